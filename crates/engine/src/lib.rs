@@ -1,0 +1,1 @@
+//! Runs code and commands behind one approval gate.

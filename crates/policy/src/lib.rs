@@ -1,0 +1,1 @@
+//! Allow, deny and danger rules for shell text.

@@ -1,0 +1,1 @@
+//! The process between runcode and each program that it runs.

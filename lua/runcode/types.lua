@@ -1,0 +1,126 @@
+---@meta
+-- The shapes that pass between the engine, the API and the editor's windows.
+
+---@alias runcode.Stream "stdout"|"stderr"
+---@alias runcode.Caller "user"|"agent"
+---@alias runcode.Kind "code"|"command"|"script"
+---@alias runcode.DisplayName "scratch"|"terminal"|"inline"|"none"
+---@alias runcode.Verdict "allow"|"ask"|"danger"|"deny"
+
+---Where in a buffer a piece of code comes from.
+---@class runcode.Origin
+---@field name string What errors call the buffer: its path, or a label when it has no file.
+---@field path? string The buffer's file, absolute.
+---@field line integer The buffer line of the code's first line, from 1.
+---@field column? integer How many bytes of that line come before the code.
+---@field context? string Text to take imports from: the buffer, or a document's fences in this language.
+
+---@class runcode.Request
+---@field code? string
+---@field command? string
+---@field script? string
+---@field language? string
+---@field cwd? string
+---@field env? table<string, string>
+---@field stdin? string|boolean
+---@field timeout_ms? integer
+---@field display? runcode.DisplayName
+---@field on_output? fun(stream: runcode.Stream, text: string)
+---@field confirm? boolean
+---@field dry_run? boolean
+---@field sandbox? boolean
+---@field snapshot? boolean
+---@field stop_on_error? boolean
+---@field session? string
+---@field kernel? string
+---@field target? string
+---@field origin? runcode.Origin
+
+---Exactly what will run.
+---@class runcode.Plan
+---@field caller runcode.Caller
+---@field kind runcode.Kind
+---@field language string
+---@field code string The text as it was asked for, which is what an edit starts from.
+---@field source string The text that runs, with any imports and scaffolding.
+---@field argv string[]
+---@field compile? string[]
+---@field cwd string
+---@field env table<string, string> The variables that the request adds.
+---@field stdin? string|boolean
+---@field timeout_ms integer 0 is none.
+---@field sandbox boolean
+---@field leaves_sandbox boolean The call should be sandboxed, and will not be.
+---@field snapshot boolean
+---@field session? string
+---@field session_live boolean The session's interpreter is already running.
+---@field kernel? string
+---@field target? string
+---@field input_for? integer Set when `source` is input to be typed into that run.
+
+---@class runcode.Prompt
+---@field id integer The run's id.
+---@field plan runcode.Plan
+---@field verdict "ask"|"danger"
+---@field reasons string[] Why it is dangerous.
+---@field can_sandbox boolean
+
+---`edit` and `sandbox` send the request through the gate again, which may bring a new prompt.
+---@class runcode.Answer
+---@field answer "run"|"always"|"refuse"|"nobody"|"sandbox"|"edit"
+---@field code? string The new text, for `edit`.
+
+---@class runcode.Diagnostic
+---@field line integer A line of the origin, from 1.
+---@field column? integer From 1.
+---@field message string
+---@field severity "error"|"warning"|"note"
+
+---@class runcode.Result
+---@field id integer
+---@field status "ok"|"failed"|"timeout"|"cancelled"|"denied"|"dry_run"
+---@field exit_code? integer
+---@field signal? string
+---@field duration_ms? number
+---@field stdout string
+---@field stderr string
+---@field message? string
+---@field truncated boolean
+---@field log_path? string
+---@field verdict? runcode.Verdict
+---@field reasons? string[]
+---@field plan? runcode.Plan For a dry run.
+---@field edited? string What ran, when the person changed it at the prompt.
+---@field value? string
+---@field images? string[]
+---@field diagnostics? runcode.Diagnostic[]
+---@field warnings? string[] Things to tell the person whatever the status.
+---@field steps? runcode.Result[]
+---@field statement? string For a step, its text.
+---@field changed_files? string[]
+
+---Consecutive finished lines of one stream.
+---@class runcode.Block
+---@field stream runcode.Stream
+---@field lines string[]
+
+---What a line-based display has not shown yet.
+---@class runcode.Frame
+---@field skipped integer Bytes dropped before `blocks`, because output came faster than it can be shown.
+---@field blocks runcode.Block[]
+---@field partial runcode.Block[] The unfinished line of each stream. It replaces the previous frame's.
+
+---@class runcode.Display
+---@field frame? fun(self: runcode.Display, frame: runcode.Frame) May follow `finish`, for what a run left behind.
+---@field bytes? fun(self: runcode.Display, data: string) Raw output, for the terminal display.
+---@field finish fun(self: runcode.Display, result: runcode.Result)
+
+---A row of `:RunCode list`.
+---@class runcode.Activity
+---@field id integer
+---@field state "asking"|"queued"|"running"|"left_behind"|"session"
+---@field caller runcode.Caller
+---@field language string
+---@field title string The first line of the code, or a session's name.
+---@field pid? integer
+---@field elapsed_ms integer
