@@ -1,1 +1,37 @@
 //! Languages as data, and the work that turns a fragment into a program.
+//!
+//! A [`Table`] finds a [`Language`], and [`prepare`] says which files to write and what to run.
+//! Nothing here starts a process or writes a file.
+
+mod builtin;
+mod errors;
+mod program;
+mod table;
+
+pub use errors::{Diagnostic, ErrorFilter, ErrorMap, Severity};
+pub use program::{IMAGES_DIR, Origin, Program, Site, VALUE_FILE, prepare};
+pub use table::{Language, Override, Shell, Table};
+
+/// Why a language can't be configured, found or prepared.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// An entry of the `languages` option is wrong.
+    #[error("{path}: {problem}")]
+    Option {
+        /// The option's whole path, such as `languages.zig.run`.
+        path: String,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// No language has this name.
+    #[error("unknown language {name:?}; add it to the `languages` option, or use one of: {known}")]
+    Unknown {
+        /// The name as it was asked for.
+        name: String,
+        /// The names that exist.
+        known: String,
+    },
+    /// A path that has to go into a command line is not text.
+    #[error("the path {0:?} is not valid UTF-8")]
+    Path(std::path::PathBuf),
+}
