@@ -1,8 +1,31 @@
-.PHONY: build test
+# RUNCODE_PROFILE=dev makes build, test and demo use cargo's quicker dev profile.
+PROFILE = $(if $(filter dev,$(RUNCODE_PROFILE)),,--release --locked)
+WITH_NVIM = sh scripts/nvim.sh
+
+.PHONY: build release test demo lint dist bench stress
 
 build:
 	@sh scripts/build.sh
 
+release:
+	@RUNCODE_PROFILE=release sh scripts/build.sh
+
 test: build
-	cargo test --workspace $(if $(filter dev,$(RUNCODE_PROFILE)),,--release --locked)
-	nvim --clean -l tests/run.lua
+	$(WITH_NVIM) cargo test --workspace --no-fail-fast $(PROFILE)
+	$(WITH_NVIM) nvim --clean -l tests/run.lua
+
+demo: build
+	@if [ -t 0 ] && [ -t 1 ]; then mode=-u; else mode=-l; fi; \
+	$(WITH_NVIM) nvim --clean $$mode examples/demo/init.lua
+
+lint:
+	@sh scripts/lint.sh
+
+dist: release
+	@sh scripts/pack.sh dist
+
+bench: release
+	$(WITH_NVIM) nvim --clean -l bench/run.lua
+
+stress: release
+	$(WITH_NVIM) nvim --clean -l tests/stress/run.lua

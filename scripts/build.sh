@@ -1,69 +1,49 @@
 #!/bin/sh
-# Compiles the workspace and installs the results in lib/ and bin/. Needs only
-# cargo. lua/runcode/install/compile.lua does the same where there is no sh.
+# Compiles the workspace and installs the results in lib/ and bin/. Arguments
+# go to `cargo build`.
 set -eu
 cd "$(dirname "$0")/.."
+. scripts/common.sh
 
-if ! command -v cargo >/dev/null; then
-  echo "runcode: cargo is not on PATH. Install Rust (https://rustup.rs), then build again." >&2
-  exit 127
+# An editor that was open while Rust was installed does not have this on PATH.
+PATH=$PATH:${CARGO_HOME:-${HOME:-}/.cargo}/bin
+command -v cargo >/dev/null || fail "cargo is missing. Install Rust (https://rustup.rs), then build again."
+
+# An old cargo would say only that it cannot parse the manifest.
+needed=$(sed -n 's/^rust-version = "1\.\([0-9]*\).*/\1/p' Cargo.toml)
+found=$(cargo --version | sed -n 's/^cargo 1\.\([0-9]*\).*/\1/p')
+if [ "${found:-$needed}" -lt "$needed" ]; then
+  fail "this is Rust 1.$found, and 1.$needed is needed. Update it (https://rustup.rs), then build again."
 fi
 
 if [ "${RUNCODE_PROFILE:-}" != dev ]; then
   set -- --release --locked "$@"
 fi
 
-mkdir -p bin lib
-scratch=$(mktemp -d lib/.build.XXXXXX)
-trap 'rm -rf "$scratch"' EXIT
-trap 'exit 130' HUP INT TERM
+make_scratch lib
+stage=$scratch/stage
+mkdir -p "$stage/bin" "$stage/lib"
 
-# Prints the record that lua/runcode/install/sources.lua reads: a line of size
-# and path for each source file, an empty line, then the contents of them all.
-record() {
-  for top in Cargo.lock Cargo.toml build.rs crates src; do
-    [ ! -e "$top" ] || find "$top" \( -name '.*' -o -name __pycache__ -o -name benches \
-      -o -name examples -o -name target -o -name tests \) -prune -o -type f -print
-  done | LC_ALL=C sort | tr '\n' '\0' >"$scratch/files"
-  xargs -0 wc -c <"$scratch/files" | sed -e 's/^ *//' -e '/^[0-9]* total$/d'
-  echo
-  xargs -0 cat <"$scratch/files"
-}
+# The record must describe what was compiled, even if a file changed meanwhile.
+record >"$stage/lib/sources"
+until cmp -s "$scratch/before" "$stage/lib/sources"; do
+  mv "$stage/lib/sources" "$scratch/before"
+  cargo build --workspace --message-format=json-render-diagnostics "$@" >"$scratch/messages"
+  record >"$stage/lib/sources"
+done
 
 # Prints the path of the file that cargo made whose name matches the pattern.
+# Asking cargo honours every way of moving its target folder.
 artifact() {
-  sed 's|\\\\|/|g' "$scratch/messages" | grep '"reason":"compiler-artifact"' | grep -v '"test":true}' |
+  grep '"reason":"compiler-artifact"' "$scratch/messages" | sed 's|\\\\|/|g' |
     grep -oE "\"[^\"]*/$1\"" | tail -n 1 | tr -d '"'
 }
 
-# A running editor has the old file mapped, so it is never written in place.
-install_file() {
-  if [ -n "$1" ] && ! cmp -s "$1" "$2"; then
-    cp "$1" "$scratch/new"
-    mv -f "$scratch/new" "$2"
-  fi
-}
-
-# The record must describe what was compiled, even if a file changed meanwhile.
-export LC_MESSAGES=C
-record >"$scratch/after"
-until cmp -s "$scratch/before" "$scratch/after"; do
-  mv "$scratch/after" "$scratch/before"
-  cargo build --workspace --message-format=json-render-diagnostics "$@" >"$scratch/messages"
-  record >"$scratch/after"
-done
-
 library=$(artifact '(lib)?runcode_native\.(so|dylib|dll)')
-case $library in
-  *.dll) module=dll exe=.exe ;;
-  ?*) module=so exe= ;;
-  *)
-    echo "runcode: cargo made no shared library for this target." >&2
-    exit 1
-    ;;
-esac
-install_file "$library" "lib/runcode_native.$module"
+[ -n "$library" ] || fail "cargo made no shared library. On musl, set RUSTFLAGS='-C target-feature=-crt-static'."
+cp "$library" "$stage/lib/runcode_native.$module"
 for program in runcode-supervisor runcode; do
-  install_file "$(artifact "$program$exe")" "bin/$program$exe"
+  path=$(artifact "$program$exe")
+  [ -z "$path" ] || cp "$path" "$stage/bin/"
 done
-install_file "$scratch/after" lib/sources
+install_from "$stage"
