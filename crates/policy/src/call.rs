@@ -1,0 +1,253 @@
+//! Judging one call, and following it into the calls that it makes.
+
+use crate::marks::{self, CWD, DOWNLOAD, HOME, PIPE, UNKNOWN};
+use crate::options::{self, Options, among, is_option};
+use crate::walk::{Stream, Walk, is_downloaded};
+use crate::wrappers::{self, Inner};
+use crate::{danger, syntax};
+
+const DOWNLOADERS: &str = "curl wget wget2 fetch http https xh curlie aria2c lwp-request nc ncat";
+const RUNS_DOWNLOAD: &str = "runs a download as a program, unread";
+/// Each wrapper reads the words after it again, so a longer chain is only skimmed.
+const MAX_WRAPPERS: usize = 16;
+/// How many words a skimmed command is taken to have.
+const SKIMMED_WORDS: usize = 8;
+/// Arguments of `find` that leave it matching every file, or every folder.
+const FIND_UNFILTERED: &str = "-depth -d -xdev -mount -print -print0 -mindepth -maxdepth -type f d";
+
+impl Walk<'_> {
+    /// Judges a command whose first `covered` words are spelled out by a wrapper's allow rule.
+    pub fn call(&mut self, words: &[String], input: &Stream, covered: usize) -> Stream {
+        let Some((name, args)) = words.split_first() else {
+            self.ask();
+            return None;
+        };
+        if self.wrapped >= MAX_WRAPPERS {
+            self.skim(words);
+            return None;
+        }
+        let covered = covered.max(self.rules.allowed_words(words).unwrap_or(0));
+        if covered == 0 {
+            self.ask();
+        }
+        let program = options::program(name);
+        self.check(&program, args);
+        if name.starts_with(DOWNLOAD) {
+            self.danger(RUNS_DOWNLOAD.to_owned());
+        }
+        self.wrapped += 1;
+        let output = match wrappers::inner(&program, args) {
+            Some(inner) => self.follow(inner, words, input, covered),
+            // An unset variable vanishes, as in `$SUDO rm -rf /`.
+            None if name.chars().eq([UNKNOWN]) => self.call(args, input, 0),
+            None => self.effects(&program, args, input),
+        };
+        self.wrapped -= 1;
+        let passes_download =
+            || is_downloaded(input) || args.iter().any(|arg| arg.contains(DOWNLOAD));
+        output.or_else(|| passes_download().then(|| format!("{DOWNLOAD}\n")))
+    }
+
+    fn check(&mut self, program: &str, args: &[String]) {
+        self.deny(self.rules.denial(program, args));
+        self.danger(danger::reason(program, args, &self.folders));
+    }
+
+    /// Past the limits, any word may be the start of a command.
+    fn skim(&mut self, words: &[String]) {
+        self.ask();
+        let breaks = |c: char| c.is_whitespace() || ";&|()`".contains(c);
+        let pieces =
+            words.iter().flat_map(|word| word.split(breaks)).filter(|piece| !piece.is_empty());
+        let words: Vec<_> = pieces.map(|piece| piece.replace(['\'', '"', '\\'], "")).collect();
+        for (index, name) in words.iter().enumerate() {
+            self.check(
+                &options::program(name),
+                &words[index + 1..words.len().min(index + SKIMMED_WORDS)],
+            );
+        }
+    }
+
+    fn follow(&mut self, inner: Inner, outer: &[String], input: &Stream, covered: usize) -> Stream {
+        let covered_of = |words: &[String]| covered.saturating_sub(outer.len() - words.len());
+        match inner {
+            Inner::Command { words, folder } => {
+                let skipped =
+                    &outer[covered.min(outer.len() - words.len())..outer.len() - words.len()];
+                if skipped.iter().any(|word| syntax::is_assignment(word)) {
+                    self.ask();
+                }
+                match folder {
+                    _ if words.is_empty() => None,
+                    None => self.call(words, input, covered_of(words)),
+                    Some(folder) => self.apart(|walk| {
+                        walk.folders.cwd = walk.folders.resolve(folder);
+                        walk.call(words, input, covered_of(words))
+                    }),
+                }
+            }
+            Inner::Script(_) if self.flattened => {
+                let text = outer[1..].iter().skip_while(|word| is_option(word));
+                self.reparse(&text.cloned().collect::<Vec<_>>().join(" "), input, false)
+            }
+            Inner::Script(text) => {
+                self.apart(|walk| walk.reparse(&text, input, covered == outer.len()))
+            }
+            Inner::Eval(text) => self.reparse(&text, input, covered == outer.len()),
+            Inner::Remote(text) => self.apart(|walk| {
+                walk.folders.cwd = None;
+                walk.reparse(&text, input, covered == outer.len())
+            }),
+            Inner::Input => {
+                // What a shell reads from a pipe is not a literal command of the line.
+                self.ask();
+                self.apart(|walk| walk.reparse(input.as_ref()?, &None, false))
+            }
+            Inner::File(words) => {
+                let (path, args) = words.split_first()?;
+                self.deny(self.rules.denial(&options::program(path), args));
+                self.apart(|walk| walk.reparse(path.strip_prefix(PIPE)?, input, false))
+            }
+            Inner::Foreign(source) => {
+                let fetched = |source: &str| source.trim_start_matches(PIPE).starts_with(DOWNLOAD);
+                if source.map_or_else(|| is_downloaded(input), fetched) {
+                    self.danger(RUNS_DOWNLOAD.to_owned());
+                }
+                None
+            }
+            Inner::Xargs { words, placeholder } => {
+                self.xargs(words, placeholder, input, covered_of(words))
+            }
+        }
+    }
+
+    /// Reads text that a command hands to a shell. If an allow rule spells out the whole of that
+    /// command, the text needs no rules of its own.
+    fn reparse(&mut self, text: &str, input: &Stream, spelled_out: bool) -> Stream {
+        if !self.afford(text.len()) {
+            if self.budget > 0 {
+                // Once: the same long input may be handed to any number of shells.
+                self.budget = 0;
+                self.skim(&[text.to_owned()]);
+            } else {
+                self.skim(&[text.chars().take(256).collect()]);
+            }
+            return None;
+        }
+        let allowed = spelled_out.then(|| self.found.allowed.take());
+        let output = self.script(text, input);
+        if let Some(allowed) = allowed {
+            self.found.allowed = allowed;
+        }
+        output
+    }
+
+    fn xargs(
+        &mut self,
+        words: &[String],
+        placeholder: Option<&str>,
+        input: &Stream,
+        covered: usize,
+    ) -> Stream {
+        words.first()?;
+        let known = input.as_deref().filter(|text| self.afford(text.len())).unwrap_or_default();
+        let mut words = words.to_vec();
+        match placeholder {
+            None => words.extend(known.split_whitespace().map(str::to_owned)),
+            Some(placeholder) => {
+                for line in known.lines() {
+                    let Some(filled) = self.fill(&words, placeholder, line) else { break };
+                    self.call(&filled, &None, covered);
+                }
+            }
+        }
+        // The input could supply the very command, as in `xargs env` or `xargs sh -c`.
+        if words.iter().any(|word| wrappers::runs_arguments(&options::program(word))) {
+            self.ask();
+        }
+        self.call(&words, &None, covered)
+    }
+
+    /// `words` with `value` in place of each `placeholder`, if the budget allows.
+    fn fill(&mut self, words: &[String], placeholder: &str, value: &str) -> Option<Vec<String>> {
+        let size = |word: &String| 1 + word.len() + word.matches(placeholder).count() * value.len();
+        let affordable = self.budget > 0 && self.afford(words.iter().map(size).sum());
+        affordable.then(|| words.iter().map(|word| word.replace(placeholder, value)).collect())
+    }
+
+    /// What a call does to the shell's folder, and what it prints.
+    fn effects(&mut self, program: &str, args: &[String], input: &Stream) -> Stream {
+        let operands = || Options::leading(args, "").1;
+        match program {
+            "cd" | "pushd" | "chdir" | "popd" => {
+                let home = HOME.to_string();
+                let target = match operands().first().unwrap_or(&home) {
+                    path if path == "-" || program == "popd" => {
+                        self.earlier_folders.pop().flatten()
+                    }
+                    path => self.folders.resolve(path).filter(|path| !marks::is_pattern(path)),
+                };
+                let left = std::mem::replace(&mut self.folders.cwd, target);
+                if program != "popd" && self.afford(left.as_ref().map_or(0, String::len)) {
+                    self.earlier_folders.push(left);
+                }
+                None
+            }
+            "find" | "gfind" => self.find(args),
+            "fd" | "fdfind" => {
+                let runs = |arg: &String| among(arg, "-x -X --exec --exec-batch");
+                self.call(args.splitn(2, runs).nth(1)?, &None, 0)
+            }
+            "pwd" => Some(format!("{}\n", self.folders.resolve(&CWD.to_string())?)),
+            "echo" => Some(operands().join(" ").replace("\\n", "\n") + "\n"),
+            "printf" => {
+                let (format, values) = operands().split_first()?;
+                Some(format.replacen("%s", &values.join("\n"), 1).replace("\\n", "\n"))
+            }
+            "which" | "command" | "realpath" => Some(operands().first()?.clone() + "\n"),
+            "cat" if args.iter().all(|arg| arg == "-") => {
+                input.as_ref().filter(|text| self.afford(text.len())).cloned()
+            }
+            "tee" => input.as_ref().filter(|text| self.afford(text.len())).cloned(),
+            _ => among(program, DOWNLOADERS).then(|| format!("{DOWNLOAD}\n")),
+        }
+    }
+
+    fn find(&mut self, args: &[String]) -> Stream {
+        let args = &args[args.iter().take_while(|arg| among(arg, "-H -L -P -E -x -s")).count()..];
+        let is_start = |arg: &&String| !is_option(arg) && !among(arg, "( !");
+        let (starts, mut rest) = args.split_at(args.iter().take_while(is_start).count());
+        // With no test before it, an action reaches all that is under the starting points.
+        let mut reach = match starts {
+            [] => self.folders.precious("."),
+            starts => starts.iter().find_map(|start| self.folders.precious(start)),
+        };
+        while let [arg, after @ ..] = rest {
+            rest = after;
+            let mut action = String::new();
+            if among(arg, "-exec -execdir -ok -okdir") {
+                let ends = |at: &usize| {
+                    rest[*at] == ";"
+                        || rest[*at] == "+" && rest[..*at].last().is_some_and(|last| last == "{}")
+                };
+                let (words, after) =
+                    rest.split_at((0..rest.len()).find(ends).unwrap_or(rest.len()));
+                rest = after.get(1..).unwrap_or_default();
+                self.apart(|walk| walk.call(words, &None, 0));
+                action = words.first().map(|name| options::program(name)).unwrap_or_default();
+                if words.first().is_some_and(|name| name.contains("{}")) {
+                    self.ask();
+                }
+            } else if arg == "-delete" {
+                action.push_str("rm");
+            } else if !among(arg, FIND_UNFILTERED) && arg.parse::<u8>().is_err() {
+                reach = None;
+            }
+            if among(&action, "rm shred unlink chmod chown chgrp") {
+                self.danger(reach.as_ref().map(|what| danger::recursive_change(&action, what)));
+            }
+        }
+        // Piped to `xargs rm -r`, its output is as good as the starting points.
+        reach.map(|_| starts.first().map_or(".", String::as_str).to_owned() + "\n")
+    }
+}

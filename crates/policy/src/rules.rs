@@ -1,0 +1,112 @@
+//! The `allow` and `deny` options.
+
+use crate::options::{self, Options, is_option};
+use crate::syntax::{Command, Form, Parser};
+use crate::{Error, expand, marks};
+
+/// Lists of commands' leading words.
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    allow: Vec<Vec<String>>,
+    deny: Vec<Denial>,
+}
+
+#[derive(Clone, Debug)]
+struct Denial {
+    spelling: String,
+    program: String,
+    args: Vec<String>,
+}
+
+impl Rules {
+    /// Reads rules such as `git status`, which are quoted as in a shell.
+    ///
+    /// # Errors
+    /// [`Error::Rule`] for a rule that no command could match.
+    pub fn new(allow: &[String], deny: &[String]) -> Result<Self, Error> {
+        let mut rules = Self::default();
+        for (index, rule) in (1..).zip(allow) {
+            let error = |problem| Error::Rule { list: "allow", index, problem };
+            let words = words(rule).map_err(error)?;
+            if !words.iter().all(|word| marks::is_literal(word)) {
+                return Err(error("a rule is literal leading words, with no pattern or `~`"));
+            }
+            rules.allow.push(words);
+        }
+        for (index, rule) in (1..).zip(deny) {
+            let error = |problem| Error::Rule { list: "deny", index, problem };
+            let mut args = words(rule).map_err(error)?;
+            let program = options::program(&args.remove(0));
+            rules.deny.push(Denial { spelling: marks::show(rule.trim()), program, args });
+        }
+        Ok(rules)
+    }
+
+    /// The length of the longest allow rule that `command` starts with, word for word.
+    pub(crate) fn allowed_words(&self, command: &[String]) -> Option<usize> {
+        self.allow.iter().filter(|rule| command.starts_with(rule)).map(Vec::len).max()
+    }
+
+    /// The deny rule that a call of `program` falls under.
+    pub(crate) fn denial(&self, program: &str, args: &[String]) -> Option<&str> {
+        let rule = self.deny.iter().find(|rule| rule.covers(program, args))?;
+        Some(&rule.spelling)
+    }
+}
+
+impl Denial {
+    /// Besides its leading words, a rule covers the same call with the options moved or joined:
+    /// `git push --force` covers `git -C app push origin --force`, and `rm -rf` covers `rm -f -r`.
+    fn covers(&self, program: &str, args: &[String]) -> bool {
+        if !marks::matches(&self.program, program) {
+            return false;
+        }
+        if leads(&self.args, args) {
+            return true;
+        }
+        let valued = options::before_subcommand(program);
+        let (wanted, mut given) =
+            (Options::anywhere(&self.args, ""), Options::anywhere(args, valued));
+        // `cargo +nightly publish`
+        given.operands.retain(|operand| !operand.starts_with('+'));
+        let is_given = |option: &String| {
+            let joined = |arg: &String| arg.split('=').next() == Some(option);
+            let letters = &option[1..];
+            let is_cluster = letters.len() <= 3 && !letters.starts_with('-');
+            args.iter().any(|arg| arg == option || joined(arg))
+                || is_cluster && letters.chars().all(|letter| given.has(&format!("-{letter}")))
+        };
+        leads(&wanted.operands, &given.operands)
+            && self.args.iter().filter(|arg| is_option(arg)).all(is_given)
+    }
+}
+
+fn leads(patterns: &[impl AsRef<str>], args: &[impl AsRef<str>]) -> bool {
+    patterns.len() <= args.len()
+        && patterns.iter().zip(args).all(|(rule, arg)| marks::matches(rule.as_ref(), arg.as_ref()))
+}
+
+/// The words of a rule: at least one.
+fn words(rule: &str) -> Result<Vec<String>, &'static str> {
+    const NOT_WORDS: &str = "a rule is the leading words of one command, such as \"git status\"";
+    let mut lines = Parser::new(rule, 0);
+    let line = lines.next().ok_or("a rule can't be empty")?;
+    let ([item], None, None) = (line.items.as_slice(), line.fault, lines.next()) else {
+        return Err(NOT_WORDS);
+    };
+    let [pipeline] = item.pipelines.as_slice() else { return Err(NOT_WORDS) };
+    let [Command { form: Form::Simple { assignments, words }, redirects }] = pipeline.as_slice()
+    else {
+        return Err(NOT_WORDS);
+    };
+    let mut fields = Vec::new();
+    for word in words {
+        expand::fields(word.text.clone(), &mut 0, &mut fields);
+    }
+    if fields.iter().any(|field| field.contains([marks::UNKNOWN, marks::OUTPUT])) {
+        return Err("a rule can't hold a variable, a substitution or a brace list");
+    }
+    let plain = assignments.is_empty() && redirects.is_empty() && !item.background;
+    let named = fields.first().is_some_and(|name| !name.is_empty());
+    if plain && named { Ok(fields) } else { Err(NOT_WORDS) }
+}

@@ -1,0 +1,270 @@
+//! Visiting every command in a text.
+
+use crate::folders::Folders;
+use crate::marks::{self, DOWNLOAD, OUTPUT, PIPE, SPLIT, UNKNOWN};
+use crate::syntax::{self, Command, Form, Item, Parser, Redirect, Splice, Word};
+use crate::{Place, Rules, danger, expand, strict};
+
+/// More reasons than this would only bury the first ones.
+const MAX_REASONS: usize = 8;
+/// `eval`, braces and `xargs` make new text to read. Together they may make this many times the
+/// text's own size, plus [`SPARE_BYTES`], which keeps the whole walk linear.
+const GROWTH: usize = 4;
+const SPARE_BYTES: usize = 256 * 1024;
+
+/// What flows through a pipe or out of a substitution, as far as it can be known.
+pub type Stream = Option<String>;
+
+/// What a walk has found.
+#[derive(Default)]
+pub struct Findings {
+    pub denials: Vec<String>,
+    pub dangers: Vec<String>,
+    /// The commands as written, for as long as all are literal and match an allow rule.
+    pub allowed: Option<Vec<Vec<String>>>,
+}
+
+pub struct Walk<'a> {
+    pub rules: &'a Rules,
+    pub folders: Folders,
+    /// Where `cd -` and `popd` lead.
+    pub earlier_folders: Vec<Option<String>>,
+    pub found: Findings,
+    pub depth: usize,
+    /// How many wrappers deep the current command is.
+    pub wrapped: usize,
+    pub budget: usize,
+    /// The text lost its quotes, so the script of `sh -c` is all the words after it.
+    pub flattened: bool,
+}
+
+impl<'a> Walk<'a> {
+    pub fn over(text: &str, rules: &'a Rules, place: &Place) -> Findings {
+        let allowable =
+            text.len() <= strict::MAX_BYTES && marks::is_literal(text) && !text.contains('\0');
+        let mut walk = Self {
+            rules,
+            folders: Folders::new(place),
+            earlier_folders: Vec::new(),
+            found: Findings { allowed: allowable.then(Vec::new), ..Findings::default() },
+            depth: 0,
+            wrapped: 0,
+            budget: text.len().saturating_mul(GROWTH).saturating_add(SPARE_BYTES),
+            flattened: false,
+        };
+        // A shell drops NUL bytes from a script, and the marks are not the text's to use.
+        let own = |c| c == '\0' || (UNKNOWN..=marks::CLOSE).contains(&c);
+        walk.script(&text.replace(own, ""), &None);
+        walk.found
+    }
+
+    pub fn ask(&mut self) {
+        self.found.allowed = None;
+    }
+
+    pub fn danger(&mut self, reason: impl Into<Option<String>>) {
+        note(&mut self.found.dangers, reason.into());
+    }
+
+    pub fn deny(&mut self, rule: Option<&str>) {
+        note(&mut self.found.denials, rule.map(|rule| format!("matches the deny rule `{rule}`")));
+    }
+
+    /// Takes `bytes` from the budget, if it has them.
+    pub fn afford(&mut self, bytes: usize) -> bool {
+        self.budget.checked_sub(bytes).map(|left| self.budget = left).is_some()
+    }
+
+    /// Runs `visit` as a subshell would: its `cd` does not last.
+    pub fn apart<T>(&mut self, visit: impl FnOnce(&mut Self) -> T) -> T {
+        let (cwd, earlier) = (self.folders.cwd.clone(), self.earlier_folders.len());
+        let result = visit(self);
+        self.folders.cwd = cwd;
+        self.earlier_folders.truncate(earlier);
+        result
+    }
+
+    pub fn script(&mut self, text: &str, input: &Stream) -> Stream {
+        let mut output = None;
+        for line in Parser::new(text, self.depth) {
+            let cwd = line.fault.is_some().then(|| self.folders.cwd.clone());
+            append(&mut output, self.list(&line.items, input));
+            if let Some(cwd) = cwd {
+                self.ask();
+                drop(line.items);
+                self.folders.cwd = cwd;
+                let outer = std::mem::replace(&mut self.flattened, true);
+                self.list(&syntax::flatten(&text[line.span]), input);
+                self.flattened = outer;
+            }
+        }
+        output
+    }
+
+    fn list(&mut self, items: &[Item], input: &Stream) -> Stream {
+        if self.depth > strict::MAX_DEPTH {
+            self.ask();
+        }
+        self.depth += 1;
+        let mut output = None;
+        for item in items {
+            let mut visit = |walk: &mut Self| {
+                for pipeline in &item.pipelines {
+                    append(&mut output, walk.pipeline(pipeline, input));
+                }
+            };
+            if item.background { self.apart(visit) } else { visit(self) }
+        }
+        self.depth -= 1;
+        output
+    }
+
+    fn pipeline(&mut self, commands: &[Command], input: &Stream) -> Stream {
+        let (first, rest) = commands.split_first()?;
+        if rest.is_empty() {
+            return self.command(first, input);
+        }
+        let start = self.apart(|walk| walk.command(first, input));
+        rest.iter().fold(start, |piped, next| self.apart(|walk| walk.command(next, &piped)))
+    }
+
+    fn command(&mut self, command: &Command, input: &Stream) -> Stream {
+        let redirected = self.redirects(&command.redirects);
+        let input = if redirected.is_some() { &redirected } else { input };
+        let output = match &command.form {
+            Form::Simple { assignments, words } => self.simple(assignments, words, input),
+            Form::Subshell(body) => self.apart(|walk| walk.list(body, input)),
+            Form::Group(body) => self.list(body, input),
+            Form::Control { words, body } => {
+                self.ask();
+                words.iter().for_each(|word| drop(self.value(word, &None)));
+                self.list(body, input)
+            }
+            Form::Function { name, body } => {
+                self.ask();
+                if forks_itself(name, body, false) {
+                    self.danger(
+                        "a fork bomb: the function starts copies of itself without end".to_owned(),
+                    );
+                }
+                self.depth += 1;
+                self.apart(|walk| walk.command(body, &None));
+                self.depth -= 1;
+                None
+            }
+        };
+        for redirect in &command.redirects {
+            if let Redirect::Write(target) = redirect {
+                let path = self.value(target, &output);
+                self.danger(danger::disk_write(&path, &self.folders));
+            }
+        }
+        output
+    }
+
+    /// The input that the redirects give.
+    fn redirects(&mut self, redirects: &[Redirect]) -> Stream {
+        let mut input = None;
+        for redirect in redirects {
+            match redirect {
+                Redirect::Duplicate => continue,
+                Redirect::Write(_) => {}
+                Redirect::Read(source) => {
+                    let path = self.value(source, &None);
+                    input = Some(path.strip_prefix(PIPE).map_or(UNKNOWN.into(), str::to_owned));
+                }
+                Redirect::Text(text) => input = Some(self.value(text, &None)),
+                Redirect::Heredoc(slot) => {
+                    input = slot.get().map(|doc| self.value(&doc.body, &None))
+                }
+            }
+            self.ask();
+        }
+        input
+    }
+
+    fn simple(&mut self, assignments: &[Word], words: &[Word], input: &Stream) -> Stream {
+        for assignment in assignments {
+            self.ask();
+            self.value(assignment, input);
+        }
+        let mut args = Vec::with_capacity(words.len());
+        for word in words {
+            let (value, before) = (self.value(word, input), args.len());
+            if value.contains([SPLIT, marks::COMMA]) {
+                self.ask();
+            }
+            expand::fields(value, &mut self.budget, &mut args);
+            if word.unportable || !args[before..].iter().all(|arg| marks::is_literal(arg)) {
+                self.ask();
+            }
+        }
+        if let (Some(allowed), 0) = (&mut self.found.allowed, self.wrapped) {
+            allowed.push(args.clone());
+        }
+        self.call(&args, input, 0)
+    }
+
+    /// A word's text, with what is known of its substitutions' output.
+    fn value(&mut self, word: &Word, input: &Stream) -> String {
+        let mut pieces = word.text.split(OUTPUT);
+        let mut value = pieces.next().unwrap_or_default().to_owned();
+        for substitution in &word.substitutions {
+            self.ask();
+            let output = self.apart(|walk| walk.list(&substitution.body, input));
+            let output = output.unwrap_or_else(|| UNKNOWN.into());
+            match substitution.kind {
+                Splice::Quoted => value.push_str(output.trim_end_matches('\n')),
+                Splice::Split => value.extend(
+                    output
+                        .trim_end()
+                        .chars()
+                        .map(|c| if c.is_ascii_whitespace() { SPLIT } else { c }),
+                ),
+                Splice::ReadPipe => value.extend([PIPE].into_iter().chain(output.chars())),
+                Splice::WritePipe => value.push(UNKNOWN),
+            }
+            value.push_str(pieces.next().unwrap_or_default());
+        }
+        value
+    }
+}
+
+fn note(reasons: &mut Vec<String>, reason: Option<String>) {
+    if reasons.len() < MAX_REASONS {
+        reasons.extend(reason.filter(|reason| !reasons.contains(reason)));
+    }
+}
+
+fn append(output: &mut Stream, more: Stream) {
+    match (output.as_mut(), more) {
+        (Some(text), Some(more)) => text.push_str(&more),
+        (None, more) => *output = more,
+        (Some(_), None) => {}
+    }
+}
+
+/// Whether a stream may hold text from the network.
+pub fn is_downloaded(stream: &Stream) -> bool {
+    // A command's own text is charged to the budget, but a long input may be shared by many.
+    stream.as_ref().is_some_and(|text| text.chars().take(256).any(|c| c == DOWNLOAD))
+}
+
+/// Whether `command` calls the function `name` in a new process, with no condition on the way.
+fn forks_itself(name: &str, command: &Command, forked: bool) -> bool {
+    match &command.form {
+        Form::Simple { words, .. } => forked && words.first().is_some_and(|word| word.text == name),
+        Form::Subshell(body) | Form::Group(body) => {
+            // A test or a `return` before the call is what ends an honest recursion.
+            let unconditional = body.iter().take_while(|item| {
+                let tests = |command: &Command| matches!(command.form, Form::Control { .. });
+                item.pipelines.len() == 1 && !item.pipelines[0].iter().any(tests)
+            });
+            unconditional.into_iter().any(|item| {
+                let forked = forked || item.background || item.pipelines[0].len() > 1;
+                item.pipelines[0].iter().any(|command| forks_itself(name, command, forked))
+            })
+        }
+        Form::Control { .. } | Form::Function { .. } => false,
+    }
+}
