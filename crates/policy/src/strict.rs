@@ -15,7 +15,8 @@ type Commands = Vec<Vec<String>>;
 pub fn agrees(text: &str, commands: &[Vec<String>]) -> bool {
     let read = || {
         let options = ParserOptions::default();
-        let program = Parser::new(text.as_bytes(), &options, &SourceInfo::default()).parse_program().ok()?;
+        let program =
+            Parser::new(text.as_bytes(), &options, &SourceInfo::default()).parse_program().ok()?;
         let mut found = Commands::new();
         program.complete_commands.iter().try_for_each(|items| list(items, &mut found))?;
         Some(found)
