@@ -1,0 +1,200 @@
+//! What can be read and written, as layers: the deepest one above a path decides.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use crate::{Environment, Error, Spec, environment, private, survey};
+
+/// The folder that is replaced by an empty one, where the system can do that.
+pub const SCRATCH: &str = "/tmp";
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Access {
+    Read,
+    Write,
+    Hidden,
+    /// Empty, writable and gone with the run.
+    Scratch,
+}
+
+#[derive(Clone, Debug)]
+pub struct Layout {
+    root: PathBuf,
+    /// By real path, so that parents sort before their children.
+    layers: BTreeMap<PathBuf, Access>,
+    /// Writable folders that must keep their names: renaming one would move what it guards out
+    /// of the next run's layers.
+    pinned: BTreeSet<PathBuf>,
+}
+
+impl Layout {
+    pub fn new(spec: &Spec) -> Result<Self, Error> {
+        let root = spec.root.canonicalize().map_err(|error| Error::Folder {
+            path: spec.root.to_owned(),
+            problem: error.to_string(),
+        })?;
+        let home = private::home(spec.env);
+        let home = home.as_deref();
+        let credentials = existing(private::credentials(spec.env, home));
+        if let Some(what) = too_wide(&root, home, &credentials) {
+            return Err(Error::Root { root, what });
+        }
+        let writable = writable(spec, &root, home)?;
+        let mut layout = Self { root, layers: BTreeMap::new(), pinned: BTreeSet::new() };
+
+        if cfg!(target_os = "linux") {
+            layout.layers.insert(real(Path::new(SCRATCH)), Access::Scratch);
+            let named = environment::paths(spec.env).filter(|path| path.starts_with(SCRATCH));
+            let needed = [layout.root.clone(), real(spec.helper)].into_iter();
+            let needed = needed.chain(writable.clone()).chain(existing(named));
+            let repository = survey::git_folders(&layout.root.join(".git"));
+            let needed =
+                needed.chain(repository.into_iter().filter(|git| git.join("HEAD").exists()));
+            needed.for_each(|path| layout.reveal(&path));
+        }
+        for path in writable.into_iter().chain([layout.root.clone()]) {
+            layout.layers.insert(path, Access::Write);
+        }
+        for path in existing(spec.read_only.iter().cloned().chain([spec.helper.to_owned()])) {
+            let inside = layout.layers.iter_mut().filter(|(layer, _)| layer.starts_with(&path));
+            inside.for_each(|(_, access)| *access = Access::Read);
+            if layout.access(&path) == Access::Write {
+                layout.guard(path, Access::Read);
+            }
+        }
+        let others = spec.hidden.iter().cloned().chain(private::runtime(spec.env));
+        for path in credentials.into_iter().chain(existing(others)).collect::<BTreeSet<_>>() {
+            // A socket's folder may be any folder at all.
+            let needed = path == layout.root
+                || path == real(Path::new(SCRATCH))
+                || home.is_some_and(|home| home.starts_with(&path));
+            if !needed {
+                layout.guard(path, Access::Hidden);
+            }
+        }
+        layout.bridge(&real(spec.helper));
+        search_path(spec.env).for_each(|folder| layout.bridge(&folder));
+        layout.layers.insert(real(spec.private), Access::Write);
+        Ok(layout)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// What the program can do with a real path.
+    pub fn access(&self, path: &Path) -> Access {
+        path.ancestors().find_map(|above| self.layers.get(above)).map_or(Access::Read, |a| *a)
+    }
+
+    /// The layers that change something, parents first.
+    pub fn layers(&self) -> impl Iterator<Item = (&Path, Access)> {
+        self.layers.iter().map(|(path, access)| (path.as_path(), *access)).filter(|(path, own)| {
+            let inherited = path.parent().map_or(Access::Read, |parent| self.access(parent));
+            match (inherited, *own) {
+                (Access::Scratch, Access::Hidden) => false,
+                (inherited, own) => inherited != own || self.pinned.contains(*path),
+            }
+        })
+    }
+
+    /// Keeps what these paths lead to from being written.
+    pub fn protect<'a>(&mut self, paths: impl Iterator<Item = &'a Path>) {
+        for path in existing(paths.map(Path::to_owned)) {
+            let near = path.parent().is_some_and(|parent| parent == self.root.join("node_modules"));
+            match self.access(&path) {
+                _ if self.root.starts_with(&path) => {}
+                Access::Write if near => self.guard(path, Access::Read),
+                // Not pinned, as nothing can be renamed into or out of a pinned folder.
+                Access::Write => drop(self.layers.insert(path, Access::Read)),
+                _ => {}
+            }
+        }
+    }
+
+    /// Shows, read-only, the entry of the real `/tmp` that holds `path`.
+    fn reveal(&mut self, path: &Path) {
+        let is_scratch = |folder: &Path| self.layers.get(folder) == Some(&Access::Scratch);
+        if let Some(top) = path.ancestors().find(|above| above.parent().is_some_and(is_scratch)) {
+            self.layers.entry(top.to_owned()).or_insert(Access::Read);
+        }
+    }
+
+    /// Shows a folder of programs whose way leads through a hidden one, as version managers' do.
+    fn bridge(&mut self, path: &Path) {
+        if self.access(path) != Access::Hidden || self.layers.contains_key(path) {
+            return;
+        }
+        let Ok(target) = path.canonicalize() else { return };
+        if !self.layers.keys().any(|layer| layer.starts_with(&target)) {
+            self.layers.insert(path.to_owned(), Access::Read);
+        }
+    }
+
+    fn guard(&mut self, path: PathBuf, access: Access) {
+        let movable = |above: &&Path| {
+            above.parent().is_some_and(|parent| self.access(parent) == Access::Write)
+                && self.access(above) == Access::Write
+        };
+        let folders: Vec<_> = path.ancestors().skip(1).filter(movable).map(PathBuf::from).collect();
+        for folder in folders {
+            self.layers.insert(folder.clone(), Access::Write);
+            self.pinned.insert(folder);
+        }
+        self.layers.insert(path, access);
+    }
+}
+
+fn too_wide(root: &Path, home: Option<&Path>, credentials: &[PathBuf]) -> Option<&'static str> {
+    if root.parent().is_none() {
+        Some("the root folder")
+    } else if home == Some(root) {
+        Some("the home folder")
+    } else if home.is_some_and(|home| home.starts_with(root)) {
+        Some("a folder that holds the home folder")
+    } else {
+        credentials.iter().any(|folder| folder == root).then_some("a folder of credentials")
+    }
+}
+
+/// The real paths of those entries of `sandbox.writable` that exist.
+fn writable(spec: &Spec, root: &Path, home: Option<&Path>) -> Result<Vec<PathBuf>, Error> {
+    let absolute = |entry: &PathBuf| match entry.strip_prefix("~") {
+        Ok(rest) => Some(home?.join(rest)),
+        Err(_) => Some(root.join(entry)),
+    };
+    let named: Vec<_> = spec.writable.iter().filter_map(absolute).collect();
+    let resolved = existing(named.iter().cloned());
+    let open = |path: &Path| path.starts_with(root) || resolved.iter().any(|w| path.starts_with(w));
+    let movable = |link: &Path| {
+        let link: PathBuf = link.components().collect();
+        link.is_symlink() && link.parent().is_some_and(|folder| open(&real(folder)))
+    };
+    match named.into_iter().find(|path| path.ancestors().any(movable)) {
+        Some(path) => Err(Error::WritableLink(path)),
+        None => Ok(resolved),
+    }
+}
+
+/// The absolute entries of `PATH`.
+pub fn search_path(env: &Environment) -> impl Iterator<Item = PathBuf> {
+    let folders = env.get(OsStr::new("PATH")).into_iter().flat_map(std::env::split_paths);
+    folders.filter(|folder| folder.is_absolute())
+}
+
+fn existing(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
+    // Most are missing, which one system call can tell.
+    let found = paths.into_iter().filter(|path| path.exists());
+    found.filter_map(|path| path.canonicalize().ok()).collect()
+}
+
+/// `path` with the links resolved in as much of it as exists.
+pub fn real(path: &Path) -> PathBuf {
+    let resolve = |above: &Path| {
+        let mut real = above.canonicalize().ok()?;
+        real.extend(path.strip_prefix(above).ok()?);
+        Some(real)
+    };
+    path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
+}

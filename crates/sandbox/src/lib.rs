@@ -1,0 +1,175 @@
+//! Confines a program to its project. This crate builds a command line; the caller launches it.
+//!
+//! A [`Sandbox`] is a snapshot of what may be read and written, so make one just before each run.
+//! On Linux the command line starts a helper, any binary that hands its arguments after
+//! [`HELPER_MODE`] to [`helper`]. It needs no descriptors, and passes on those that it is given.
+//!
+//! ```no_run
+//! use runcode_sandbox::{Environment, Sandbox, Spec};
+//! use std::path::Path;
+//!
+//! let env: Environment = std::env::vars_os().collect();
+//! let root = Path::new("/home/me/project");
+//! let sandbox = Sandbox::new(&Spec {
+//!     root,
+//!     cwd: root,
+//!     private: Path::new("/tmp/run-1"),
+//!     network: false,
+//!     writable: &[],
+//!     env: &env,
+//!     hidden: &[],
+//!     read_only: &[],
+//!     terminal: false,
+//!     helper: Path::new("/opt/runcode/bin/runcode-supervisor"),
+//! })?;
+//! let launch = sandbox.wrap(&["make".into()], env.clone());
+//! // Start `launch.argv` with `launch.env` and nothing else. When it has ended:
+//! let to_review = sandbox.planted();
+//! # Ok::<(), runcode_sandbox::Error>(())
+//! ```
+
+mod environment;
+mod hint;
+mod layout;
+mod private;
+pub mod secrets;
+mod survey;
+pub mod tokens;
+
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(not(any(target_os = "linux", target_os = "macos")), path = "unsupported.rs")]
+mod system;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use layout::Layout;
+use survey::Survey;
+pub use system::helper;
+
+/// The helper's first argument.
+pub const HELPER_MODE: &str = "sandbox";
+
+/// A whole environment.
+pub type Environment = BTreeMap<OsString, OsString>;
+
+/// What to confine. Paths are absolute unless a field says otherwise.
+#[derive(Clone, Copy, Debug)]
+pub struct Spec<'a> {
+    /// The project, which can be written.
+    pub root: &'a Path,
+    /// Where the program starts.
+    pub cwd: &'a Path,
+    /// The run's own folder, which can be written. It must exist by the time of the launch.
+    pub private: &'a Path,
+    /// Leave the network open, loopback included.
+    pub network: bool,
+    /// More that can be written. These may start with `~`, or be relative to the root.
+    pub writable: &'a [PathBuf],
+    /// The person's own environment, without what the request adds: it says where home, the
+    /// credentials and bubblewrap are.
+    pub env: &'a Environment,
+    /// Hidden as well as the usual credentials.
+    pub hidden: &'a [PathBuf],
+    /// Read-only with all that is in them, even where they are or hold the project.
+    pub read_only: &'a [PathBuf],
+    /// The program gets a terminal.
+    pub terminal: bool,
+    /// The binary that calls [`helper`].
+    pub helper: &'a Path,
+}
+
+/// Why a program can't be confined. Each message says what to do about it.
+#[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
+pub enum Error {
+    /// This machine has no working sandbox.
+    #[error("no sandbox is available: {0}")]
+    Unavailable(String),
+    /// The root would open too much.
+    #[error(
+        "the sandbox refuses {what} ({root}) as the project root; change to a project's folder"
+    )]
+    Root {
+        /// The root.
+        root: PathBuf,
+        /// What it is, such as "the home folder".
+        what: &'static str,
+    },
+    /// A sandboxed run could point this link anywhere, and the next run would write there.
+    #[error(
+        "sandbox.writable: {0} goes through a link that a sandboxed run can change; give its real path"
+    )]
+    WritableLink(PathBuf),
+    /// A folder that the run needs can't be resolved.
+    #[error("the sandbox can't use {path}: {problem}")]
+    Folder {
+        /// The folder.
+        path: PathBuf,
+        /// The system's words.
+        problem: String,
+    },
+}
+
+/// A command line that runs a program in the sandbox.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    /// An absolute path, then its arguments.
+    pub argv: Vec<OsString>,
+    /// The whole environment to start it with.
+    pub env: Environment,
+}
+
+/// The confinement of one run.
+#[derive(Debug)]
+pub struct Sandbox {
+    layout: Layout,
+    survey: Survey,
+    backend: system::Backend,
+    network: bool,
+    /// The variables to take out, with the values that they were inherited with.
+    withheld: Environment,
+}
+
+impl Sandbox {
+    /// Looks at the machine and the project. It blocks: the first call tries the sandbox out.
+    ///
+    /// # Errors
+    /// Whenever the program could not be confined as promised.
+    pub fn new(spec: &Spec) -> Result<Self, Error> {
+        let mut layout = Layout::new(spec)?;
+        let backend = system::Backend::new(spec, &layout)?;
+        let survey = Survey::take(layout.root(), spec);
+        layout.protect(survey.paths());
+        let withheld = environment::withheld(spec.env);
+        Ok(Self { layout, survey, backend, network: spec.network, withheld })
+    }
+
+    /// Wraps a program and its whole environment. Inherited secrets are taken out of that; a
+    /// variable that the request set is its own to know, and stays.
+    pub fn wrap(&self, argv: &[OsString], mut env: Environment) -> Launch {
+        env.retain(|name, value| self.withheld.get(name) != Some(value));
+        environment::redirect(&mut env, &self.backend.temporary(), &self.layout);
+        self.backend.wrap(&self.layout, self.network, argv, env)
+    }
+
+    /// How the sandbox probably caused a failure, going by what the program printed.
+    pub fn explain(&self, output: &str) -> Option<String> {
+        hint::explain(output, self)
+    }
+
+    /// What has been made or replaced since [`Sandbox::new`] that other programs would run
+    /// outside the sandbox. Paths in the project are relative to it.
+    pub fn planted(&self) -> Vec<PathBuf> {
+        self.survey.changes()
+    }
+}
+
+/// Whether this machine can confine a program. It blocks while it tries.
+///
+/// # Errors
+/// [`Error::Unavailable`], with the remedy.
+pub fn check(env: &Environment, helper: &Path) -> Result<(), Error> {
+    system::check(env, helper)
+}

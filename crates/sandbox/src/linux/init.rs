@@ -1,0 +1,73 @@
+//! Process 1 of the sandbox: it applies the filter, starts the program and reaps all orphans.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Read, Write};
+use std::os::fd::{AsRawFd, FromRawFd, RawFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
+
+use rustix::io::{FdFlags, retry_on_intr};
+use rustix::process::{DumpableBehavior, WaitOptions, wait};
+
+use super::{CARRIED, LINK, filter, relay};
+
+pub fn run(argv: &[OsString]) -> io::Result<ExitCode> {
+    let mut link = link()?;
+    // Keeps the program from tracing this process or borrowing its link.
+    rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
+    filter::apply().map_err(io::Error::other)?;
+    // SAFETY: the process has one thread (see `super::helper`), so the child may do anything.
+    let program = match unsafe { libc::fork() } {
+        0 => return become_program(argv, link),
+        ..0 => return Err(io::Error::last_os_error()),
+        pid => pid,
+    };
+    for descriptor in 0..link.as_raw_fd() {
+        // SAFETY: these were passed for the program, and nothing here uses them again.
+        unsafe { libc::close(descriptor) };
+    }
+    let reap = |options| retry_on_intr(|| wait(options));
+    while let Ok(Some((pid, status))) = reap(WaitOptions::empty()) {
+        if pid.as_raw_nonzero().get() == program {
+            while let Ok(Some(_)) = reap(WaitOptions::NOHANG) {}
+            let alone = reap(WaitOptions::NOHANG).is_err();
+            let report = [&status.as_raw().to_le_bytes()[..], &[alone.into()]].concat();
+            // Without the relay, what runs in the background still goes on.
+            let _ = link.write_all(&report);
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn link() -> io::Result<UnixStream> {
+    let number = std::env::var(LINK).ok().and_then(|number| number.parse::<RawFd>().ok());
+    let number = number.filter(|number| *number > 2 && std::process::id() == 1);
+    let number = number.ok_or_else(|| io::Error::other("it was not started by bubblewrap"))?;
+    // SAFETY: the relay left this descriptor open for this process alone.
+    let link = unsafe { UnixStream::from_raw_fd(number) };
+    rustix::io::fcntl_setfd(&link, FdFlags::CLOEXEC)?;
+    Ok(link)
+}
+
+fn become_program(argv: &[OsString], mut link: UnixStream) -> io::Result<ExitCode> {
+    // A signal sent to the group before this process was in it has reached only the relay.
+    let mut missed = [0; 4];
+    link.write_all(&[0])?;
+    link.read_exact(&mut missed)?;
+    for signal in (1..32).filter(|signal| u32::from_le_bytes(missed) & 1 << signal != 0) {
+        // SAFETY: `raise` touches no memory.
+        unsafe { libc::raise(signal) };
+    }
+    relay::block_signals(false);
+
+    let Some((program, arguments)) = argv.split_first() else { return Ok(ExitCode::SUCCESS) };
+    let carried = std::env::vars_os().filter_map(|(name, value)| {
+        let name = name.as_bytes().strip_prefix(CARRIED.as_bytes())?;
+        Some((OsStr::from_bytes(name).to_owned(), value))
+    });
+    let error = Command::new(program).args(arguments).env_clear().envs(carried).exec();
+    eprintln!("{}: {error}", program.display());
+    Ok(ExitCode::from(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 }))
+}

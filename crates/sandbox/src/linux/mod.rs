@@ -1,0 +1,139 @@
+//! The sandbox on Linux.
+//!
+//! ```text
+//! relay ── bwrap ──┊── init (process 1) ── the program
+//! ```
+//!
+//! bubblewrap alone would die of the signals that are meant for the program, and would turn the
+//! program's death by a signal into an exit code. So all four share one process group, in which
+//! only the program takes signals. `init` tells the relay how the program ended, the relay ends
+//! in the same way, and `init` stays for as long as anything runs in the background.
+
+mod filter;
+mod init;
+mod probe;
+mod relay;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use crate::layout::{self, Access, Layout, SCRATCH};
+use crate::{Environment, Error, HELPER_MODE, Launch, Spec};
+
+/// The program's variables travel under this prefix. As they are, an `LD_PRELOAD` from the
+/// request would run code in the relay and in bubblewrap, outside the sandbox.
+const CARRIED: &str = "RUNCODE_INNER_";
+/// Names the descriptor that links `init` to the relay.
+const LINK: &str = "RUNCODE_LINK";
+/// The exit code when the sandbox could not be set up.
+const BROKEN: u8 = 125;
+
+#[derive(Debug)]
+pub struct Backend {
+    bwrap: PathBuf,
+    helper: PathBuf,
+    cwd: PathBuf,
+}
+
+impl Backend {
+    pub fn new(spec: &Spec, layout: &Layout) -> Result<Self, Error> {
+        // Never one that an earlier sandboxed run could have put there.
+        let trusted = |path: &Path| {
+            path.ancestors().all(|above| layout.access(&layout::real(above)) != Access::Write)
+                && !path.starts_with(layout.root())
+        };
+        let bwrap = probe::find(spec.env, trusted)?;
+        let helper = layout::real(spec.helper);
+        probe::once(&bwrap, &helper)?;
+        Ok(Self { bwrap, helper, cwd: layout::real(spec.cwd) })
+    }
+
+    pub fn temporary(&self) -> PathBuf {
+        SCRATCH.into()
+    }
+
+    pub fn wrap(
+        &self,
+        layout: &Layout,
+        network: bool,
+        argv: &[OsString],
+        env: Environment,
+    ) -> Launch {
+        let mut options = mounts(layout);
+        options.extend(network.then(|| "--share-net".into()));
+        options.extend(["--chdir".into(), self.cwd.clone().into()]);
+        let carry = |(name, value)| ([CARRIED.into(), name].into_iter().collect(), value);
+        Launch {
+            argv: command(&self.bwrap, &self.helper, options, argv),
+            env: env.into_iter().map(carry).collect(),
+        }
+    }
+}
+
+fn command(
+    bwrap: &Path,
+    helper: &Path,
+    options: Vec<OsString>,
+    argv: &[OsString],
+) -> Vec<OsString> {
+    let mut line: Vec<OsString> =
+        vec![helper.into(), HELPER_MODE.into(), "relay".into(), bwrap.into()];
+    let always = "--unshare-all --unshare-user --cap-drop ALL --as-pid-1 \
+                  --ro-bind / / --dev /dev --proc /proc";
+    line.extend(always.split(' ').map(OsString::from));
+    if rustix::process::geteuid().is_root() {
+        // Root can write these without any capability, and some name programs that the kernel runs.
+        line.extend(["--ro-bind", "/proc/sys", "/proc/sys"].map(OsString::from));
+    }
+    line.extend(options);
+    line.extend(["--".into(), helper.into(), HELPER_MODE.into(), "init".into()]);
+    line.extend_from_slice(argv);
+    line
+}
+
+fn mounts(layout: &Layout) -> Vec<OsString> {
+    let (mut options, mut last) = (Vec::new(), Vec::new());
+    for (path, access) in layout.layers() {
+        let mut mount = |option: &str, source: Option<&Path>| {
+            options.push(OsString::from(option));
+            options.extend(source.into_iter().chain([path]).map(OsString::from));
+        };
+        match access {
+            Access::Read => mount("--ro-bind-try", Some(path)),
+            // A GPU, say, that the person has listed as writable.
+            Access::Write if path.starts_with("/dev") => mount("--dev-bind", Some(path)),
+            Access::Write => mount("--bind", Some(path)),
+            Access::Scratch => mount("--tmpfs", None),
+            Access::Hidden if path.is_dir() => {
+                mount("--tmpfs", None);
+                // Only once the deeper layers have their mount points in it.
+                last.extend(["--remount-ro".into(), path.into()]);
+            }
+            // Mounting on a missing file would make one.
+            Access::Hidden if path.exists() => mount("--ro-bind", Some(Path::new("/dev/null"))),
+            Access::Hidden => {}
+        }
+    }
+    options.extend(last);
+    options
+}
+
+pub fn check(env: &Environment, helper: &Path) -> Result<(), Error> {
+    probe::run(&probe::find(env, |_| true)?, helper)
+}
+
+/// Runs the helper with the arguments after [`HELPER_MODE`].
+///
+/// It forks, so call it before any thread is started.
+pub fn helper(arguments: &[OsString]) -> ExitCode {
+    let outcome = match arguments {
+        [role, bwrap, rest @ ..] if role == "relay" => relay::run(bwrap, rest),
+        [role, argv @ ..] if role == "init" => init::run(argv),
+        _ => Err(std::io::Error::other("this mode is started by runcode, not by hand")),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("the sandbox could not be set up: {error}");
+        ExitCode::from(BROKEN)
+    })
+}

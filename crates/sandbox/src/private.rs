@@ -1,0 +1,66 @@
+//! Where a person's secrets usually lie.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use crate::{Environment, layout, tokens};
+
+const IN_HOME: &str = "
+    .ssh .gnupg .aws .azure .kube .docker .oci .gsutil .boto .s3cfg .password-store .pki
+    .netrc .git-credentials .npmrc .yarnrc.yml .pypirc .pgpass .my.cnf .vault-token .Xauthority
+    .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml
+    .gradle/gradle.properties .terraform.d/credentials.tfrc.json .huggingface/token
+    .cache/huggingface/token .cache/huggingface/stored_tokens .kaggle
+    .claude .claude.json .claude.json.backup .codex .gemini
+    .bash_history .zsh_history .python_history .psql_history .mysql_history
+    .mozilla .thunderbird Library/Keychains Library/Cookies Library/Jupyter/runtime";
+const IN_CONFIG: &str = "
+    gh hub glab-cli gcloud git/credentials github-copilot claude anthropic op rclone doctl sops
+    containers/auth.json google-chrome chromium BraveSoftware";
+const IN_DATA: &str = "jupyter/runtime keyrings kwalletd fish/fish_history";
+/// Variables that move one of the above.
+const MOVED_BY: &str = "
+    CLAUDE_CONFIG_DIR CODEX_HOME JUPYTER_RUNTIME_DIR GNUPGHOME GH_CONFIG_DIR DOCKER_CONFIG
+    KUBECONFIG AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE AZURE_CONFIG_DIR
+    CLOUDSDK_CONFIG GOOGLE_APPLICATION_CREDENTIALS PASSWORD_STORE_DIR NETRC PGPASSFILE XAUTHORITY";
+
+/// The absolute path in a variable.
+pub fn variable(env: &Environment, name: &str) -> Option<PathBuf> {
+    env.get(OsStr::new(name)).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+/// The real path of `$HOME`, or of the account's own folder without it.
+pub fn home(env: &Environment) -> Option<PathBuf> {
+    variable(env, "HOME").or_else(std::env::home_dir).map(|home| layout::real(&home))
+}
+
+/// Files and folders that no sandboxed program may read. Most don't exist.
+pub fn credentials(env: &Environment, home: Option<&Path>) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    let mut under = |base: PathBuf, names: &str| {
+        found.extend(names.split_whitespace().map(|name| base.join(name)));
+    };
+    if let Some(home) = home {
+        under(home.to_owned(), IN_HOME);
+        under(home.join(".config"), IN_CONFIG);
+        under(home.join(".local/share"), IN_DATA);
+    }
+    for (name, names) in [
+        ("XDG_CONFIG_HOME", IN_CONFIG),
+        ("XDG_DATA_HOME", IN_DATA),
+        ("JUPYTER_DATA_DIR", "runtime"),
+        ("CARGO_HOME", "credentials credentials.toml"),
+    ] {
+        variable(env, name).into_iter().for_each(|base| under(base, names));
+    }
+    under("/run".into(), "secrets credentials");
+    let moved = MOVED_BY.split_whitespace().filter_map(|name| env.get(OsStr::new(name)));
+    found.extend(moved.flat_map(std::env::split_paths).filter(|path| path.is_absolute()));
+    found.extend(tokens::recorded(env));
+    found
+}
+
+/// The folder of the session's sockets.
+pub fn runtime(env: &Environment) -> Option<PathBuf> {
+    variable(env, "XDG_RUNTIME_DIR")
+}

@@ -1,0 +1,210 @@
+//! Finding the files in a project that git, Neovim, a shell or Claude Code would run by themselves.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, Metadata};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use crate::{Spec, private};
+
+const NAMES: &str = "
+    .git .hg .githooks .husky .claude .mcp.json .nvim.lua .nvimrc .exrc .lazy.lua .envrc .direnv
+    .venv";
+/// Caches that are too large to search and hold nothing of the kind.
+const SKIPPED: &str = "__pycache__ .mypy_cache .next .gradle .terraform";
+
+/// A search goes breadth first and stops at either limit, so that a huge project starts quickly.
+const MAX_FOLDERS: usize = 2000;
+const MAX_ENTRIES: usize = 100_000;
+/// Each one costs a mount. Past this, the deepest are only watched for replacement.
+const MAX_PROTECTED: usize = 128;
+/// File times are this coarse at worst, so a listing of a folder changed since is not kept.
+const SETTLED: Duration = Duration::from_secs(2);
+
+/// Listings, reused while their folders are unchanged: that makes a search one `stat` a folder.
+static LISTINGS: LazyLock<Mutex<HashMap<PathBuf, Arc<Listing>>>> = LazyLock::new(Mutex::default);
+
+/// What would run outside, as it was before a run.
+#[derive(Debug)]
+pub struct Survey {
+    root: PathBuf,
+    cwd: PathBuf,
+    /// Paths that count whatever their names, and may not exist yet.
+    watched: Vec<PathBuf>,
+    /// Shallowest first.
+    found: Vec<(PathBuf, Option<Identity>)>,
+}
+
+impl Survey {
+    pub fn take(root: &Path, spec: &Spec) -> Self {
+        let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].map(|name| private::variable(spec.env, name));
+        let watched: Vec<_> =
+            spec.read_only.iter().cloned().chain(active.into_iter().flatten()).collect();
+        let cwd = crate::layout::real(spec.cwd);
+        let found = search(root, &cwd, &watched);
+        Self { root: root.to_owned(), cwd, watched, found }
+    }
+
+    /// What to keep read-only.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        let existing = self.found.iter().filter(|(_, identity)| identity.is_some());
+        existing.map(|(path, _)| path.as_path()).take(MAX_PROTECTED)
+    }
+
+    /// What is new, or is no longer the same file.
+    pub fn changes(&self) -> Vec<PathBuf> {
+        let before: BTreeMap<_, _> = self.found.iter().map(|(path, id)| (path, id)).collect();
+        let mut now = search(&self.root, &self.cwd, &self.watched);
+        now.retain(|(path, id)| id.is_some() && before.get(path) != Some(&id));
+        let shown = |path: &PathBuf| path.strip_prefix(&self.root).unwrap_or(path).to_owned();
+        let mut changed: Vec<_> = now.iter().map(|(path, _)| shown(path)).collect();
+        changed.sort();
+        changed.dedup();
+        changed
+    }
+}
+
+/// Tells a file from another of the same name: where a link points, and what is there.
+#[derive(Debug, Eq, PartialEq)]
+struct Identity {
+    link: Option<PathBuf>,
+    target: Option<(u64, Option<SystemTime>)>,
+}
+
+impl Identity {
+    fn of(path: &Path) -> Option<Self> {
+        // A folder's own times move whenever the person's git writes in it.
+        let stamp = |file: Metadata| match version(&file) {
+            (inode, _) if file.is_dir() => (inode, file.created().ok()),
+            (inode, changed) => (inode, Some(changed)),
+        };
+        let (link, target) = (path.read_link().ok(), path.metadata().ok().map(stamp));
+        (link.is_some() || target.is_some()).then_some(Self { link, target })
+    }
+}
+
+/// The inode and the time of its last change, which no program can set back.
+#[cfg(unix)]
+fn version(file: &Metadata) -> (u64, SystemTime) {
+    use std::os::unix::fs::MetadataExt;
+    let since = Duration::from_secs(file.ctime().unsigned_abs())
+        + Duration::from_nanos(file.ctime_nsec().unsigned_abs());
+    (file.ino(), SystemTime::UNIX_EPOCH.checked_add(since).unwrap_or_else(SystemTime::now))
+}
+
+#[cfg(not(unix))]
+fn version(file: &Metadata) -> (u64, SystemTime) {
+    (0, file.modified().unwrap_or_else(|_| SystemTime::now()))
+}
+
+fn search(root: &Path, cwd: &Path, watched: &[PathBuf]) -> Vec<(PathBuf, Option<Identity>)> {
+    let mut found = watched.to_vec();
+    // The way to the working folder comes first, however large the project is.
+    let way: Vec<_> = cwd.ancestors().take_while(|above| above.starts_with(root)).collect();
+    let mut waiting: VecDeque<_> = way.iter().rev().skip(1).map(PathBuf::from).collect();
+    waiting.push_front(root.to_owned());
+    let (mut folders, mut entries) = (0, 0);
+    while let Some(folder) = waiting.pop_front()
+        && folders < MAX_FOLDERS
+        && entries < MAX_ENTRIES
+    {
+        let Some(listing) = Listing::of(&folder) else { continue };
+        (folders, entries) = (folders + 1, entries + listing.entries);
+        if !listing.parts.is_empty() && folder != root {
+            found.push(folder);
+            continue;
+        }
+        let names = listing.parts.iter().map(OsStr::new);
+        for path in names.chain(listing.marked.iter().map(|name| &**name)).map(|n| folder.join(n)) {
+            let behind = git_folders(&path);
+            found.extend([path].into_iter().chain(behind));
+        }
+        let below = listing.folders.iter().take(MAX_FOLDERS.saturating_sub(waiting.len()));
+        waiting.extend(below.map(|name| folder.join(name)).filter(|next| !way.contains(&&**next)));
+    }
+    found.into_iter().map(|path| (Identity::of(&path), path)).map(|(id, path)| (path, id)).collect()
+}
+
+/// In a worktree or a submodule `.git` is a file, and the hooks are in the folders that it names.
+pub fn git_folders(path: &Path) -> Vec<PathBuf> {
+    let named = |file: PathBuf, prefix: &str| {
+        let mut text = String::new();
+        let opened = file.is_file().then(|| fs::File::open(&file))?.ok()?;
+        opened.take(4096).read_to_string(&mut text).ok()?;
+        file.parent()?.join(text.strip_prefix(prefix)?.trim()).canonicalize().ok()
+    };
+    let own = path.ends_with(".git").then(|| named(path.to_owned(), "gitdir:")).flatten();
+    let common = own.as_ref().and_then(|own| named(own.join("commondir"), ""));
+    own.into_iter().chain(common).collect()
+}
+
+/// What matters in one folder.
+struct Listing {
+    version: (u64, SystemTime),
+    entries: usize,
+    marked: Vec<OsString>,
+    folders: Vec<OsString>,
+    /// If the folder is itself a virtualenv or a bare repository, the entries that make it one.
+    parts: &'static [&'static str],
+}
+
+impl Listing {
+    fn of(folder: &Path) -> Option<Arc<Self>> {
+        let version = version(&folder.symlink_metadata().ok().filter(Metadata::is_dir)?);
+        let listings = || LISTINGS.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = listings().get(folder).filter(|known| known.version == version) {
+            return Some(Arc::clone(known));
+        }
+        let settled = version.1.elapsed().is_ok_and(|age| age > SETTLED);
+        let listing = Arc::new(Self::read(folder, version));
+        if settled {
+            let mut listings = listings();
+            if listings.len() >= 4 * MAX_FOLDERS {
+                listings.clear();
+            }
+            listings.insert(folder.to_owned(), Arc::clone(&listing));
+        }
+        Some(listing)
+    }
+
+    fn read(folder: &Path, version: (u64, SystemTime)) -> Self {
+        let mut listing = Self { version, entries: 0, marked: vec![], folders: vec![], parts: &[] };
+        let (mut repository_parts, mut is_cache) = (0, false);
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten().take(MAX_ENTRIES) {
+            listing.entries += 1;
+            let name = entry.file_name();
+            // The file system may ignore case.
+            let among =
+                |names: &str| names.split_whitespace().any(|n| name.eq_ignore_ascii_case(n));
+            let dotted = name.as_encoded_bytes().starts_with(b".");
+            repository_parts += usize::from(name == "HEAD" || name == "objects" || name == "refs");
+            is_cache |= name == ".rustc_info.json";
+            if name == "pyvenv.cfg" {
+                listing.parts = &["pyvenv.cfg", "bin", "lib"];
+            } else if name == "node_modules" {
+                listing.marked.push("node_modules/.bin".into());
+            } else if dotted && among(NAMES) || name == "venv" && !is_source(&entry.path()) {
+                listing.marked.push(name);
+            } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) && !among(SKIPPED) {
+                listing.folders.push(name);
+            }
+        }
+        if repository_parts == 3 {
+            listing.parts = &["HEAD", "config", "hooks"];
+        }
+        if is_cache && folder.ends_with("target") {
+            listing.folders.clear();
+        }
+        listing.folders.sort();
+        listing.folders.truncate(MAX_FOLDERS);
+        listing
+    }
+}
+
+/// A Python package may be called `venv` too.
+fn is_source(folder: &Path) -> bool {
+    folder.join("__init__.py").exists() && !folder.join("bin").exists()
+}
