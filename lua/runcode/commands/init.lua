@@ -1,0 +1,219 @@
+-- :RunCode, :RunCommand and the <Plug> maps. One table of subcommands drives dispatch and completion.
+local message = require("runcode.ui.message")
+local text = require("runcode.ui.text")
+
+local M = {}
+
+---@class runcode.Call
+---@field words string[] The words after the subcommand.
+---@field bang boolean
+---@field region? runcode.Region The range or the selection.
+
+---@class runcode.Subcommand
+---@field run fun(call: runcode.Call)
+---@field fields? boolean It takes `key=value` arguments.
+---@field words? integer Or at most this many words. Default: none.
+---@field complete? fun(): string[] What those can be.
+
+---@param call runcode.Call
+---@param region? runcode.Region
+local function run_region(call, region)
+  local request = require("runcode.commands.arguments").parse(call.words)
+  require("runcode.commands.launch").code(require("runcode.source").piece(region, request.language), request, call.bang)
+end
+
+---@param call runcode.Call
+local function insert(call)
+  local launch = require("runcode.commands.launch")
+  local request = require("runcode.commands.arguments").parse(call.words)
+  local piece = require("runcode.source").piece(call.region, request.language)
+  local precise = call.region or require("runcode.source.fence").is_document(0)
+  local run = not call.bang and #call.words == 0 and launch.just_ran(precise and piece or nil)
+  if run then
+    return require("runcode.ui.insert").write(run)
+  end
+  launch.code(piece, request, call.bang, true)
+end
+
+---@param call runcode.Call
+local function stop(call)
+  local word = call.words[1]
+  local id = word and (word:find("^%d+$") and tonumber(word) or error(("%q is not a run's id"):format(word), 0))
+  local count = require("runcode.runs").stop(id)
+  message.info(
+    count > 0 and "stopping " .. text.count(count, "run")
+      or id and ("run %s is not running"):format(word)
+      or "nothing is running"
+  )
+end
+
+---@type runcode.Subcommand
+local BARE = {
+  fields = true,
+  run = function(call)
+    run_region(call, call.region)
+  end,
+}
+
+---@type table<string, runcode.Subcommand>
+local SUBCOMMANDS = {
+  line = {
+    fields = true,
+    run = function(call)
+      run_region(call, call.region or { first = vim.fn.line("."), last = vim.fn.line(".") })
+    end,
+  },
+  cell = {
+    fields = true,
+    run = function(call)
+      run_region(call, (require("runcode.source").cell()))
+    end,
+  },
+  next = {
+    fields = true,
+    run = function(call)
+      local region, following = require("runcode.source").cell()
+      vim.fn.cursor(following or 0, following and 1 or 0)
+      run_region(call, region)
+    end,
+  },
+  insert = { fields = true, run = insert },
+  last = {
+    run = function(call)
+      require("runcode.commands.launch").last(call.bang)
+    end,
+  },
+  stop = {
+    words = 1,
+    run = stop,
+    complete = function()
+      return vim.tbl_map(function(activity)
+        return activity.state ~= "session" and tostring(activity.id) or nil
+      end, require("runcode.runs").list())
+    end,
+  },
+  list = {
+    run = function()
+      require("runcode.ui.display.list")()
+    end,
+  },
+  reset = {
+    words = 2,
+    run = function(call)
+      local count = require("runcode.runs").reset(call.words[1], call.words[2])
+      message.info(count > 0 and "reset " .. text.count(count, "session") or "there is no such session")
+      require("runcode.ui.status").changed()
+    end,
+    complete = function()
+      return require("runcode.commands.arguments").sessions()
+    end,
+  },
+  toggle = {
+    run = function()
+      require("runcode.ui.display.split").toggle()
+    end,
+  },
+  prompt = {
+    run = function()
+      if not require("runcode.ui.prompt").focus() then
+        message.info("nothing is waiting for an answer")
+      end
+    end,
+  },
+  errors = {
+    run = function()
+      require("runcode.ui.errors").to_quickfix()
+    end,
+  },
+  clear = {
+    run = function(call)
+      local region = call.region or { first = 1, last = vim.fn.line("$") + 1 }
+      require("runcode.ui.display.inline").clear(vim.api.nvim_get_current_buf(), region.first, region.last)
+      require("runcode.ui.errors").clear()
+    end,
+  },
+  build = {
+    run = function()
+      require("runcode.install").build()
+    end,
+  },
+}
+
+--- The subcommand that `words` begin with, and the rest.
+---@param words string[]
+---@return runcode.Subcommand?, string[]
+local function split(words)
+  if not words[1] or words[1]:find("=") then
+    return BARE, words
+  end
+  return SUBCOMMANDS[words[1]], vim.list_slice(words, 2)
+end
+
+--- :RunCode
+---@param command { fargs: string[], bang?: boolean, range: integer, line1: integer, line2: integer, typed?: string }
+function M.run_code(command)
+  message.try(function()
+    local subcommand, words = split(command.fargs)
+    if not subcommand then
+      error(("unknown subcommand %q"):format(command.fargs[1]), 0)
+    elseif not subcommand.fields and #words > (subcommand.words or 0) then
+      error(("too many arguments for %s: %s"):format(command.fargs[1], words[#words]), 0)
+    end
+    local region = require("runcode.source.region").of_command(command)
+    subcommand.run({ words = words, bang = command.bang or false, region = region })
+  end)
+end
+
+--- :RunCommand
+---@param command { args: string, bang: boolean }
+function M.run_command(command)
+  message.try(require("runcode.commands.launch").command, command.args, command.bang)
+end
+
+--- The 'operatorfunc' of <Plug>(runcode-operator).
+---@param kind "line"|"char"|"block"
+function M.operator(kind)
+  message.try(function()
+    local mode = ({ line = "V", char = "v", block = "\22" })[kind]
+    local region = require("runcode.source.region").between(vim.fn.getpos("'["), vim.fn.getpos("']"), mode, false)
+    run_region({ words = {}, bang = false }, region)
+  end)
+end
+
+---@param lead string
+---@param line string
+---@param position integer
+---@return string[]
+function M.complete_code(lead, line, position)
+  local before = vim.split(line:sub(1, position - #lead):match("RunC%a*!?(.*)") or "", "%s+", { trimempty = true })
+  local subcommand = split(before)
+  local found = #before == 0 and vim.tbl_keys(SUBCOMMANDS) or {}
+  -- Without the library there are still subcommands, `build` among them.
+  pcall(function()
+    local complete = assert(subcommand).fields and require("runcode.commands.arguments").complete
+      or assert(subcommand).complete
+    vim.list_extend(found, vim.tbl_values(assert(complete)(lead)))
+  end)
+  found = vim.tbl_filter(function(candidate)
+    return vim.startswith(candidate, lead)
+  end, found)
+  table.sort(found, function(a, b)
+    if (SUBCOMMANDS[a] ~= nil) ~= (SUBCOMMANDS[b] ~= nil) then
+      return SUBCOMMANDS[a] ~= nil
+    end
+    return a < b
+  end)
+  return found
+end
+
+---@param lead string
+---@param line string
+---@param position integer
+---@return string[]
+function M.complete_command(lead, line, position)
+  local before = line:sub(1, position - #lead):match("RunC%a*!?(.*)") or ""
+  local is_program = before:find("^%s*$") or before:find("[|;&(]%s*$")
+  return lead:find("`") and {} or vim.fn.getcompletion(lead, is_program and "shellcmd" or "file")
+end
+
+return M

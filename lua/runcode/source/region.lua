@@ -1,0 +1,114 @@
+-- The ways to point at code in the current buffer: rows, a selection, a motion, a cell.
+local M = {}
+
+---@class runcode.Region
+---@field first integer From 1.
+---@field last integer
+---@field lines? string[] The text, when it is not those rows whole.
+---@field column? integer How many bytes of the first row come before it.
+
+local BLOCK = "\22"
+
+---@param from integer[]
+---@param to integer[]
+---@param kind string "v", "V" or CTRL-V.
+---@param exclusive? boolean Default: as 'selection' says.
+---@return runcode.Region
+function M.between(from, to, kind, exclusive)
+  if from[2] > to[2] or (from[2] == to[2] and from[3] > to[3]) then
+    from, to = to, from
+  end
+  local region = { first = from[2], last = to[2] }
+  if kind == "V" then
+    return region
+  end
+  region.lines = vim.fn.getregion(from, to, { type = kind, exclusive = exclusive })
+  region.last = region.first + math.max(1, #region.lines) - 1
+  local line = vim.fn.getline(region.first)
+  region.column = math.min(#line, from[3] - 1)
+  if kind == BLOCK then
+    local left = math.min(vim.fn.virtcol({ from[2], from[3] }), vim.fn.virtcol({ to[2], to[3] }))
+    region.column = math.max(0, vim.fn.virtcol2col(0, region.first, left) - 1)
+  elseif #region.lines > 1 and not line:sub(1, region.column):find("%S") then
+    -- The later lines bring their indentation, so the first needs its own.
+    region.lines[1], region.column = line, 0
+  end
+  return region
+end
+
+--- The selection in Visual mode, which this ends.
+---@return runcode.Region
+function M.selection()
+  local kind, from, to = vim.fn.mode(), vim.fn.getpos("v"), vim.fn.getpos(".")
+  local region = M.between(from, to, kind)
+  if kind == BLOCK and vim.fn.winsaveview().curswant == vim.v.maxcol then
+    -- After `$` each line goes on to its own end.
+    local function edge(position)
+      return vim.fn.virtcol({ position[2], position[3] }, true)[1]
+    end
+    local rest = ([[\%%>%dv.*]]):format(math.min(edge(from), edge(to)) - 1)
+    region.lines = vim.tbl_map(function(line)
+      return vim.fn.matchstr(line, rest)
+    end, vim.api.nvim_buf_get_lines(0, region.first - 1, region.last, false))
+  end
+  vim.cmd("normal! \27")
+  return region
+end
+
+---@return boolean
+function M.is_selecting()
+  return vim.fn.mode():find("^[vV\22]") ~= nil
+end
+
+--- What a command's range means. Neovim gives only its rows, so the last selection counts if it is on those rows,
+--- unless the range was typed in another way than `'<,'>`.
+---@param command { range: integer, line1: integer, line2: integer, typed?: string }
+---@return runcode.Region?
+function M.of_command(command)
+  if command.range == 0 then
+    return M.is_selecting() and M.selection() or nil
+  end
+  local rows = { first = command.line1, last = command.line2 }
+  local typed = (command.typed or ""):match("^(.-)RunCod?e?")
+  if
+    command.range < 2
+    or vim.fn.line("'<") ~= rows.first
+    or vim.fn.line("'>") ~= rows.last
+    or not vim.fn.visualmode():find("[v\22]")
+    or (typed and not typed:find("'<", 1, true) and not typed:find("*", 1, true))
+  then
+    return rows
+  end
+  local view = vim.fn.winsaveview()
+  if not M.is_selecting() then
+    vim.cmd("noautocmd normal! gv")
+  end
+  local region = M.selection()
+  vim.fn.winrestview(view)
+  return region
+end
+
+---@param line string
+---@return boolean
+local function is_marker(line)
+  local leader, rest = line:match("^%s*([#/;(*-]+)%s*%%%%(.?)")
+  return leader ~= nil and (rest == "" or rest:find("[%s%%%[]") ~= nil)
+end
+
+--- The `# %%` cell that holds `row`, and the row where the next one's code begins.
+---@param row integer
+---@return runcode.Region, integer?
+function M.cell(row)
+  local lines = vim.api.nvim_buf_get_lines(0, 0, -1, false)
+  local marker, last = row, row
+  while marker > 0 and not is_marker(lines[marker]) do
+    marker = marker - 1
+  end
+  while last < #lines and not is_marker(lines[last + 1]) do
+    last = last + 1
+  end
+  local following = last < #lines and (lines[last + 2] and not is_marker(lines[last + 2]) and last + 2 or last + 1)
+  return { first = marker + 1, last = last }, following or nil
+end
+
+return M

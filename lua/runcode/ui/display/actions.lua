@@ -1,0 +1,93 @@
+-- What the keys in a run's pane do.
+local M = {}
+
+---@param run runcode.Run
+local function need_input(run)
+  if run.result then
+    error("the run has ended", 0)
+  elseif (run.plan or run.request).stdin ~= true then
+    error("this run's input is not open", 0)
+  end
+end
+
+---@param run runcode.Run
+local function open_result(run)
+  local result = run.result or {}
+  local line = vim.api.nvim_get_current_line()
+  local images = result.images or {}
+  local chosen = vim.tbl_filter(function(path)
+    return line:find(path, 1, true) ~= nil
+  end, images)
+  if result.log_path and (#images == 0 or line:find(result.log_path, 1, true)) then
+    local buf = vim.fn.bufadd(result.log_path)
+    vim.bo[buf].modeline, vim.bo[buf].swapfile = false, false
+    vim.cmd(("tab sbuffer %d"):format(buf))
+  elseif #images == 0 then
+    error("this run has no picture or log", 0)
+  else
+    vim.tbl_map(require("runcode.ui.images").open, #chosen > 0 and chosen or images)
+  end
+end
+
+--- The keys of a run's pane.
+---@param run runcode.Run
+---@param on_input? fun(line: string) Given for a display in which the program cannot be typed into directly.
+---@return table<string, fun()>
+function M.keys(run, on_input)
+  local function stop()
+    require("runcode.runs").stop(run.id)
+  end
+  local keys = {
+    x = stop,
+    ["<C-c>"] = stop,
+    r = function()
+      require("runcode.commands.launch").again(run, false)
+    end,
+    o = function()
+      open_result(run)
+    end,
+    ["<CR>"] = function()
+      require("runcode.ui.errors").jump(run)
+    end,
+  }
+  if on_input then
+    keys.i = function()
+      need_input(run)
+      vim.ui.input({ prompt = "Input: " }, function(line)
+        require("runcode.ui.message").try(function()
+          if line then
+            need_input(run)
+            run:write(line .. "\n")
+            on_input(line)
+          end
+        end)
+      end)
+    end
+    keys.D = function()
+      need_input(run)
+      run:write(nil)
+    end
+  end
+  return keys
+end
+
+--- The keys worth showing in the header.
+---@param run runcode.Run
+---@param piped boolean
+---@return string[][]
+function M.hints(run, piped)
+  local result, hints = run.result, {}
+  if result then
+    hints[#hints + 1] = (result.images or {})[1] and { "o", "picture" }
+    hints[#hints + 1] = { "r", "rerun" }
+  else
+    hints[#hints + 1] = { "x", "stop" }
+    if piped and (run.plan or run.request).stdin == true then
+      vim.list_extend(hints, { { "i", "input" }, { "D", "end input" } })
+    end
+  end
+  table.insert(hints, math.min(3, #hints + 1), { "q", "close" })
+  return hints
+end
+
+return M

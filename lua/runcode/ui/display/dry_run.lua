@@ -1,0 +1,33 @@
+-- The pane that shows what a dry run would have done.
+local plans = require("runcode.ui.plan")
+local split = require("runcode.ui.display.split")
+local status = require("runcode.ui.status")
+
+local GROUPS = { allow = "RuncodeOk", ask = "RuncodeWarning" }
+
+---@param run runcode.Run
+return function(run)
+  local result = assert(run.result)
+  local described = plans.describe(assert(result.plan), result.reasons, "Reason")
+  table.insert(described.above, 1, { label = "Verdict", value = result.verdict })
+  local buf = split.buffer(("dry-run/%d"):format(run.id), {})
+  plans.fill(buf, described)
+  ---@type runcode.Pane
+  local pane = {
+    buf = buf,
+    run = run,
+    options = { signcolumn = "yes:1", showbreak = "↪ " },
+    header = function()
+      return "dry run · " .. result.verdict, GROUPS[result.verdict] or "RuncodeDanger", status.label(run)
+    end,
+    keys = function()
+      return { { "q", "close" } }
+    end,
+  }
+  split.add(pane)
+  local win = split.offer(pane)
+  if win then
+    local wanted = math.min(vim.api.nvim_buf_line_count(buf) + 3, math.floor(vim.o.lines / 2))
+    vim.api.nvim_win_set_height(win, math.max(wanted, vim.api.nvim_win_get_height(win)))
+  end
+end

@@ -1,0 +1,134 @@
+-- The inline display: the end of a run's output, as virtual lines under its code. All of it is in a hidden pane.
+local Scratch = require("runcode.ui.display.scratch")
+local anchors = require("runcode.source.anchor")
+local status = require("runcode.ui.status")
+local text = require("runcode.ui.text")
+
+local namespace = vim.api.nvim_create_namespace("runcode.inline")
+
+--- Virtual lines cannot be scrolled through, so there are few.
+local MAX_ROWS = 12
+
+---@class runcode.Inline: runcode.Display
+---@field private pane runcode.Scratch
+---@field private buf integer
+---@field private mark integer
+---@field private rows runcode.Chunk[] The last finished lines.
+---@field private total integer How many finished lines there have been.
+---@field private partial runcode.Chunk[]
+---@field private result? runcode.Result
+local Inline = {}
+Inline.__index = Inline
+
+--- For each buffer, how to remove the pictures that belong to a mark.
+---@type table<integer, table<integer, fun()>>
+local pictures = vim.defaulttable(function()
+  return {}
+end)
+
+--- Removes the results under rows `first` to `last` of a buffer.
+---@param buf integer
+---@param first integer
+---@param last integer
+function Inline.clear(buf, first, last)
+  for _, mark in ipairs(vim.api.nvim_buf_get_extmarks(buf, namespace, { first - 1, 0 }, { last - 1, -1 }, {})) do
+    vim.api.nvim_buf_del_extmark(buf, namespace, mark[1])
+    pcall(pictures[buf][mark[1]])
+    pictures[buf][mark[1]] = nil
+  end
+end
+
+--- Shows the run under its code, or under the cursor if it has none in a buffer.
+---@param run runcode.Run
+---@return runcode.Inline? display Nil if there is no such place.
+function Inline.open(run)
+  local anchor = (run.source or {}).anchor
+  local buf, first, last
+  if anchor then
+    buf, first, last = anchor.buf, anchors.rows(anchor)
+  elseif run.caller == "user" and vim.bo.buftype == "" then
+    buf, first, last = vim.api.nvim_get_current_buf(), vim.fn.line("."), vim.fn.line(".")
+  end
+  if not first or not last then
+    return nil
+  end
+  Inline.clear(buf, first, last)
+  local mark = vim.api.nvim_buf_set_extmark(buf, namespace, last - 1, 0, { invalidate = true })
+  local self =
+    setmetatable({ pane = Scratch.new(run), buf = buf, mark = mark, rows = {}, total = 0, partial = {} }, Inline)
+  self:render()
+  return self
+end
+
+--- Adds the last lines of `blocks` to `rows`, and says how many lines they hold.
+---@param rows runcode.Chunk[]
+---@param blocks runcode.Block[]
+---@return integer
+local function collect(rows, blocks)
+  local count = 0
+  for _, block in ipairs(blocks) do
+    count = count + #block.lines
+    for index = math.max(1, #block.lines - MAX_ROWS + 1), #block.lines do
+      rows[#rows + 1] = { block.lines[index], block.stream == "stderr" and "RuncodeStderr" or "RuncodeInline" }
+    end
+  end
+  return count
+end
+
+---@private
+---@return integer? row Where it is, unless it has been cleared or its line deleted.
+function Inline:render()
+  local place = vim.api.nvim_buf_is_loaded(self.buf)
+      and vim.api.nvim_buf_get_extmark_by_id(self.buf, namespace, self.mark, { details = true })
+    or {}
+  if not place[1] or place[3].invalid then
+    return nil
+  end
+  local rows = vim.list_extend(vim.list_slice(self.rows), self.partial)
+  for _, note in ipairs(self.result and require("runcode.ui.display.summary")(self.result) or {}) do
+    rows[#rows + 1] = { note.lines[1], note.group }
+  end
+  local hidden = self.total - #self.rows + math.max(0, #rows - MAX_ROWS)
+  rows = vim.list_slice(rows, math.max(1, #rows - MAX_ROWS + 1))
+  if hidden > 0 then
+    table.insert(
+      rows,
+      1,
+      { ("… %s: see :RunCode toggle"):format(text.count(hidden, "earlier line")), "RuncodeMuted" }
+    )
+  end
+  rows[#rows + 1] = self.result and { status.outcome(self.result) } or { "● running", "RuncodeRunning" }
+  local lines = vim.tbl_map(function(row)
+    local line = text.head(row[1], 4 * vim.o.columns):gsub("\t", "    ")
+    return { { "▎ ", row[2] }, { line, row[2] } }
+  end, rows)
+  local options = { id = self.mark, virt_lines = lines, invalidate = true }
+  vim.api.nvim_buf_set_extmark(self.buf, namespace, place[1], place[2], options)
+  return place[1] + 1
+end
+
+---@param frame runcode.Frame
+function Inline:frame(frame)
+  self.pane:frame(frame)
+  self.total = self.total + collect(self.rows, frame.blocks)
+  self.rows, self.partial = vim.list_slice(self.rows, math.max(1, #self.rows - MAX_ROWS + 1)), {}
+  collect(self.partial, frame.partial)
+  self:render()
+end
+
+---@param result runcode.Result
+function Inline:finish(result)
+  self.pane:finish(result)
+  self.result = result
+  local row = self:render()
+  if row and (result.images or {})[1] then
+    pictures[self.buf][self.mark] = require("runcode.ui.images").show(
+      self.buf,
+      vim.tbl_map(function(path)
+        return { path = path, row = row }
+      end, result.images)
+    )
+  end
+end
+
+return Inline

@@ -1,0 +1,73 @@
+-- The pane of `:RunCode list`: what is asking, running or left behind, and the live interpreters.
+local split = require("runcode.ui.display.split")
+local status = require("runcode.ui.status")
+local text = require("runcode.ui.text")
+local windows = require("runcode.ui.windows")
+
+local ROW = "%5s  %-11s  %-6s  %-10s  %7s  %-10s  %s"
+
+---@class runcode.ListPane: runcode.Pane
+local pane = { buf = -1, options = { wrap = false, cursorline = true } }
+
+---@type runcode.Activity[]
+local activities = {}
+
+---@return runcode.Activity
+local function under_cursor()
+  return activities[vim.fn.line(".") - 1] or error("there is no run on this line", 0)
+end
+
+local KEYS = {
+  x = function()
+    local activity, runs = under_cursor(), require("runcode.runs")
+    if activity.state == "session" then
+      runs.reset(activity.title, activity.language)
+    else
+      runs.stop(activity.id)
+    end
+    status.changed()
+  end,
+  ["<CR>"] = function()
+    local id = under_cursor().id
+    split.show(split.find(function(other)
+      return other.run ~= nil and other.run.id == id
+    end) or error("that has no output to show", 0))
+  end,
+}
+
+function pane:refresh()
+  if not vim.api.nvim_buf_is_loaded(self.buf) then
+    return
+  end
+  activities = require("runcode.runs").list()
+  local lines = { ROW:format("id", "state", "caller", "language", "pid", "time", "what") }
+  for _, it in ipairs(activities) do
+    local state, language, title = it.state:gsub("_", " "), text.fit(it.language, 20), text.fit(it.title, 200)
+    lines[#lines + 1] =
+      ROW:format(it.id, state, it.caller, language, it.pid or "", status.elapsed(it.elapsed_ms), title)
+  end
+  if #activities == 0 then
+    lines = { " Nothing is running." }
+  end
+  if not vim.deep_equal(lines, vim.api.nvim_buf_get_lines(self.buf, 0, -1, false)) then
+    windows.write(self.buf, 0, -1, lines)
+  end
+end
+
+function pane.header()
+  return "Runs and sessions", "RuncodeRunning", ""
+end
+
+function pane.keys()
+  return { { "x", "stop" }, { "<CR>", "output" }, { "q", "close" } }
+end
+
+return function()
+  if not vim.api.nvim_buf_is_loaded(pane.buf) then
+    pane.buf = split.buffer("list", KEYS)
+    split.add(pane)
+  end
+  if not split.show(pane) then
+    error("there is no room for the list", 0)
+  end
+end

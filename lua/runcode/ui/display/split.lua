@@ -1,0 +1,244 @@
+-- The one split in which output is shown. Each run has a pane, a buffer of its own, so runs never mix.
+local text = require("runcode.ui.text")
+local windows = require("runcode.ui.windows")
+
+local M = {}
+
+--- How many panes are kept besides those that are running or on the screen.
+local MAX_IDLE = 8
+
+---@class runcode.Pane
+---@field buf integer
+---@field run? runcode.Run
+---@field header fun(self: runcode.Pane): string, string, string The state, its highlight group, and a title.
+---@field keys fun(self: runcode.Pane): string[][] The keys worth showing, most useful first.
+---@field options? table<string, any> Window options.
+---@field refresh? fun(self: runcode.Pane)
+---@field shown? fun(self: runcode.Pane, win: integer)
+
+--- Oldest first.
+---@type runcode.Pane[]
+local panes = {}
+--- The pane that was shown last.
+---@type runcode.Pane?
+local latest
+
+---@param pane runcode.Pane
+---@return boolean
+local function is_running(pane)
+  return pane.run ~= nil and pane.run.result == nil
+end
+
+---@return runcode.Pane[]
+local function alive()
+  panes = vim.tbl_filter(function(pane)
+    return vim.api.nvim_buf_is_loaded(pane.buf) or (is_running(pane) and pane.refresh ~= nil)
+  end, panes)
+  return panes
+end
+
+---@param matches fun(pane: runcode.Pane): boolean
+---@return runcode.Pane?
+function M.find(matches)
+  return vim.iter(alive()):find(matches)
+end
+
+--- This tab's output window, and the pane in it.
+---@return integer?, runcode.Pane?
+function M.window()
+  local wins = vim.list_extend({ vim.api.nvim_get_current_win() }, vim.api.nvim_tabpage_list_wins(0))
+  for _, win in ipairs(wins) do
+    local buf = vim.api.nvim_win_get_buf(win)
+    for _, pane in ipairs(panes) do
+      if pane.buf == buf then
+        return win, pane
+      end
+    end
+  end
+end
+
+---@param pane runcode.Pane
+---@param width integer
+---@return string
+local function winbar(pane, width)
+  local state, group, title = pane:header()
+  local others = #vim.tbl_filter(function(other)
+    return other ~= pane and is_running(other)
+  end, panes)
+  local left = { { " " .. state, group } }
+  local keys = vim.list_extend({ others > 0 and { "]r", ("%d more running"):format(others) } or nil }, pane:keys())
+  local room = width - windows.width(left) - 3
+  while keys[1] and windows.width(windows.hints(keys)) > room - math.min(#title, 20) do
+    keys[#keys] = nil
+  end
+  local right = windows.hints(keys)
+  left[2] = { "  " .. text.fit(title, room - windows.width(right)), "WinBar" }
+  local function format(chunks)
+    return table.concat(vim.tbl_map(function(chunk)
+      return ("%%#%s#%s"):format(chunk[2], (chunk[1]:gsub("%%", "%%%%")))
+    end, chunks))
+  end
+  return format(left) .. "%<%=" .. format(right)
+end
+
+--- Brings every header on the screen up to date.
+function M.refresh()
+  for _, pane in ipairs(panes) do
+    for _, win in ipairs(vim.fn.win_findbuf(pane.buf)) do
+      if pane.refresh then
+        pane:refresh()
+      end
+      local header = winbar(pane, vim.api.nvim_win_get_width(win))
+      if vim.wo[win].winbar ~= header and (vim.wo[win].winbar ~= "" or vim.api.nvim_win_get_height(win) > 1) then
+        pcall(windows.set, win, { winbar = header })
+      end
+    end
+  end
+end
+
+--- Keeps a pane, and lets the oldest idle ones go.
+---@param pane runcode.Pane
+function M.add(pane)
+  local idle = vim.tbl_filter(function(other)
+    return not is_running(other) and #vim.fn.win_findbuf(other.buf) == 0
+  end, alive())
+  for index = 1, #idle - MAX_IDLE + 1 do
+    windows.discard(idle[index].buf)
+  end
+  panes[#panes + 1] = pane
+  latest = pane
+end
+
+---@param buf integer
+---@return integer?
+local function open(buf)
+  local base = vim.iter(vim.api.nvim_tabpage_list_wins(0)):find(function(win)
+    return not windows.is_floating(win)
+  end)
+  local height = math.max(2, math.min(15, math.floor(vim.o.lines * 0.3)))
+  local win
+  pcall(vim.api.nvim_win_call, base, function()
+    win = vim.api.nvim_open_win(buf, false, { split = "below", win = -1, height = height })
+    vim.wo[win].winfixheight = true
+  end)
+  return win
+end
+
+--- Shows a pane in this tab without entering it.
+---@param pane runcode.Pane
+---@return integer? win Nil if there is no room, or windows are locked for now.
+function M.show(pane)
+  if vim.fn.getcmdwintype() ~= "" then
+    return windows.when_unlocked(function()
+      M.show(pane)
+    end)
+  end
+  if pane.refresh then
+    pane:refresh()
+  end
+  if not vim.api.nvim_buf_is_loaded(pane.buf) then
+    return nil
+  end
+  local win = M.window()
+  if not win or not pcall(vim.api.nvim_win_set_buf, win, pane.buf) then
+    win = open(pane.buf)
+  end
+  latest = pane
+  if win then
+    windows.plain(win, pane.options or {})
+    M.refresh()
+    if pane.shown then
+      pane:shown(win)
+    end
+  end
+  return win
+end
+
+--- Shows a run's pane, unless that would take away what the person is using for a run that they did not start.
+---@param pane runcode.Pane
+---@return integer? win
+function M.offer(pane)
+  local win, there = M.window()
+  local watched = there and is_running(there) and assert(there.run).caller == "user"
+  local used = win == vim.api.nvim_get_current_win()
+  if (assert(pane.run).caller == "agent" and (watched or used)) or (used and vim.fn.mode() == "t") then
+    return M.refresh()
+  end
+  return M.show(pane)
+end
+
+--- Closes the split, and says whether it was open.
+---@return boolean
+function M.close()
+  local win = M.window()
+  if win and not pcall(vim.api.nvim_win_close, win, false) then
+    -- It is the last window.
+    vim.api.nvim_win_call(win, vim.cmd.enew)
+  end
+  return win ~= nil
+end
+
+function M.toggle()
+  if M.close() then
+    return
+  end
+  local pane = vim.list_contains(alive(), latest) and latest or panes[#panes]
+  if not pane then
+    error("there is no output to show", 0)
+  elseif not M.show(pane) then
+    error("there is no room for the output", 0)
+  end
+end
+
+--- Shows the pane after or before the current one.
+---@param step 1|-1
+function M.step(step)
+  local _, current = M.window()
+  for index, pane in ipairs(alive()) do
+    if pane == current then
+      M.show(panes[(index + step - 1) % #panes + 1])
+      return
+    end
+  end
+end
+
+--- Makes the buffer of a pane, with the keys that every pane has and its own.
+---@param name string
+---@param keys table<string, fun()>
+---@return integer
+function M.buffer(name, keys)
+  local buf = windows.buffer()
+  pcall(vim.api.nvim_buf_set_name, buf, "runcode://" .. name)
+  local common = {
+    q = M.close,
+    ["]r"] = function()
+      M.step(1)
+    end,
+    ["[r"] = function()
+      M.step(-1)
+    end,
+  }
+  for key, action in pairs(vim.tbl_extend("error", common, keys)) do
+    vim.keymap.set("n", key, function()
+      require("runcode.ui.message").try(action)
+    end, { buffer = buf, nowait = true })
+  end
+  -- After :bdelete an empty shell of the buffer would stay.
+  vim.api.nvim_create_autocmd("BufUnload", {
+    buffer = buf,
+    callback = vim.schedule_wrap(function()
+      windows.discard(buf)
+    end),
+  })
+  vim.api.nvim_buf_call(buf, function()
+    vim.bo.filetype = "runcode"
+  end)
+  return buf
+end
+
+vim.api.nvim_create_autocmd({ "WinResized", "VimResized" }, {
+  group = vim.api.nvim_create_augroup("runcode.split", {}),
+  callback = M.refresh,
+})
+
+return M

@@ -1,0 +1,166 @@
+-- Puts a plan into words, for the prompt and for a dry run.
+local text = require("runcode.ui.text")
+local windows = require("runcode.ui.windows")
+
+local M = {}
+
+local namespace = vim.api.nvim_create_namespace("runcode.plan")
+
+local LABEL_WIDTH = 9
+
+--- A longer environment or input goes below the code, so that it cannot push the code out of sight.
+local MAX_ABOVE = { bytes = 240, rows = 4 }
+
+---@class runcode.PlanRow
+---@field label string
+---@field value string
+---@field group? string
+
+---@class runcode.PlanText
+---@field above runcode.PlanRow[]
+---@field code string[]
+---@field below runcode.PlanRow[]
+
+---@param words string[]
+---@return string
+local function command_line(words)
+  return table.concat(
+    vim.tbl_map(function(word)
+      return word:find("^[%w_@%%+=:,./-]+$") and word or "'" .. word:gsub("'", [['\'']]) .. "'"
+    end, words),
+    " "
+  )
+end
+
+--- The interpreter's words. A command is one of them, and is shown once, as the code.
+---@param plan runcode.Plan
+---@return string
+local function interpreter(plan)
+  local last = #plan.argv
+  if last > 1 and plan.argv[last] == plan.source then
+    return command_line(vim.list_slice(plan.argv, 1, last - 1)) .. " …"
+  end
+  return command_line(plan.argv)
+end
+
+---@param plan runcode.Plan
+---@param add fun(label: string, value: string, group?: string)
+local function add_place(plan, add)
+  if plan.leaves_sandbox then
+    add("Sandbox", "this call leaves the sandbox", "RuncodeDanger")
+  elseif plan.sandbox then
+    add("Sandbox", "on", "RuncodeOk")
+  end
+  if plan.target then
+    add("Target", plan.target .. " (another machine)", "RuncodeWarning")
+  end
+  if plan.kernel then
+    add("Kernel", plan.kernel, "RuncodeWarning")
+  end
+  if plan.session then
+    local how = plan.session_live and "enters the live session %s, and can read and change its state"
+      or "starts the session %s"
+    add("Session", how:format('"' .. plan.session .. '"'), "RuncodeWarning")
+  end
+  if plan.compile then
+    add("Compile", command_line(plan.compile))
+  end
+  if #plan.argv > 0 then
+    add("Run", interpreter(plan))
+  end
+  add("Folder", plan.cwd)
+end
+
+--- Who wants what, such as "Claude wants to run python".
+---@param plan runcode.Plan
+---@return string
+function M.title(plan)
+  local what = plan.input_for and ("type into run %d"):format(plan.input_for)
+    or "run " .. (plan.kind == "code" and plan.language or "a " .. plan.kind)
+  return (plan.caller == "agent" and "Claude (agent) wants to " or "You (user) asked to ") .. what
+end
+
+---@param plan runcode.Plan
+---@param reasons? string[] Why it is dangerous or denied.
+---@param label? string What to call the reasons.
+---@return runcode.PlanText
+function M.describe(plan, reasons, label)
+  local above, below, invisible = {}, {}, 0
+  local function reveal(line)
+    local shown, count = text.reveal(line)
+    invisible = invisible + count
+    return shown
+  end
+  local function add(name, value, group)
+    above[#above + 1] = { label = name, value = reveal(value), group = group }
+  end
+  local function add_all(name, values, summary)
+    local rows = above
+    if #values > MAX_ABOVE.rows or #table.concat(values) > MAX_ABOVE.bytes then
+      add(name, summary .. ", shown below the code", "RuncodeWarning")
+      rows = below
+    end
+    for _, value in ipairs(values) do
+      rows[#rows + 1] = { label = name, value = reveal(value) }
+    end
+  end
+
+  for _, reason in ipairs(reasons or {}) do
+    add(label or "Danger", reason, "RuncodeDanger")
+  end
+  add_place(plan, add)
+  local variables = {}
+  for name, value in vim.spairs(plan.env or {}) do
+    variables[#variables + 1] = name .. "=" .. value
+  end
+  add_all("Env", variables, text.count(#variables, "variable"))
+  local stdin = plan.stdin
+  if type(stdin) == "string" and stdin ~= "" then
+    add_all("Input", text.lines(stdin), text.size(#stdin))
+  elseif not plan.input_for then
+    add("Input", stdin == true and "kept open" or "none", "RuncodeMuted")
+  end
+  if not plan.input_for then
+    add("Timeout", plan.timeout_ms == 0 and "none" or text.duration(plan.timeout_ms))
+  end
+  if plan.snapshot then
+    add("Undo", "a snapshot is taken first")
+  end
+
+  local code = vim.tbl_map(reveal, text.lines(plan.source))
+  if invisible > 0 then
+    local value = text.count(invisible, "invisible character") .. ", spelled out"
+    table.insert(above, 1, { label = "Warning", value = value, group = "RuncodeWarning" })
+  end
+  return { above = above, code = #code > 0 and code or { "" }, below = below }
+end
+
+--- Writes a described plan into a buffer.
+---@param buf integer
+---@param described runcode.PlanText
+---@return string[] lines, integer first, integer last The rows of the code.
+function M.fill(buf, described)
+  local lines, rows = {}, {}
+  local function add(row)
+    lines[#lines + 1] = row.label .. (" "):rep(LABEL_WIDTH - #row.label) .. row.value
+    rows[#lines] = row
+  end
+  vim.iter(described.above):each(add)
+  lines[#lines + 1] = ""
+  local first = #lines + 1
+  vim.list_extend(lines, described.code)
+  local last = #lines
+  lines[#lines + 1] = described.below[1] and ""
+  vim.iter(described.below):each(add)
+  windows.write(buf, 0, -1, lines)
+  for number, row in pairs(rows) do
+    local mark = vim.api.nvim_buf_set_extmark
+    mark(buf, namespace, number - 1, 0, { end_col = #row.label, hl_group = "RuncodeMuted" })
+    if row.group then
+      mark(buf, namespace, number - 1, LABEL_WIDTH, { end_col = #lines[number], hl_group = row.group })
+    end
+  end
+  return lines, first, last
+end
+
+return M

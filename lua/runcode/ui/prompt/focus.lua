@@ -1,0 +1,85 @@
+-- Knows whether the person is typing, and borrows their cursor for the prompt.
+local M = {}
+
+--- How long the keyboard must rest before a prompt that was not asked for takes the focus.
+local PAUSE_MS = 800
+
+--- The modes that can be left and entered again without losing anything, and how to enter them.
+local RESUME = { n = "", nt = "", i = "startinsert", R = "startreplace", Rv = "startgreplace", t = "startinsert" }
+
+--- How many keys have been typed.
+M.keys = 0
+
+local loaded_at = vim.uv.hrtime()
+---@type number?
+local last_key
+
+vim.on_key(function(_, typed)
+  if typed ~= "" then
+    M.keys, last_key = M.keys + 1, vim.uv.hrtime()
+  end
+end, vim.api.nvim_create_namespace("runcode.focus"))
+
+--- Where the focus goes back to.
+---@type { win: integer, buf: integer, mode: string, column: integer }?
+local home
+
+--- Whether the person is between two actions: not selecting, completing, recording or halfway through a command.
+---@return boolean
+function M.is_free()
+  return RESUME[vim.fn.mode(1)] ~= nil
+    and vim.fn.state("oa") == ""
+    and vim.fn.getcmdwintype() == ""
+    and vim.fn.reg_recording() .. vim.fn.reg_executing() == ""
+end
+
+--- Whether the keyboard has rested. What was typed before this module was loaded is unknown, so that counts as a key.
+---@return boolean
+function M.has_paused()
+  return vim.uv.hrtime() - (last_key or loaded_at) > PAUSE_MS * 1e6
+end
+
+--- Whether the person is typing text, or has used the keyboard in the last few seconds.
+---@return boolean
+function M.is_busy()
+  return vim.fn.mode() ~= "n" or (last_key ~= nil and vim.uv.hrtime() - last_key < 5e9)
+end
+
+--- Enters `win` in Normal mode. The first of several calls decides where `give_back` returns to.
+---@param win integer
+function M.take(win)
+  local mode = vim.fn.mode(1)
+  home = home
+    or {
+      win = vim.api.nvim_get_current_win(),
+      buf = vim.api.nvim_get_current_buf(),
+      mode = mode,
+      column = vim.api.nvim_win_get_cursor(0)[2],
+    }
+  vim.api.nvim_set_current_win(win)
+  if mode ~= "n" then
+    vim.cmd.stopinsert()
+  end
+end
+
+--- The person has gone elsewhere by themselves, so there is nothing to go back to.
+function M.forget()
+  home = nil
+end
+
+function M.give_back()
+  local place = home
+  home = nil
+  if not place or not pcall(vim.api.nvim_set_current_win, place.win) then
+    return
+  end
+  local resume = RESUME[place.mode] or ""
+  if resume ~= "" and vim.api.nvim_get_current_buf() == place.buf then
+    vim.cmd(resume)
+    if place.mode ~= "t" then
+      vim.api.nvim_win_set_cursor(0, { vim.fn.line("."), place.column })
+    end
+  end
+end
+
+return M

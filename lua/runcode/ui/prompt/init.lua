@@ -1,0 +1,290 @@
+-- The queue of requests that wait for the person's answer. The first one is on the screen.
+local Keys = require("runcode.ui.prompt.keys")
+local Window = require("runcode.ui.prompt.window")
+local focus = require("runcode.ui.prompt.focus")
+
+local M = {}
+
+--- How often a prompt that waits for the focus looks again.
+local RETRY_MS = 50
+--- How long keys are held back for a prompt that the person has just asked for, so that `:RunCode<CR>y` works.
+local EXPECT_MS = 250
+
+---@class runcode.PromptEntry
+---@field prompt runcode.Prompt
+---@field on_answer fun(answer: runcode.Answer)
+---@field asked? boolean The person's last key brought it up.
+
+---@class runcode.PromptShown
+---@field entry runcode.PromptEntry
+---@field win integer
+---@field close fun()
+---@field keys? runcode.PromptKeys Absent while the code is being edited.
+---@field visited? boolean It has had the focus, and will not take it again.
+---@field read_at? number When `read_key` last served it.
+
+---@type runcode.PromptEntry[]
+local queue = {}
+---@type runcode.PromptShown?
+local shown
+--- The prompt that the person's last key asked for.
+---@type { keys: integer, matches: fun(id: integer): boolean }?
+local expected
+local retrying = false
+
+local update, answer
+
+--- Closes the window, and says whether the cursor was in it.
+---@return boolean
+local function hide()
+  local was = shown
+  shown = nil
+  vim.api.nvim_create_augroup("runcode.prompt", {})
+  if not was then
+    return false
+  end
+  local inside = was.visited and (vim.api.nvim_get_current_win() == was.win or not vim.api.nvim_win_is_valid(was.win))
+  if was.keys then
+    was.keys:rest()
+  end
+  was.close()
+  return inside or false
+end
+
+---@param entry runcode.PromptEntry
+---@return boolean found
+local function remove(entry)
+  for index, other in ipairs(queue) do
+    if other == entry then
+      table.remove(queue, index)
+      return true
+    end
+  end
+  return false
+end
+
+--- Treats the prompt that `start` brings up as one that the person asked for, and waits a moment for it.
+---@param matches fun(id: integer): boolean Recognises its run.
+---@param start fun(): runcode.Run?
+function M.expect(matches, start)
+  local mine = { keys = focus.keys, matches = matches }
+  expected = mine
+  local run = start()
+  if run then
+    vim.wait(EXPECT_MS, function()
+      return expected ~= mine or run.plan ~= nil or run.result ~= nil
+    end, 1)
+  end
+end
+
+---@param entry runcode.PromptEntry
+local function edit(entry)
+  hide()
+  entry.asked = true
+  local editor = require("runcode.ui.prompt.editor").open(entry.prompt, function(code)
+    if code then
+      answer(entry, { answer = "edit", code = code })
+    else
+      update(hide(), entry)
+    end
+  end)
+  shown = { entry = entry, win = editor.win, close = editor.close, visited = true }
+  focus.take(editor.win)
+end
+
+---@param entry runcode.PromptEntry
+---@param reply runcode.Answer
+function answer(entry, reply)
+  if not remove(entry) then
+    return
+  elseif reply.answer ~= "edit" and reply.answer ~= "sandbox" then
+    update()
+    return entry.on_answer(reply)
+  end
+  -- The request may come straight back, and should then find the focus where it is.
+  local id, inside = entry.prompt.id, hide()
+  M.expect(function(other)
+    return other == id
+  end, function()
+    entry.on_answer(reply)
+    return require("runcode.runs").get(id)
+  end)
+  update(inside and not shown)
+end
+
+---@param entry runcode.PromptEntry
+---@param window runcode.PromptWindow
+---@param keys runcode.PromptKeys
+local function watch(entry, window, keys)
+  local group = vim.api.nvim_create_augroup("runcode.prompt", {})
+  local function on(event, options, callback)
+    options.group = group
+    options.callback = function()
+      callback()
+    end
+    vim.api.nvim_create_autocmd(event, options)
+  end
+  local function refuse()
+    keys:rest()
+    vim.schedule(function()
+      answer(entry, { answer = "refuse" })
+    end)
+  end
+  on("WinClosed", { pattern = tostring(window.win) }, refuse)
+  on("BufUnload", { buffer = window.buf }, refuse)
+  on("VimResized", {}, function()
+    window:layout()
+  end)
+  on("WinScrolled", {}, function()
+    window:footer()
+  end)
+  on("WinLeave", { buffer = window.buf }, function()
+    keys:rest(":RunCode prompt comes back here")
+    vim.schedule(function()
+      if shown and shown.keys == keys and window:is_open() and vim.api.nvim_get_current_win() ~= window.win then
+        focus.forget()
+      end
+    end)
+  end)
+  on("WinEnter", { buffer = window.buf }, function()
+    assert(shown).visited = true
+    keys:listen(not entry.asked)
+  end)
+  on("TabEnter", {}, function()
+    vim.schedule(update)
+  end)
+end
+
+---@param entry runcode.PromptEntry
+---@param aside boolean The person is working, so their cursor stays in sight.
+local function show(entry, aside)
+  local window = Window.open(entry.prompt, aside and vim.fn.win_screenpos(0)[1] + vim.fn.winline() - 1 or nil)
+  local keys = Keys.attach(entry.prompt, window, function(choice)
+    if choice == "edit" then
+      edit(entry)
+    else
+      answer(entry, { answer = choice })
+    end
+  end)
+  keys:rest("waiting for a pause in your typing")
+  shown = {
+    entry = entry,
+    win = window.win,
+    keys = keys,
+    close = function()
+      window:close()
+    end,
+  }
+  watch(entry, window, keys)
+end
+
+---@param guarded boolean
+---@param wary? boolean
+local function enter(guarded, wary)
+  local current = assert(shown)
+  focus.take(current.win)
+  current.visited = true
+  if current.keys then
+    current.keys:listen(guarded, wary)
+  end
+end
+
+local function retry()
+  if not retrying then
+    retrying = true
+    vim.defer_fn(function()
+      retrying = false
+      update()
+    end, RETRY_MS)
+  end
+end
+
+--- Brings the screen in line with the queue.
+---@param inside? boolean The cursor was in a prompt that has just closed.
+---@param wanted? runcode.PromptEntry The person is waiting for this one.
+function update(inside, wanted)
+  local first = queue[1]
+  if vim.fn.getcmdwintype() ~= "" then
+    return retry()
+  end
+  if shown and shown.entry ~= first then
+    inside = hide()
+  elseif shown and not vim.api.nvim_win_is_valid(shown.win) then
+    return
+  elseif shown and shown.keys and vim.api.nvim_win_get_tabpage(shown.win) ~= vim.api.nvim_get_current_tabpage() then
+    hide()
+  end
+  if not first then
+    return inside and focus.give_back() or focus.forget()
+  end
+  local now = inside or first == wanted
+  if not shown then
+    show(first, not now)
+  end
+  local current = assert(shown)
+  local read = current.read_at and vim.uv.hrtime() - current.read_at < 4 * RETRY_MS * 1e6
+  if current.visited then
+    return
+  elseif now then
+    enter(first ~= wanted)
+  elseif not read and focus.is_free() and focus.has_paused() then
+    enter(true, focus.is_busy())
+  else
+    retry()
+  end
+end
+
+--- Queues a prompt.
+---@param prompt runcode.Prompt
+---@param on_answer fun(answer: runcode.Answer) Called at most once.
+---@return fun() withdraw Takes the prompt back unanswered.
+function M.ask(prompt, on_answer)
+  local entry = { prompt = prompt, on_answer = on_answer }
+  local place = #queue + 1
+  if expected and expected.matches(prompt.id) then
+    entry.asked = expected.keys == focus.keys
+    expected = nil
+  end
+  -- The person's next key is meant for what they asked for, so that goes before what they did not.
+  while entry.asked and place > 1 and not queue[place - 1].asked do
+    place = place - 1
+  end
+  table.insert(queue, place, entry)
+  update(false, entry.asked and entry or nil)
+  return function()
+    if remove(entry) then
+      update()
+    end
+  end
+end
+
+--- Moves the cursor to the prompt.
+---@return boolean found
+function M.focus()
+  if shown and vim.api.nvim_win_is_valid(shown.win) then
+    enter(false)
+  end
+  return shown ~= nil
+end
+
+--- Acts on one waiting key, if there is one. For `run:wait()`, during which Neovim handles none.
+function M.read_key()
+  local current = shown
+  local keys = current and current.keys
+  if not current or not keys then
+    return
+  end
+  current.read_at, keys.blocked = vim.uv.hrtime(), true
+  if not current.visited and vim.fn.mode(1) == "n" then
+    enter(true)
+  elseif not keys:is_listening() then
+    keys:listen(true)
+  end
+  local ok, key = pcall(vim.fn.getcharstr, 0)
+  if not ok or key ~= "" then
+    keys:press(ok and key or vim.keycode("<C-c>"))
+  end
+  vim.cmd.redraw()
+end
+
+return M

@@ -1,0 +1,121 @@
+-- Says in a few words what a run is doing, for headers and the statusline.
+local text = require("runcode.ui.text")
+
+local M = {}
+
+--- The outcome of the run that ended last.
+local latest = ""
+
+---@param result runcode.Result
+---@return string words, string group
+function M.outcome(result)
+  local exit = result.signal or (result.exit_code and ("exit %d"):format(result.exit_code))
+  local parts = { (result.status == "ok" and "✓ " or "✗ ") .. result.status }
+  parts[#parts + 1] = (result.status == "ok" or result.status == "failed") and exit or nil
+  parts[#parts + 1] = result.duration_ms and text.duration(result.duration_ms)
+  local group = ({ ok = "RuncodeOk", failed = "RuncodeFailed" })[result.status] or "RuncodeWarning"
+  return table.concat(parts, " · "), group
+end
+
+---@param ms number
+---@return string
+function M.elapsed(ms)
+  return ms < 1000 and "0 s" or text.duration(ms - ms % 1000)
+end
+
+--- The state of a run that began at `started`, by `vim.uv.hrtime()`.
+---@param result runcode.Result?
+---@param started number
+---@return string words, string group
+function M.state(result, started)
+  if result then
+    return M.outcome(result)
+  end
+  return "● running · " .. M.elapsed((vim.uv.hrtime() - started) / 1e6), "RuncodeRunning"
+end
+
+--- What a run is, such as "python: print(1)".
+---@param run runcode.Run
+---@return string
+function M.label(run)
+  local plan, origin = run.plan or {}, run.request.origin
+  local code = text.head(plan.code or run.request[run.kind] or "", 400):match("^%s*([^\n]*)")
+  local name = run.kind == "code" and (plan.language or run.request.language or "code") .. ": " or "$ "
+  local place = origin and ("%s:%d"):format(vim.fs.basename(origin.name), origin.line)
+  return (run.caller == "agent" and "Claude · " or "") .. name .. (place or code)
+end
+
+---@return runcode.Activity[]
+local function busy()
+  -- A statusline must not be what loads the library.
+  local runs = package.loaded["runcode.runs"]
+  return vim.tbl_filter(function(activity)
+    return activity.state ~= "session" and activity.state ~= "left_behind"
+  end, type(runs) == "table" and runs.list() or {})
+end
+
+--- Text for a statusline. It is empty before the first run, and never holds a `%`.
+---@return string
+function M.line()
+  local active, asking = busy(), 0
+  for _, activity in ipairs(active) do
+    asking = asking + (activity.state == "asking" and 1 or 0)
+  end
+  if asking > 0 then
+    return ("? %d asking"):format(asking)
+  elseif #active > 1 then
+    return ("● %d running"):format(#active)
+  elseif active[1] then
+    local language = text.fit(active[1].language, 20):gsub("%%", "")
+    return ("● %s running · %s"):format(language, M.elapsed(active[1].elapsed_ms))
+  end
+  return latest
+end
+
+---@param result runcode.Result
+function M.remember(result)
+  if result.status ~= "dry_run" then
+    latest = M.outcome(result)
+  end
+end
+
+local ticking = false
+
+--- Redraws headers and statuslines now, and twice a second for as long as something runs.
+function M.tick()
+  local split = package.loaded["runcode.ui.display.split"]
+  if split then
+    split.refresh()
+  end
+  if #vim.api.nvim_list_uis() > 0 and not vim.fn.mode():find("^[cr]") then
+    vim.cmd.redrawstatus({ bang = true })
+  end
+  if not ticking and #busy() > 0 then
+    ticking = true
+    vim.defer_fn(function()
+      ticking = false
+      M.tick()
+    end, 500)
+  end
+end
+
+local due = false
+
+--- As `tick`, once the current work is done: a burst of runs costs one redraw.
+function M.changed()
+  if not due then
+    due = true
+    vim.defer_fn(function()
+      due = false
+      M.tick()
+    end, 20)
+  end
+end
+
+vim.api.nvim_create_autocmd("User", {
+  group = vim.api.nvim_create_augroup("runcode.status", {}),
+  pattern = { "RuncodeStart", "RuncodeEnd" },
+  callback = M.changed,
+})
+
+return M

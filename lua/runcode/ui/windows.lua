@@ -1,0 +1,126 @@
+-- What the prompt and the displays share in making buffers and windows.
+require("runcode.ui.highlights")
+
+local M = {}
+
+--- Undoes whatever the person's own settings could hide or clutter.
+local PLAIN = {
+  colorcolumn = "",
+  conceallevel = 0,
+  cursorbind = false,
+  cursorcolumn = false,
+  cursorline = false,
+  diff = false,
+  foldcolumn = "0",
+  foldenable = false,
+  foldmethod = "manual",
+  linebreak = false,
+  list = false,
+  number = false,
+  relativenumber = false,
+  rightleft = false,
+  scrollbind = false,
+  scrolloff = 0,
+  signcolumn = "no",
+  smoothscroll = true,
+  spell = false,
+  statuscolumn = "",
+  wrap = true,
+}
+
+--- Sets options for the buffer that `win` shows now, so that a file opened there later gets none of them.
+---@param win integer
+---@param options table<string, any>
+function M.set(win, options)
+  for name, value in pairs(options) do
+    vim.api.nvim_set_option_value(name, value, { win = win, scope = "local" })
+  end
+end
+
+---@param win integer
+---@param options table<string, any> What differs from a plain window.
+function M.plain(win, options)
+  M.set(win, vim.tbl_extend("force", PLAIN, options))
+end
+
+--- A read-only buffer without a file, undo or modelines.
+---@return integer
+function M.buffer()
+  local buf = vim.api.nvim_create_buf(false, true)
+  vim.bo[buf].modeline = false
+  vim.bo[buf].undolevels = -1
+  vim.bo[buf].modifiable = false
+  return buf
+end
+
+--- Replaces lines of a read-only buffer.
+---@param buf integer
+---@param first integer
+---@param last integer
+---@param lines string[]
+function M.write(buf, first, last, lines)
+  vim.bo[buf].modifiable = true
+  vim.api.nvim_buf_set_lines(buf, first, last, false, lines)
+  vim.bo[buf].modifiable = false
+end
+
+--- Calls `change` now, or once the command-line window, which locks all others, has closed.
+---@param change fun()
+function M.when_unlocked(change)
+  if vim.fn.getcmdwintype() == "" then
+    return change()
+  end
+  vim.api.nvim_create_autocmd("CmdwinLeave", {
+    once = true,
+    callback = function()
+      vim.schedule(function()
+        M.when_unlocked(change)
+      end)
+    end,
+  })
+end
+
+--- Closes a window and wipes a buffer, whichever is still there.
+---@param buf integer
+---@param win? integer
+function M.discard(buf, win)
+  M.when_unlocked(function()
+    if win then
+      pcall(vim.api.nvim_win_close, win, true)
+    end
+    pcall(vim.api.nvim_buf_delete, buf, { force = true })
+  end)
+end
+
+---@param win integer
+---@return boolean
+function M.is_floating(win)
+  return vim.api.nvim_win_get_config(win).relative ~= ""
+end
+
+--- A piece of text and its highlight group.
+---@alias runcode.Chunk { [1]: string, [2]: string? }
+
+---@param chunks runcode.Chunk[]
+---@return integer
+function M.width(chunks)
+  local width = 0
+  for _, chunk in ipairs(chunks) do
+    width = width + vim.api.nvim_strwidth(chunk[1])
+  end
+  return width
+end
+
+--- Shows keys and what they do, such as `y run  n refuse`.
+---@param keys { [1]: string, [2]: string? }[]
+---@return runcode.Chunk[]
+function M.hints(keys)
+  local chunks = {}
+  for _, key in ipairs(keys) do
+    chunks[#chunks + 1] = { " " .. key[1], "RuncodeKey" }
+    chunks[#chunks + 1] = key[2] and { " " .. key[2] .. " ", "RuncodeMuted" }
+  end
+  return chunks
+end
+
+return M

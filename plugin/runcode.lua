@@ -1,0 +1,56 @@
+-- Commands and <Plug> maps. Nothing else is loaded until one of them is used.
+if vim.g.loaded_runcode then
+  return
+end
+vim.g.loaded_runcode = true
+
+if vim.fn.has("nvim-0.10") == 0 then
+  vim.notify("runcode: Neovim 0.10 or newer is needed", vim.log.levels.ERROR)
+  return
+end
+
+---@param name string
+---@return function
+local function lazily(name)
+  return function(...)
+    return require("runcode.commands")[name](...)
+  end
+end
+
+-- A command is told only the rows of its range. How it was typed tells `:2,3` from a selection within those rows.
+local typed
+vim.api.nvim_create_autocmd("CmdlineLeave", {
+  group = vim.api.nvim_create_augroup("runcode", {}),
+  pattern = ":",
+  callback = function()
+    typed = not vim.v.event.abort and vim.fn.getcmdline() or nil
+  end,
+})
+
+vim.api.nvim_create_user_command("RunCode", function(command)
+  command.typed, typed = typed, nil
+  require("runcode.commands").run_code(command)
+end, { range = true, bang = true, nargs = "*", complete = lazily("complete_code"), desc = "Run code from the buffer" })
+
+vim.api.nvim_create_user_command(
+  "RunCommand",
+  lazily("run_command"),
+  { bang = true, nargs = "+", complete = lazily("complete_command"), desc = "Run a shell command" }
+)
+
+-- The maps do not go through :RunCode, which another plugin may have taken.
+local function map(mode, name, rhs)
+  vim.api.nvim_set_keymap(mode, "<Plug>(runcode-" .. name .. ")", rhs, { noremap = true })
+end
+local function call(word)
+  return ("<Cmd>lua require('runcode.commands').run_code({ range = 0, fargs = { %s } })<CR>"):format(word)
+end
+
+for _, mode in ipairs({ "n", "x" }) do
+  map(mode, "run", call(""))
+  map(mode, "insert", call("'insert'"))
+  map(mode, "operator", "<Cmd>set operatorfunc=v:lua.require'runcode.commands'.operator<CR>g@")
+end
+for _, name in ipairs({ "line", "cell", "next", "last", "stop", "list", "toggle", "prompt", "errors", "clear" }) do
+  map("n", name, call("'" .. name .. "'"))
+end
