@@ -189,11 +189,12 @@ function M.complete_code(lead, line, position)
   local subcommand = split(before)
   local found = #before == 0 and vim.tbl_keys(SUBCOMMANDS) or {}
   -- Without the library there are still subcommands, `build` among them.
-  pcall(function()
-    local complete = assert(subcommand).fields and require("runcode.commands.arguments").complete
-      or assert(subcommand).complete
-    vim.list_extend(found, vim.tbl_values(assert(complete)(lead)))
-  end)
+  local complete = subcommand
+    and (subcommand.fields and require("runcode.commands.arguments").complete or subcommand.complete)
+  if complete then
+    local ok, more = pcall(complete, lead)
+    vim.list_extend(found, ok and vim.tbl_values(more) or {})
+  end
   found = vim.tbl_filter(function(candidate)
     return vim.startswith(candidate, lead)
   end, found)

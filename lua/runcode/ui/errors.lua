@@ -35,7 +35,7 @@ end
 --- Replaces the diagnostics with those of a run that has ended.
 ---@param run runcode.Run
 function M.publish(run)
-  local result = assert(run.result)
+  local result = assert(run.result, "the run has not ended")
   if run.id < shown then
     return
   end

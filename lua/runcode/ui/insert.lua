@@ -129,7 +129,7 @@ function M.write(run)
   elseif not vim.bo[anchor.buf].modifiable then
     error("the buffer is not modifiable, so the output was not inserted", 0)
   end
-  local lines = output(assert(run.result))
+  local lines = output(assert(run.result, "the run has not ended"))
   local from, to, replacement
   if fences.is_document(anchor.buf) then
     from, to, replacement = as_fence(anchor.buf, last, lines)

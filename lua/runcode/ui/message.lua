@@ -15,16 +15,16 @@ local function echo(line, group)
     end, 200)
     return
   end
-  local more = vim.o.more
-  vim.o.more = false
   vim.cmd.redraw()
-  vim.api.nvim_echo({ { line, group } }, true, {})
-  -- :messages has it whole now. The redraw takes back the hit-enter prompt.
-  if vim.api.nvim_strwidth(line) >= vim.v.echospace or vim.o.cmdheight == 0 then
-    vim.cmd.redraw()
-    vim.api.nvim_echo({ { text.fit(line, vim.v.echospace - 1), group } }, false, {})
+  local shown = text.fit(line, vim.v.echospace - 1)
+  if shown ~= line then
+    -- For :messages to have it whole. A redraw in the same command takes back the hit-enter prompt.
+    local more = vim.o.more
+    vim.o.more = false
+    vim.cmd(("echomsg %s | redraw"):format(vim.fn.string(line)))
+    vim.o.more = more
   end
-  vim.o.more = more
+  vim.api.nvim_echo({ { shown, group } }, shown == line, {})
 end
 
 ---@param level integer

@@ -7,8 +7,8 @@ local GROUPS = { allow = "RuncodeOk", ask = "RuncodeWarning" }
 
 ---@param run runcode.Run
 return function(run)
-  local result = assert(run.result)
-  local described = plans.describe(assert(result.plan), result.reasons, "Reason")
+  local result = assert(run.result, "the run has not ended")
+  local described = plans.describe(assert(result.plan, "a dry run has a plan"), result.reasons, "Reason")
   table.insert(described.above, 1, { label = "Verdict", value = result.verdict })
   local buf = split.buffer(("dry-run/%d"):format(run.id), {})
   plans.fill(buf, described)

@@ -36,7 +36,7 @@ end
 --- Follows every run, whatever its display or status.
 ---@param run runcode.Run
 function M.ended(run)
-  local result, source = assert(run.result), run.source or {}
+  local result, source = assert(run.result, "the run has not ended"), run.source or {}
   status.remember(result)
   status.changed()
   if result.status == "dry_run" then

@@ -92,7 +92,7 @@ function Scratch:trim()
     vim.api.nvim_buf_clear_namespace(buf, namespace, 0, 1)
     -- A block that begins above the cut and ends below it keeps its mark.
     for _, mark in ipairs(vim.api.nvim_buf_get_extmarks(buf, namespace, 0, { drop - 1, -1 }, { details = true })) do
-      if assert(mark[4]).end_row < drop then
+      if mark[4].end_row < drop then
         vim.api.nvim_buf_del_extmark(buf, namespace, mark[1])
       end
     end

@@ -159,9 +159,9 @@ end
 ---@return integer? win
 function M.offer(pane)
   local win, there = M.window()
-  local watched = there and is_running(there) and assert(there.run).caller == "user"
+  local watched = there and is_running(there) and there.run.caller == "user"
   local used = win == vim.api.nvim_get_current_win()
-  if (assert(pane.run).caller == "agent" and (watched or used)) or (used and vim.fn.mode() == "t") then
+  if (pane.run.caller == "agent" and (watched or used)) or (used and vim.fn.mode() == "t") then
     return M.refresh()
   end
   return M.show(pane)

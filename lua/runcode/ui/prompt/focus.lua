@@ -14,11 +14,23 @@ local loaded_at = vim.uv.hrtime()
 ---@type number?
 local last_key
 
+local function count_key()
+  M.keys, last_key = M.keys + 1, vim.uv.hrtime()
+end
+
 vim.on_key(function(_, typed)
   if typed ~= "" then
-    M.keys, last_key = M.keys + 1, vim.uv.hrtime()
+    count_key()
   end
 end, vim.api.nvim_create_namespace("runcode.focus"))
+
+-- A paste is typing too, though it brings no keys. At the prompt it would only raise an error.
+local paste = vim.paste
+---@diagnostic disable-next-line: duplicate-set-field
+vim.paste = function(lines, phase)
+  count_key()
+  return (vim.bo.filetype == "runcode-prompt" and vim.fn.mode() == "n") or paste(lines, phase)
+end
 
 --- Where the focus goes back to.
 ---@type { win: integer, buf: integer, mode: string, column: integer }?

@@ -147,7 +147,7 @@ local function watch(entry, window, keys)
     end)
   end)
   on("WinEnter", { buffer = window.buf }, function()
-    assert(shown).visited = true
+    assert(shown, "no prompt is shown").visited = true
     keys:listen(not entry.asked)
   end)
   on("TabEnter", {}, function()
@@ -181,7 +181,7 @@ end
 ---@param guarded boolean
 ---@param wary? boolean
 local function enter(guarded, wary)
-  local current = assert(shown)
+  local current = assert(shown, "no prompt is shown")
   focus.take(current.win)
   current.visited = true
   if current.keys then
@@ -221,7 +221,7 @@ function update(inside, wanted)
   if not shown then
     show(first, not now)
   end
-  local current = assert(shown)
+  local current = assert(shown, "no prompt is shown")
   local read = current.read_at and vim.uv.hrtime() - current.read_at < 4 * RETRY_MS * 1e6
   if current.visited then
     return
