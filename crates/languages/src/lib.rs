@@ -2,14 +2,31 @@
 //!
 //! A [`Table`] finds a [`Language`], and [`prepare`] says which files to write and what to run.
 //! Nothing here starts a process or writes a file.
+//!
+//! The code is lexed (`lex`), given the imports that it needs from its buffer (`imports`), and made a
+//! whole program (`shape`) from pieces that remember their true lines (`source`). Where a toolchain
+//! can't be told those lines, an [`ErrorMap`] corrects what it prints. `builtin` says which of these
+//! parts each language uses.
+
+#![allow(dead_code)]
 
 mod builtin;
+mod command;
+pub mod drivers;
 mod errors;
+mod imports;
+mod lex;
+mod prepare;
 mod program;
+mod project;
+mod shape;
+mod snippet;
+mod source;
 mod table;
 
 pub use errors::{Diagnostic, ErrorFilter, ErrorMap, Severity};
-pub use program::{IMAGES_DIR, Origin, Program, Site, VALUE_FILE, prepare};
+pub use prepare::{fragment, prepare};
+pub use program::{Fragment, IMAGES_DIR, Origin, Program, Site, VALUE_FILE};
 pub use table::{Language, Override, Shell, Table};
 
 /// Why a language can't be configured, found or prepared.
@@ -34,4 +51,7 @@ pub enum Error {
     /// A path that has to go into a command line is not text.
     #[error("the path {0:?} is not valid UTF-8")]
     Path(std::path::PathBuf),
+    /// The origin's line is past any real buffer's end.
+    #[error("origin.line is {0}, and the limit is {limit}", limit = prepare::MAX_LINE)]
+    Line(u32),
 }

@@ -1,4 +1,4 @@
-//! From a piece of code to the files and commands that run it.
+//! What goes into preparing a piece of code, and what comes out.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, ErrorMap, Language};
+use crate::ErrorMap;
 
 /// The file in [`Site::dir`] to which a driver writes the value of the code's last expression.
 pub const VALUE_FILE: &str = "value";
@@ -27,7 +27,7 @@ pub struct Origin {
     /// How many bytes of that line come before the code.
     #[serde(default)]
     pub column: u32,
-    /// Text to take imports from.
+    /// Text to take imports from, whose lines are numbered as the buffer's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<String>,
 }
@@ -70,29 +70,23 @@ pub struct Program {
     pub errors: ErrorMap,
 }
 
-/// Turns `code` into a program.
-pub fn prepare(
-    language: &Language,
-    code: &str,
-    origin: Option<&Origin>,
-    site: &Site,
-) -> Result<Program, Error> {
-    let _ = origin;
-    let dir = site.dir.to_str().ok_or_else(|| Error::Path(site.dir.to_owned()))?;
-    let name = format!("snippet.{}", language.extension);
-    let fill = |command: &Vec<String>| {
-        let word = |word: &String| {
-            word.replace("{file}", &format!("{dir}/{name}"))
-                .replace("{output}", &format!("{dir}/program"))
-        };
-        command.iter().map(word).collect()
-    };
-    Ok(Program {
-        source: code.to_owned(),
-        compile: language.compile.as_ref().map(fill),
-        run: fill(&language.run),
-        files: vec![(name, code.to_owned())],
-        env: vec![],
-        errors: ErrorMap::default(),
-    })
+/// A piece of code made ready for an interpreter that is already running, with the [`crate::drivers`].
+#[derive(Clone, Debug)]
+pub struct Fragment {
+    /// What the prompt shows.
+    pub source: String,
+    /// The code and its imports, with blank lines that put them at their true lines.
+    pub text: String,
+    /// In JavaScript and Lua, `text` changed to give its last expression's value, if it ends in one.
+    pub valued: Option<String>,
+    /// Whether it is an ES module.
+    pub module: bool,
+    /// What errors should call it.
+    pub name: String,
+    /// Its buffer's file, if that is on the disk where it runs.
+    pub file: Option<PathBuf>,
+    /// Where its sibling modules are.
+    pub folder: PathBuf,
+    /// How errors relate to its origin, when the interpreter calls it `name` or `file`.
+    pub errors: ErrorMap,
 }

@@ -1,0 +1,224 @@
+// Compiles and runs a fragment of JavaScript or TypeScript under its own file name and lines.
+"use strict";
+const Module = require("node:module");
+const path = require("node:path");
+const { pathToFileURL } = require("node:url");
+const util = require("node:util");
+const vm = require("node:vm");
+
+/**
+ * @typedef {object} Fragment
+ * @property {string} text The code, padded to its true lines.
+ * @property {string} [valued] The same code, changed to pass its last expression to `__runcode_value`.
+ * @property {string} file What stack traces call it, and where its imports are looked up from. Absolute.
+ * @property {string} itself What `__filename` and `import.meta.url` say.
+ * @property {boolean} module Whether it is an ES module.
+ * @property {boolean} typescript
+ */
+
+/** For each file whose lines moved when its types were compiled: the map back, and the lines added above. */
+const moved = new Map();
+/** The file of each module, by its URL. */
+const files = new Map();
+let lastValue;
+Object.defineProperty(globalThis, "__runcode_value", { value: (value) => (lastValue = value) });
+
+/** Calls `action` without the warnings that Node gives for features that the fragment did not ask for. */
+function quietly(action) {
+  const { emitWarning } = process;
+  process.emitWarning = () => {};
+  try {
+    return action();
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}
+
+/** Makes writes to a pipe finish before the code goes on, so that none is lost to an exit or a signal. */
+function unbuffer() {
+  for (const stream of [process.stdout, process.stderr]) stream._handle?.setBlocking?.(true);
+}
+
+/** Calls each module by its file, and not by the URL that it was loaded from. */
+function withFileNames(text) {
+  for (const [url, file] of files) text = text.replaceAll(`${url}:`, () => `${file}:`);
+  return text;
+}
+
+function describeFrame(frame) {
+  const [line, column] = [frame.getLineNumber(), frame.getColumnNumber()];
+  const { map, above } = moved.get(frame.getFileName()) ?? {};
+  const entry = map?.findEntry(line - 1 + above, column - 1);
+  const text = withFileNames(`\n    at ${frame}`);
+  if (entry?.originalLine === undefined) return text;
+  return text.replace(`:${line}:${column}`, `:${entry.originalLine + 1 - above}:${entry.originalColumn + 1}`);
+}
+
+/** Keeps the frames of this folder, and of the loader under them, out of every stack trace. */
+function hideWrapperFrames() {
+  const own = path.join(__dirname, "runcode_");
+  const loader = /^node:(vm|diagnostics_channel|internal\/(modules|main|vm|process\/task_queues))/;
+  const isWrapper = (frame) => frame.getFileName()?.startsWith(own) || loader.test(frame.getFileName());
+  const heading = Error.prepareStackTrace ?? ((error) => Error.prototype.toString.call(error));
+  Error.prepareStackTrace = (error, frames) => {
+    const kept = frames.filter((frame) => !isWrapper(frame));
+    return heading(error, []) + kept.map(describeFrame).join("");
+  };
+}
+
+/** Removes the types from `text`, which has `above` lines more than the file. */
+function withoutTypes(text, file, above) {
+  if (!Module.stripTypeScriptTypes) throw `TypeScript needs Node 22.13 or newer, and this is ${process.version}.`;
+  const strip = (options) => quietly(() => Module.stripTypeScriptTypes(text, options));
+  try {
+    try {
+      return strip({ mode: "strip" });
+    } catch {
+      // Enums and the like need new code, which moves the lines.
+      const [code, map] = strip({ mode: "transform", sourceMap: true }).split(/\/\/# sourceMappingURL=data:.*;base64,(?=\S*\s*$)/);
+      moved.set(file, { map: new Module.SourceMap(JSON.parse(Buffer.from(map, "base64").toString())), above });
+      return code;
+    }
+  } catch (error) {
+    const line = /^.*:(\d+)\n/.exec(error.stack)?.[1];
+    throw line ? `${file}:${line - above}\nSyntaxError: ${error.message}` : error;
+  }
+}
+
+/** The fragment as the body of a function, which takes CommonJS's variables and may `await` and `return`. */
+function compileScript({ text, valued, file, typescript }) {
+  const importModuleDynamically = vm.constants?.USE_MAIN_CONTEXT_DEFAULT_LOADER;
+  const compile = (kind, body) => {
+    const code = `(function (exports, require, module, __filename, __dirname) { return ${kind} () {\n${body}\n}; })`;
+    const options = { filename: file, lineOffset: -1, importModuleDynamically };
+    return new vm.Script(typescript ? withoutTypes(code, file, 1) : code, options).runInThisContext();
+  };
+  if (importModuleDynamically && /\bimport\b/.test(text)) {
+    quietly(() => vm.runInThisContext("import('node:vm')", { filename: file, importModuleDynamically }));
+  }
+  // These searches only order the attempts; the parser decides.
+  const kinds = /\bawait\b/.test(text) ? ["async function", "function"] : ["function"];
+  let problem;
+  for (const kind of kinds) {
+    try {
+      if (valued) return compile(kind, valued);
+    } catch {
+      // The code as it was written gives the better message.
+    }
+    try {
+      return compile(kind, text);
+    } catch (error) {
+      problem ??= error;
+    }
+  }
+  throw problem;
+}
+
+/** Module hooks that serve `source` as `url`. Old versions of Node run them on another thread, from their text. */
+function hooks({ url, from, source, typescript }) {
+  return {
+    resolve(specifier, context, next) {
+      if (specifier === url) return { url, format: "module", shortCircuit: true };
+      const parentURL = context.parentURL === url ? from : context.parentURL;
+      const attempt = (name) => next(name, { ...context, parentURL });
+      try {
+        return attempt(specifier);
+      } catch (error) {
+        // TypeScript's compiler and bundlers accept these, so projects are full of them.
+        const stem = specifier.replace(/\.js$/, "");
+        const endings = typescript ? [".ts", ".js", "/index.ts", "/index.js"] : [".js", "/index.js"];
+        for (const ending of specifier.startsWith(".") && !context.conditions.includes?.("require") ? endings : []) {
+          try {
+            return attempt(stem + ending);
+          } catch {
+            // On to the next.
+          }
+        }
+        throw error;
+      }
+    },
+    load: (wanted, context, next) => (wanted === url ? { format: "module", source, shortCircuit: true } : next(wanted, context)),
+  };
+}
+
+/** Where a module's syntax error is, which Node tells only when it dies of one. */
+function placeOfSyntaxError(source) {
+  const check = require("node:child_process").spawnSync(process.execPath, ["--input-type=module", "--check"], { input: source });
+  return /^\[stdin\](:\d+\n.*\n.*\n)/.exec(check.stderr ?? "")?.[1];
+}
+
+/** Blanks the imported names that only types used, as TypeScript's compiler would. */
+function withoutTypeImports(code) {
+  const head = /^(?:\s|\/\/.*|\/\*[^]*?\*\/|import\b[^"'(]*(["']).*?\1;?)*/.exec(code)[0];
+  const used = new Set(code.slice(head.length).match(/[\p{ID_Continue}$]+/gu));
+  const prune = (list) => list.replace(/(?:[\w$]+\s+as\s+)?([\w$]+)\s*(?:,|(?=\}))/g, (item, name) => (used.has(name) ? item : item.replace(/\S/g, " ")));
+  return head.replace(/\{[\w$\s,]*\}(?=\s*from\b)/g, prune) + code.slice(head.length);
+}
+
+async function runModule(fragment, variables) {
+  const { text, valued, file, itself, typescript } = fragment;
+  const plainURL = pathToFileURL(itself).href;
+  // A module is loaded once for each URL.
+  const url = files.size === 0 && itself === file ? plainURL : `${plainURL}?${files.size}`;
+  files.set(url, file);
+  const prepare = (code) => (typescript ? withoutTypeImports(withoutTypes(code, url, 0)) : code);
+  const plain = prepare(text);
+  let source = plain;
+  try {
+    if (valued) source = prepare(valued);
+  } catch {
+    // It runs without giving a value.
+  }
+  const job = { url, from: pathToFileURL(file).href, source, typescript };
+  if (Module.registerHooks) {
+    Module.registerHooks(hooks(job));
+  } else if (Module.register) {
+    const code = `export const { resolve, load } = (${hooks})(${JSON.stringify(job)});`;
+    Module.register(`data:text/javascript,${encodeURIComponent(code)}`);
+  } else {
+    throw `ES modules need Node 18.19 or newer, and this is ${process.version}.`;
+  }
+  // Packages look for `module` and `exports` to tell how they were loaded, so those two stay undefined.
+  Object.assign(globalThis, { require: variables[1], __filename: variables[3], __dirname: variables[4] });
+  await import(url).catch((error) => {
+    if (!(error instanceof SyntaxError) || /:\d+/.test(error.stack)) throw error;
+    const place = placeOfSyntaxError(plain);
+    if (place) throw `${file}${place}\n${error}`;
+    if (source === plain) throw error;
+    return runModule({ ...fragment, valued: undefined }, variables);
+  });
+}
+
+/**
+ * Runs a fragment as the main module. What it throws before its first `await` is thrown at once.
+ * @param {Fragment} fragment
+ * @returns {Promise<{ value: unknown }>}
+ */
+function run(fragment) {
+  const main = new Module(".", null);
+  Object.assign(main, { filename: fragment.file, path: path.dirname(fragment.file) });
+  main.paths = Module._nodeModulePaths(main.path);
+  process.mainModule = main;
+  const variables = [main.exports, Module.createRequire(fragment.file), main, fragment.itself, main.path];
+  lastValue = undefined;
+  if (fragment.module) return runModule(fragment, variables).then(() => ({ value: lastValue }));
+  const body = compileScript(fragment)(...variables);
+  const result = body.call(main.exports);
+  const finish = (returned) => ({ value: returned === undefined ? lastValue : returned });
+  return util.types.isAsyncFunction(body) ? result.then(finish) : Promise.resolve(finish(result));
+}
+
+/** The text that shows a value, if it has one. */
+function describe(value) {
+  return value === undefined ? undefined : util.inspect(value, { depth: 4 });
+}
+
+/** Reports an uncaught exception. */
+function printError(error) {
+  // inspect puts brackets around an error that has no frames.
+  const bare = error instanceof Error && /^.*:\d+\n/.test(error.stack) && !error.stack.includes("\n    at ");
+  const text = bare ? error.stack : typeof error === "string" ? error : util.inspect(error);
+  process.stderr.write(withFileNames(`${text}\n`));
+}
+
+module.exports = { compileScript, describe, hideWrapperFrames, printError, run, unbuffer, withoutTypes };

@@ -1,0 +1,251 @@
+"""Compiles and runs a fragment of Python under its own file name and lines.
+
+This is loaded before every run, so it imports only what is built in until more is needed.
+"""
+
+from __future__ import annotations
+
+import _ast
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType
+    from typing import Any, Callable, Iterator
+
+# Keeps a loop that plots forever from filling the disk.
+MAX_FIGURES = 100
+_VALUE = "__runcode_value__"
+_BODY = "<fragment>"
+_ALLOW_AWAIT = 0x2000
+_COROUTINE = 0x80
+_GENERATOR = 0x20 | 0x200
+_SCOPES = (_ast.FunctionDef, _ast.AsyncFunctionDef, _ast.Lambda, _ast.ClassDef)
+_HERE = os.path.dirname(__file__)
+_STANDARD_PATH = [folder for folder in sys.path if folder not in ("", _HERE)]
+_waiting: dict[str, list[Callable[[Any], None]]] = {}
+_lines: dict[str, list[str]] = {}
+
+
+def standard(name: str) -> Any:
+    """Imports a standard module, even if the project has a file of that name."""
+    saved, sys.path = sys.path, _STANDARD_PATH
+    try:
+        return __import__(name)
+    finally:
+        sys.path = saved
+
+
+class _Watcher:
+    """An import finder that finds nothing itself, and tells when a module has been loaded."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in _waiting:
+            return None
+        others = [finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec")]
+        spec: Any = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
+        if spec and hasattr(spec.loader, "exec_module"):
+            load = spec.loader.exec_module
+
+            def load_and_tell(module: Any) -> None:
+                load(module)
+                for callback in _waiting.pop(module.__name__, ()):
+                    callback(module)
+
+            spec.loader.exec_module = load_and_tell
+        return spec
+
+
+sys.meta_path.insert(0, _Watcher())
+
+
+def when_imported(name: str, callback: Callable[[Any], None]) -> None:
+    """Calls back with a module once something else has imported it."""
+    if name in sys.modules:
+        callback(sys.modules[name])
+    elif callback not in _waiting.setdefault(name, []):
+        _waiting[name].append(callback)
+
+
+def _publish_lines(linecache: Any) -> None:
+    for name, lines in _lines.items():
+        # Without a time stamp, the entry is never replaced by what is on disk.
+        getattr(linecache, "cache", {})[name] = (0, None, lines, name)
+
+
+def _remember(text: str, name: str) -> None:
+    """Makes tracebacks quote the code that ran. Blank lines leave earlier fragments of the file in place."""
+    lines, new = _lines.setdefault(name, []), text.split("\n")
+    lines.extend(["\n"] * (len(new) - len(lines)))
+    for index, line in enumerate(new):
+        if line:
+            lines[index] = line + "\n"
+    when_imported("linecache", _publish_lines)
+
+
+def _statements(body: list[Any]) -> Iterator[Any]:
+    """The statements that run in the scope of `body`."""
+    for node in body:
+        yield node
+        if not isinstance(node, _SCOPES):
+            for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+                yield from _statements(getattr(node, field, []))
+
+
+def _place(node: Any) -> dict[str, Any]:
+    return {key: getattr(node, key) for key in ("lineno", "col_offset", "end_lineno", "end_col_offset")}
+
+
+def _as_function(tree: Any, name: str) -> CodeType | None:
+    """Compiles lines that hold a `return` as a function, all of whose variables are global."""
+    body = tree.body
+    if isinstance(body[-1], _ast.Expr):
+        body[-1] = _ast.Return(body[-1].value, **_place(body[-1]))
+    for node in _statements(body):
+        if isinstance(node, _ast.AnnAssign):
+            node.simple = 0
+    # These two kinds of import are allowed only outside a function.
+    outer = [n for n in body if isinstance(n, _ast.ImportFrom) and (n.module == "__future__" or n.names[0].name == "*")]
+
+    def build(keyword: str, first: list[Any]) -> tuple[CodeType, CodeType]:
+        module: Any = compile(f"{keyword} f(): pass", name, "exec", _ast.PyCF_ONLY_AST)
+        module.body[0].name = _BODY
+        module.body[0].body = first + [node for node in body if node not in outer]
+        module.body[:0] = outer
+        code = compile(module, name, "exec", dont_inherit=True)
+        return code, next(item for item in code.co_consts if getattr(item, "co_name", "") == _BODY)
+
+    try:
+        keyword, function = "def", build("def", [])[1]
+    except SyntaxError:
+        keyword, function = "async def", build("async def", [])[1]
+    if function.co_flags & _GENERATOR:
+        return None
+    names = [variable for variable in function.co_varnames + function.co_cellvars if variable.isidentifier()]
+    return build(keyword, [_ast.Global(names, **_place(body[0]))] if names else [])[0]
+
+
+def compile_fragment(text: str, name: str, line: int = 1) -> CodeType:
+    """Compiles `text`, which begins at `line` of the file `name`. It may `await` and `return`."""
+    text = "\n" * (line - 1) + text
+    _remember(text, name)
+    try:
+        tree: Any = compile(text, name, "exec", _ast.PyCF_ONLY_AST | _ALLOW_AWAIT, dont_inherit=True)
+        if any(isinstance(node, _ast.Return) for node in _statements(tree.body)):
+            code = _as_function(tree, name)
+            if code:
+                return code
+        if tree.body and isinstance(tree.body[-1], _ast.Expr):
+            last = tree.body[-1]
+            tree.body[-1] = _ast.Assign([_ast.Name(_VALUE, _ast.Store(), **_place(last))], last.value, **_place(last))
+        return compile(tree, name, "exec", _ALLOW_AWAIT, dont_inherit=True)
+    except SyntaxError as error:
+        if error.lineno and error.lineno <= len(_lines[name]):
+            error.text = _lines[name][error.lineno - 1]
+        error.__context__ = None
+        raise
+
+
+def run(code: CodeType, namespace: dict[str, Any], wait: Callable[[Any], Any] | None = None) -> Any:
+    """Runs compiled code and returns its last value. `wait` runs a coroutine; the default is `asyncio.run`."""
+    result, flags = eval(code, namespace), code.co_flags
+    function = namespace.pop(_BODY, None)
+    if function:
+        result, flags = function(), function.__code__.co_flags
+    if flags & _COROUTINE:
+        result = (wait or standard("asyncio").run)(result)
+    return namespace.pop(_VALUE, result)
+
+
+def _trim(error: BaseException | None, seen: set[int]) -> None:
+    """Takes out the frames of this folder, and those of the event loop that lead up to the fragment."""
+    if error is None or id(error) in seen:
+        return
+    seen.add(id(error))
+    entries, entry = [], error.__traceback__
+    while entry:
+        entries.append((entry, entry.tb_frame.f_code.co_filename))
+        entry = entry.tb_next
+    if entries and os.path.dirname(entries[0][1]) == _HERE:
+        entries = entries[next((index for index, (_, file) in enumerate(entries) if file in _lines), 0) :]
+    following = None
+    for kept, file in reversed(entries):
+        if file in _lines or (os.path.dirname(file) != _HERE and not file.startswith("<frozen importlib")):
+            kept.tb_next, following = following, kept
+    error.__traceback__ = following
+    _trim(error.__cause__, seen)
+    _trim(error.__context__, seen)
+
+
+def print_error(error: BaseException) -> None:
+    """Reports an uncaught exception as the interpreter would, without the frames that ran the fragment."""
+    _trim(error, set())
+    hook = sys.excepthook if sys.excepthook is not sys.__excepthook__ else standard("traceback").print_exception
+    hook(type(error), error, error.__traceback__)
+
+
+def describe(value: Any) -> str | None:
+    """The text that shows a value, if it has one."""
+    try:
+        return None if value is None else repr(value)
+    except Exception:
+        return object.__repr__(value)
+
+
+class Figures:
+    """Turns matplotlib's figures into PNG files in `folder`, instead of windows."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.count = 0
+        self._pyplot: Any = None
+        when_imported("matplotlib.pyplot", self._take_over)
+
+    def _take_over(self, pyplot: Any) -> None:
+        self._pyplot, switch = pyplot, pyplot.switch_backend
+
+        def switch_backend(backend: Any) -> None:
+            switch(backend if str(backend).lower() in ("cairo", "pdf", "pgf", "ps", "svg") else "agg")
+
+        def show(*_: Any, block: bool | None = None, **__: Any) -> None:
+            # Code that does not wait for the window goes on drawing in it.
+            if block or (block is None and not pyplot.isinteractive()):
+                self.save()
+
+        switch_backend(dict.get(pyplot.rcParams, "backend"))
+        pyplot.switch_backend, pyplot.show = switch_backend, show
+        pyplot.Figure.show = pyplot.Figure.waitforbuttonpress = lambda *_, **__: None
+        pyplot.Figure.ginput = lambda *_, **__: []
+
+    def save(self, value: Any = None) -> None:
+        """Saves and closes the open figures, and `value` if it is a figure."""
+        pyplot = self._pyplot
+        figures = [pyplot.figure(number) for number in pyplot.get_fignums()] if pyplot else []
+        if isinstance(value, getattr(sys.modules.get("matplotlib.figure"), "Figure", ())) and value not in figures:
+            figures.append(value)
+        for figure in figures:
+            self.count += 1
+            try:
+                if self.count <= MAX_FIGURES:
+                    os.makedirs(self.folder, exist_ok=True)
+                    path = os.path.join(self.folder, f"figure-{self.count:03}.png")
+                    figure.savefig(path, format="png", bbox_inches="tight")
+                elif self.count == MAX_FIGURES + 1:
+                    print(f"Only the first {MAX_FIGURES} figures are kept.", file=sys.stderr)
+            except Exception as error:
+                print(f"Figure {self.count} could not be drawn: {error}", file=sys.stderr)
+        if pyplot:
+            pyplot.close("all")
+
+
+def enter_project(namespace: dict[str, Any], folder: str, cwd: str, in_file: bool) -> None:
+    """Lets the code import what a file in `folder` could: its siblings, its package and the working folder."""
+    top, package = folder, []
+    while in_file and os.path.isfile(os.path.join(top, "__init__.py")) and os.path.basename(top).isidentifier():
+        top, part = os.path.split(top)
+        package.append(part)
+    namespace["__package__"] = ".".join(reversed(package)) or None
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+    sys.path.extend(extra for extra in dict.fromkeys((top, cwd)) if extra not in sys.path)

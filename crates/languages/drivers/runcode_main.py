@@ -1,0 +1,53 @@
+"""Runs the fragment in this folder as the main module. multiprocessing runs this again in each process it spawns."""
+
+
+def main(namespace: dict) -> None:
+    # The fragment takes over this module's globals, so everything here is local.
+    import os
+    import sys
+
+    launcher = namespace["__file__"]
+    here = os.path.dirname(launcher)
+    sys.path.insert(0, here)
+    fragment = __import__("runcode_fragment")
+    sys.path[:] = [folder for folder in sys.path if folder not in (here, os.path.realpath(here))]
+
+    with open(os.path.join(here, "runcode_job"), encoding="utf-8", newline="") as file:
+        name, source, itself, folder, cwd = file.read().split("\x1f")[:5]
+    with open(source, encoding="utf-8", newline="") as file:
+        text = file.read()
+
+    def spawn_from_here(spawn: object) -> None:
+        prepare = vars(spawn)["get_preparation_data"]
+        vars(spawn)["get_preparation_data"] = lambda name: {**prepare(name), "init_main_from_path": launcher}
+
+    del namespace["main"]
+    namespace.update(__file__=itself, __doc__=None)
+    sys.argv[0] = itself
+    fragment.enter_project(namespace, folder, cwd, itself != source)
+    fragment.when_imported("multiprocessing.spawn", spawn_from_here)
+    figures = fragment.Figures(os.path.join(here, "images"))
+    if namespace["__name__"] != "__main__":
+        fragment.run(fragment.compile_fragment(text, name), namespace)
+        return
+
+    process, value = os.getpid(), None
+    try:
+        value = fragment.run(fragment.compile_fragment(text, name), namespace)
+        shown = fragment.describe(value)
+        if shown is not None and os.getpid() == process:
+            with open(os.path.join(here, "value"), "w", encoding="utf-8", errors="backslashreplace") as file:
+                file.write(shown)
+    except SystemExit:
+        raise
+    except BaseException as error:
+        fragment.print_error(error)
+        # The interpreter still chooses how to exit, which after Ctrl-C is by the signal.
+        sys.excepthook = lambda *_: None
+        raise
+    finally:
+        if os.getpid() == process:
+            figures.save(value)
+
+
+main(globals())

@@ -1,0 +1,168 @@
+//! Finds the errors in a toolchain's report. Toolchains share a few layouts, so none is known by name.
+
+use serde::{Deserialize, Serialize};
+
+use super::{leading_number, line_number, starts_name};
+
+/// More would only slow the editor down.
+const MAX_DIAGNOSTICS: usize = 200;
+/// How many lines away from its place a message is looked for.
+const REACH: usize = 60;
+const MAX_MESSAGE: usize = 500;
+
+/// How bad a diagnostic is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// The program failed here.
+    Error,
+    /// The program went on.
+    Warning,
+    /// More about another diagnostic.
+    Note,
+}
+
+/// An error at a line of the origin.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Diagnostic {
+    /// A line of the origin, from 1.
+    pub line: u32,
+    /// From 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub column: Option<u32>,
+    /// What went wrong.
+    pub message: String,
+    /// How bad it is.
+    pub severity: Severity,
+}
+
+/// A line of output that names a line of the origin.
+struct Place<'a> {
+    before: &'a str,
+    line: u32,
+    column: Option<u32>,
+    after: &'a str,
+}
+
+fn place<'a>(name: &str, text: &'a str) -> Option<Place<'a>> {
+    text.match_indices(name).find_map(|(at, _)| {
+        let (before, rest) = (&text[..at], &text[at + name.len()..]);
+        let (line, digits) =
+            line_number(rest.as_bytes()).filter(|_| starts_name(before.as_bytes()))?;
+        let rest = &rest[digits.end..];
+        let column = rest.strip_prefix(':').and_then(|rest| leading_number(rest.as_bytes()));
+        let after = rest.trim_start_matches(|c: char| c.is_ascii_digit() || ":,.()- ".contains(c));
+        let after = rest
+            .split_once(": ")
+            .filter(|(_, text)| text.len() > after.len())
+            .map_or(after, |split| split.1);
+        Some(Place { before, line: line.max(1), column: column.map(|(column, _)| column), after })
+    })
+}
+
+fn is_indented(line: &str) -> bool {
+    line.starts_with([' ', '\t'])
+}
+
+/// Whether a line says something, and is not a heading, a frame or a quotation of code.
+fn is_message(line: &str) -> bool {
+    const HEADINGS: &[&str] = &[
+        "stack traceback:",
+        "Stack trace:",
+        "Stacktrace:",
+        "stack backtrace:",
+        "Traceback (",
+        "goroutine ",
+        "main.",
+        "created by ",
+        "#",
+        "Require stack:",
+        "- ",
+        "CallStack (",
+        "[signal ",
+        "panic(",
+        "Calls:",
+    ];
+    let is_quotation =
+        line.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').starts_with('|');
+    let is_call = line.ends_with(')') && !line.contains(": ") && !line.contains("** ");
+    line.contains(char::is_alphabetic)
+        && !(is_quotation || is_call || HEADINGS.iter().any(|heading| line.starts_with(heading)))
+}
+
+pub(super) fn find(name: &str, output: &str) -> Vec<Diagnostic> {
+    if name.is_empty() || !output.contains(name) {
+        return vec![];
+    }
+    let lines: Vec<&str> = output.lines().collect();
+    // Each with the index of the line that has its message, which the frames of a trace share.
+    let mut found: Vec<(usize, Diagnostic)> = Vec::new();
+    for (index, text) in lines.iter().enumerate() {
+        let Some(place) = place(name, text) else { continue };
+        let Some((at, message)) = message(&lines, index, &place) else { continue };
+        let message: String = message.trim().chars().take(MAX_MESSAGE).collect();
+        let severity = severity(&format!("{} {message}", place.before));
+        let diagnostic = Diagnostic { line: place.line, column: place.column, message, severity };
+        let is_repeat = found.iter().any(|(_, other)| *other == diagnostic);
+        match found.last_mut() {
+            // The innermost frame is the one nearest to the message.
+            Some((last, outer)) if *last == at && at > index => *outer = diagnostic,
+            Some((last, _)) if *last == at => {}
+            _ if is_repeat => {}
+            _ => found.push((at, diagnostic)),
+        }
+        if found.len() >= MAX_DIAGNOSTICS {
+            break;
+        }
+    }
+    found.into_iter().map(|(_, diagnostic)| diagnostic).collect()
+}
+
+/// The message that belongs to the place on line `index`, and the index of its own line.
+fn message<'a>(lines: &[&'a str], index: usize, place: &Place<'a>) -> Option<(usize, &'a str)> {
+    let (text, before) = (lines[index], place.before.trim());
+    let below = |test: &dyn Fn(&str) -> bool| {
+        let mut next = lines.iter().enumerate().skip(index + 1).take(REACH);
+        next.find(|(_, line)| test(line)).map(|(at, line)| (at, *line))
+    };
+    let above = || {
+        let mut previous = lines[..index].iter().enumerate().rev().take(REACH);
+        previous
+            .find(|(_, line)| !is_indented(line) && is_message(line))
+            .map(|(at, line)| (at, *line))
+    };
+    let is_frame =
+        is_indented(text) || text.starts_with('#') || before.starts_with("in expression");
+    let said = place.after.trim();
+    if before == "File \"" {
+        below(&|line| !is_indented(line) && (is_message(line) || line.contains("Error")))
+    } else if before.starts_with("thrown in") || before.starts_with("from") && !is_frame {
+        None
+    } else if is_frame && !before.contains("error:") || before.ends_with("from file \"") {
+        above()
+    } else if let Some(message) = [" at", " in"].iter().find_map(|word| before.strip_suffix(word)) {
+        if message.ends_with("panicked") { below(&is_message) } else { Some((index, message)) }
+    } else if said.is_empty() && before.is_empty() {
+        below(&|line| line.contains("Error") && !is_indented(line)).or_else(|| below(&is_message))
+    } else if said.is_empty() {
+        above()
+    } else if said.trim_end_matches(':') == "error" || said.starts_with("error: [") {
+        below(&is_message).map(|(at, line)| (at, line.trim_start_matches([' ', '•'])))
+    } else {
+        Some((index, said))
+    }
+}
+
+fn severity(text: &str) -> Severity {
+    let start = text.trim_start().split(':').next().unwrap_or(text).to_lowercase();
+    if start.trim_start_matches("--> ") == "note"
+        || start.ends_with(" note")
+        || start.ends_with("help")
+    {
+        Severity::Note
+    } else if ["warning", "deprecated", "notice"].iter().any(|word| start.contains(word)) {
+        Severity::Warning
+    } else {
+        Severity::Error
+    }
+}

@@ -1,0 +1,186 @@
+//! Rewrites a stream of errors as it arrives. Text with nothing to change is only searched and copied.
+
+use std::sync::Arc;
+
+use memchr::memmem::Finder;
+use memchr::{memchr, memrchr};
+
+use super::{Mark, Rules, leading_number, line_number, starts_name};
+
+/// The most of an unfinished line that is held back, whatever the program prints.
+const MAX_HELD: usize = 8192;
+/// How the frames of a stack trace begin, after their indentation.
+const FRAMES: [&[u8]; 4] = [b"at ", b"from ", b"(", b"File "];
+
+/// Rewrites a stream of errors.
+#[derive(Debug)]
+pub struct ErrorFilter {
+    rules: Arc<Rules>,
+    /// One for each of the rules' marks.
+    finders: Vec<Finder<'static>>,
+    held: Vec<u8>,
+    /// The lines are part of rustc's quotation of the code, which numbers them.
+    in_excerpt: bool,
+}
+
+impl ErrorFilter {
+    pub(super) fn new(rules: Arc<Rules>) -> Self {
+        let finders = rules.marks.iter().map(|(text, _)| Finder::new(text).into_owned()).collect();
+        Self { rules, finders, held: Vec::new(), in_excerpt: false }
+    }
+
+    /// Appends to `out` as much of the stream as is settled.
+    pub fn push(&mut self, mut bytes: &[u8], out: &mut Vec<u8>) {
+        if self.is_holding() {
+            let line_end = memchr(b'\n', bytes).map_or(bytes.len(), |at| at + 1);
+            let (first, rest) = bytes.split_at(line_end.min(MAX_HELD));
+            let mut line = std::mem::take(&mut self.held);
+            line.extend_from_slice(first);
+            if !rest.is_empty() && !line.ends_with(b"\n") {
+                line.extend_from_slice(rest);
+                return self.settle(&line, out);
+            }
+            self.settle(&line, out);
+            bytes = rest;
+        }
+        if !bytes.is_empty() {
+            self.settle(bytes, out);
+        }
+    }
+
+    /// Whether anything is held back.
+    pub fn is_holding(&self) -> bool {
+        !self.held.is_empty()
+    }
+
+    /// Appends to `out` what is held back.
+    pub fn flush(&mut self, out: &mut Vec<u8>) {
+        let held = std::mem::take(&mut self.held);
+        self.rewrite(&held, out);
+    }
+
+    fn settle(&mut self, bytes: &[u8], out: &mut Vec<u8>) {
+        let line_start = memrchr(b'\n', bytes).map_or(0, |at| at + 1);
+        let tail = &bytes[line_start..];
+        let settled = if tail.len() > MAX_HELD {
+            bytes.len() - self.unfinished_mark(tail).min(MAX_HELD)
+        } else if self.may_change(tail) {
+            line_start
+        } else {
+            bytes.len()
+        };
+        self.rewrite(&bytes[..settled], out);
+        self.held = bytes[settled..].to_vec();
+    }
+
+    /// How many bytes at the end could be the start of a mark.
+    fn unfinished_mark(&self, tail: &[u8]) -> usize {
+        let longest = |mark: &[u8]| {
+            let end = &tail[tail.len().saturating_sub(mark.len())..];
+            let mut starts = memchr::memchr_iter(*mark.first()?, end);
+            starts.find(|&at| mark.starts_with(&end[at..])).map(|at| end.len() - at)
+        };
+        self.finders.iter().filter_map(|finder| longest(finder.needle())).max().unwrap_or(0)
+    }
+
+    /// Whether an unfinished line has to wait. A prompt or a progress bar does not.
+    fn may_change(&self, tail: &[u8]) -> bool {
+        let text = tail.trim_ascii_start();
+        let is_frame = text.len() < tail.len()
+            && tail.starts_with(b"\t") | tail.starts_with(b"  ")
+            && FRAMES.iter().any(|frame| text.starts_with(frame) || frame.starts_with(text));
+        !self.finders.is_empty()
+            && (is_frame
+                || self.in_excerpt
+                || self.unfinished_mark(tail) > 0
+                || self.finders.iter().any(|finder| finder.find(tail).is_some()))
+    }
+
+    fn rewrite(&mut self, text: &[u8], out: &mut Vec<u8>) {
+        let mut hits: Vec<_> = self.finders.iter().map(|finder| finder.find(text)).collect();
+        let mut at = 0;
+        while at < text.len() {
+            let hit = if self.in_excerpt { Some(at) } else { hits.iter().flatten().min().copied() };
+            let Some(hit) = hit else { break };
+            let start = memrchr(b'\n', &text[at..hit]).map_or(at, |found| at + found + 1);
+            let end = memchr(b'\n', &text[hit..]).map_or(text.len(), |found| hit + found + 1);
+            out.extend_from_slice(&text[at..start]);
+            at = self.rewrite_gutter(text, start..end, out);
+
+            let (kept, mut is_wrapper) = (out.len(), false);
+            loop {
+                // The leftmost mark, and of those the first, which is the longest.
+                let next =
+                    hits.iter().enumerate().filter_map(|(mark, hit)| Some(((*hit)?, mark))).min();
+                let Some((hit, mark)) = next.filter(|&(hit, _)| hit < end) else { break };
+                let after = hit + self.finders[mark].needle().len();
+                if hit >= at {
+                    out.extend_from_slice(&text[at..hit]);
+                    let line = [&text[start..hit], &text[hit..after], &text[after.min(end)..end]];
+                    at = after + self.rewrite_mark(mark, line, &mut is_wrapper, out);
+                }
+                hits[mark] = self.finders[mark].find(&text[after..]).map(|found| after + found);
+            }
+            out.extend_from_slice(&text[at.min(end)..end]);
+            // A line too long to hold is no frame.
+            if is_wrapper && end - start < MAX_HELD {
+                out.truncate(kept);
+            }
+            at = at.max(end);
+        }
+        out.extend_from_slice(&text[at..]);
+    }
+
+    /// Writes what a mark becomes, and says how much of the text after it that used up.
+    fn rewrite_mark(
+        &mut self,
+        mark: usize,
+        [before, found, after]: [&[u8]; 3],
+        is_wrapper: &mut bool,
+        out: &mut Vec<u8>,
+    ) -> usize {
+        let rules = &self.rules;
+        let (kind, place) = (&rules.marks[mark].1, line_number(after));
+        match kind {
+            Mark::Temporary => out.extend_from_slice(rules.name.as_bytes()),
+            Mark::Lasting if place.is_some() && starts_name(before) => {
+                out.extend_from_slice(rules.name.as_bytes());
+            }
+            Mark::Becomes(text) => {
+                out.extend_from_slice(text.replace("{name}", &rules.name).as_bytes());
+                return 0;
+            }
+            Mark::Lasting | Mark::Wrapper => {
+                *is_wrapper |= *kind == Mark::Wrapper;
+                out.extend_from_slice(found);
+                return 0;
+            }
+        }
+        let Some((line, digits)) = place else { return 0 };
+        *is_wrapper |=
+            rules.lines.is_scaffolding(line) && before.trim_ascii_start().starts_with(b"at ");
+        self.in_excerpt = before.ends_with(b"--> ");
+        out.extend_from_slice(&after[..digits.start]);
+        out.extend_from_slice(rules.lines.true_line(line).to_string().as_bytes());
+        digits.end
+    }
+
+    /// In an excerpt, writes the true number for the one that starts the line. Gives where the rest begins.
+    fn rewrite_gutter(
+        &mut self,
+        text: &[u8],
+        range: std::ops::Range<usize>,
+        out: &mut Vec<u8>,
+    ) -> usize {
+        let line = &text[range.clone()];
+        let trimmed = line.trim_ascii_start();
+        self.in_excerpt &= line.ends_with(b"\n") && !trimmed.is_empty();
+        self.in_excerpt &= !trimmed.starts_with(b"-->") && !trimmed.starts_with(b":::");
+        let Some((number, digits)) = leading_number(trimmed).filter(|_| self.in_excerpt) else {
+            return range.start;
+        };
+        let width = line.len() - trimmed.len() + digits;
+        out.extend_from_slice(format!("{:>width$}", self.rules.lines.true_line(number)).as_bytes());
+        range.start + width
+    }
+}

@@ -1,0 +1,163 @@
+//! Picks from a buffer the imports that a selection needs.
+
+pub(crate) mod scripts;
+mod uses;
+
+use std::collections::BTreeSet;
+
+pub(crate) use uses::Uses;
+
+use crate::lex::{Token, Tokens};
+use crate::project::Project;
+use crate::snippet::Snippet;
+use crate::source::Source;
+
+/// How a language imports, and how its code refers to what it imported.
+#[derive(Debug)]
+pub(crate) struct Rules {
+    pub find: fn(&Snippet, &Project) -> Vec<Import>,
+    /// The tokens after which a word is a member, and no name of its own.
+    pub members: &'static str,
+    /// Whether `{ word: ` names a key.
+    pub keys: bool,
+    /// The words that need no import.
+    pub known: &'static str,
+}
+
+/// A part of an import that can be taken or left.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Item {
+    pub text: String,
+    /// The names that it gives.
+    pub names: Vec<String>,
+    /// Words that call for it wherever they stand, such as a trait's methods.
+    pub hints: Vec<String>,
+    /// It may give other names too, so it is taken if the selection has one that nothing explains.
+    pub open: bool,
+    /// It changes how the code is read, so it is always taken.
+    pub always: bool,
+}
+
+impl Item {
+    pub fn named(text: impl Into<String>, name: &str) -> Self {
+        Self { text: text.into(), names: vec![name.to_owned()], ..Self::default() }
+    }
+
+    pub fn open(text: impl Into<String>) -> Self {
+        Self { text: text.into(), open: true, ..Self::default() }
+    }
+
+    pub fn always(text: impl Into<String>) -> Self {
+        Self { text: text.into(), always: true, ..Self::default() }
+    }
+}
+
+/// An import statement: `head`, then those `items` that are needed with commas between, then `tail`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Import {
+    /// Of its first token, in the text that it was found in.
+    pub line: u32,
+    pub start: usize,
+    pub head: String,
+    pub items: Vec<Item>,
+    pub tail: String,
+    /// Names that it takes from other imports.
+    pub needs: Vec<String>,
+}
+
+impl Import {
+    pub fn new(first: &Token, head: impl Into<String>, items: Vec<Item>, tail: &str) -> Self {
+        let (head, tail) = (head.into(), tail.to_owned());
+        Self { line: first.line, start: first.start, head, items, tail, needs: vec![] }
+    }
+
+    /// An import that is taken whole or not at all.
+    pub fn whole(first: &Token, item: Item) -> Self {
+        Self::new(first, "", vec![item], "")
+    }
+
+    pub fn needing(self, tokens: &[Token]) -> Self {
+        let is_root = |&index: &usize| tokens[index].is_word() && tokens.before(index) != ".";
+        let roots = (0..tokens.len()).filter(is_root).map(|index| tokens[index].text.to_owned());
+        Self { needs: roots.collect(), ..self }
+    }
+}
+
+/// Splits tokens at the commas that are no deeper than the first.
+pub(crate) fn by_commas<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
+    let depth = tokens.first().map_or(0, |token| token.depth);
+    tokens
+        .split(move |token| token.text == "," && token.depth <= depth)
+        .filter(|part| !part.is_empty())
+}
+
+/// The imports of `context` that `snippet` needs, each at its true line.
+pub(crate) fn needed(
+    rules: &Rules,
+    snippet: &Snippet,
+    context: &Snippet,
+    project: &Project,
+) -> Source {
+    let own = (rules.find)(snippet, project);
+    let mut uses = Uses::new(rules, snippet, &own);
+    let own: BTreeSet<_> = own
+        .iter()
+        .flat_map(|import| import.items.iter().map(|item| (&import.head, &item.text)))
+        .collect();
+    let mut imports = visible((rules.find)(context, project), snippet, context);
+    for import in &mut imports {
+        let head = import.head.clone();
+        import.items.retain(|item| !own.contains(&(&head, &item.text)));
+    }
+
+    // The nearest import of a name wins, and may call for earlier ones.
+    let mut taken = Vec::new();
+    for import in imports.iter().rev() {
+        let wanted: Vec<bool> = import.items.iter().map(|item| uses.take(item)).collect();
+        if wanted.contains(&true) {
+            uses.want(&import.needs, import);
+        }
+        taken.push(wanted);
+    }
+    let unexplained = uses.has_unexplained();
+
+    let (mut source, mut last_line) = (Source::default(), None);
+    for (import, wanted) in imports.iter().zip(taken.iter().rev()) {
+        let items = import.items.iter().zip(wanted);
+        let items = items.filter(|&(item, &wanted)| wanted || item.open && unexplained);
+        let items: Vec<&str> = items.map(|(item, _)| item.text.as_str()).collect();
+        if items.is_empty() {
+            continue;
+        }
+        let text = format!("{}{}{}", import.head, items.join(", "), import.tail);
+        let line = import.line + 1;
+        if last_line.replace(line) == Some(line) {
+            source.extend_last(&format!("{} {text}", if text.ends_with(';') { "" } else { ";" }));
+        } else if line < snippet.line {
+            source.code(text, line);
+        } else {
+            source.scaffold(text);
+        }
+    }
+    source
+}
+
+/// Keeps the imports at the margin, and those in the blocks that the selection is in.
+fn visible(mut imports: Vec<Import>, snippet: &Snippet, context: &Snippet) -> Vec<Import> {
+    // For each line start up to the selection's, the least indentation from there on.
+    let line_starts =
+        context.tokens.iter().filter(|token| token.first && token.line < snippet.line);
+    let mut margins: Vec<_> =
+        line_starts.map(|token| (token.start, context.column_of(token))).collect();
+    for index in (1..margins.len()).rev() {
+        margins[index - 1].1 = margins[index - 1].1.min(margins[index].1);
+    }
+    imports.retain(|import| {
+        let left = context.left_of(import.start);
+        let indent = left.len() - left.trim_start().len();
+        let from = margins.partition_point(|&(start, _)| start <= import.start).saturating_sub(1);
+        let in_scope = margins.get(from).is_some_and(|&(_, margin)| margin >= indent);
+        indent == 0 || import.line + 1 < snippet.line && in_scope
+    });
+    imports
+}

@@ -1,0 +1,142 @@
+//! The names that a selection uses without giving them a value itself.
+
+use std::collections::BTreeSet;
+
+use super::{Import, Item, Rules};
+use crate::lex::{Kind, Token, Tokens, listed};
+use crate::snippet::Snippet;
+
+/// Words that, in one language or another, come before a name that is being declared.
+const DECLARERS: &str = "const let var local my our def fn func function class struct enum trait \
+    interface record for defmodule sub proc";
+/// Words that come before a name that is being used.
+const USERS: &str = "return new in of if elif else while not and or is await yield throw raise case \
+    print assert typeof instanceof extends implements throws with from except del then do using when";
+
+#[derive(Debug)]
+pub(crate) struct Uses {
+    /// Names that only an import can give.
+    wanted: BTreeSet<String>,
+    /// Those of them that nothing has been found for.
+    unexplained: BTreeSet<String>,
+    /// Every word, members too.
+    words: BTreeSet<String>,
+    /// Names that the selection declares at its outermost level.
+    declared: BTreeSet<String>,
+}
+
+impl Uses {
+    pub fn new(rules: &Rules, snippet: &Snippet, own: &[Import]) -> Self {
+        let mut declared = declared(snippet);
+        let margin = margin(snippet);
+        let outermost = own
+            .iter()
+            .filter(|import| import.line == 0 || snippet.left_of(import.start).len() <= margin);
+        let items = outermost.flat_map(|import| &import.items).filter(|item| item.hints.is_empty());
+        declared.extend(items.flat_map(|item| item.names.clone()));
+
+        let (mut wanted, mut words, mut local) =
+            (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+        for tokens in [&snippet.tokens[..], &snippet.embedded] {
+            let mut parameters_end = 0;
+            for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.is_word()) {
+                let (before, after) = (tokens.before(index), tokens.text(index + 1));
+                words.insert(token.text.to_owned());
+                if listed(DECLARERS, before) && after == "(" {
+                    parameters_end = tokens.closer(index + 1);
+                }
+                if may_declare(tokens, index) || index < parameters_end && listed("( , *", before) {
+                    local.insert(token.text);
+                }
+                let is_key =
+                    listed("( { ,", before) && (after == "=" || rules.keys && after == ":");
+                if !listed(rules.members, before) && !is_key && !declared.contains(token.text) {
+                    wanted.insert(token.text.to_owned());
+                }
+            }
+        }
+        let known: BTreeSet<_> = rules.known.split_ascii_whitespace().collect();
+        let is_unknown =
+            |name: &&String| !local.contains(name.as_str()) && !known.contains(name.as_str());
+        Self {
+            unexplained: wanted.iter().filter(is_unknown).cloned().collect(),
+            wanted,
+            words,
+            declared,
+        }
+    }
+
+    /// Whether the item is needed. If so, its names are not looked for any further.
+    pub fn take(&mut self, item: &Item) -> bool {
+        let hinted = item.hints.iter().any(|hint| self.words.contains(hint));
+        let named = item.names.iter().any(|name| self.wanted.contains(name));
+        // An item with both, such as Python's `a.b`, is one of several that give its name.
+        let shared = !item.hints.is_empty() && item.text.contains('.') && !item.names.is_empty();
+        let taken = item.always || if shared { named } else { named || hinted };
+        for name in item.names.iter().filter(|_| taken) {
+            self.unexplained.remove(name);
+            if !shared {
+                self.wanted.remove(name);
+            }
+        }
+        taken
+    }
+
+    /// Looks for the names that `import` needs.
+    pub fn want(&mut self, names: &[String], import: &Import) {
+        let gives = |name: &String| import.items.iter().any(|item| item.names.contains(name));
+        let new = names.iter().filter(|name| !self.declared.contains(*name) && !gives(name));
+        self.wanted.extend(new.cloned());
+    }
+
+    pub fn has_unexplained(&self) -> bool {
+        !self.unexplained.is_empty()
+    }
+}
+
+fn margin(snippet: &Snippet) -> usize {
+    let starts = snippet.tokens.iter().filter(|token| token.first);
+    starts.map(|token| snippet.column_of(token)).min().unwrap_or(0)
+}
+
+/// Whether the word looks like a variable or parameter that is being introduced, at any level.
+fn may_declare(tokens: &[Token], index: usize) -> bool {
+    let typed = index
+        .checked_sub(1)
+        .map(|index| &tokens[index])
+        .is_some_and(|before| before.is_word() && !before.among(USERS) && !tokens[index].first);
+    let ends = listed("= ; , ) [ ( { :", tokens.text(index + 1));
+    listed(DECLARERS, tokens.before(index))
+        || tokens.before(index) == "as"
+        || listed("= := <-", tokens.text(index + 1))
+        || typed && ends
+}
+
+/// The names that get a value at the outermost level before anything reads them.
+fn declared(snippet: &Snippet) -> BTreeSet<String> {
+    let (tokens, margin) = (&snippet.tokens[..], margin(snippet));
+    let (mut declared, mut seen, mut outermost) = (BTreeSet::new(), BTreeSet::new(), true);
+    for (index, token) in tokens.iter().enumerate() {
+        if token.first && token.depth == 0 {
+            outermost = snippet.column_of(token) <= margin;
+        }
+        let (before, after) = (tokens.before(index), tokens.text(index + 1));
+        let is_new = token.is_word() && before != "." && seen.insert(token.text);
+        if !outermost || token.depth > 0 {
+            continue;
+        }
+        if token.kind == Kind::Open && listed("const let var", before) {
+            let pattern = &tokens[index..=tokens.closer(index)];
+            let binds = |&at: &usize| pattern[at].is_word() && pattern.text(at + 1) != ":";
+            declared.extend((0..pattern.len()).filter(binds).map(|at| pattern[at].text.to_owned()));
+        }
+        let mut rest = tokens[index + 1..].iter().take_while(|next| !next.first || next.depth > 0);
+        let hoisted =
+            token.is_word() && listed("const let var function class fn struct enum", before);
+        let assigned = listed(DECLARERS, before) || listed("= := <-", after);
+        if hoisted || is_new && assigned && !rest.any(|next| next.text == token.text) {
+            declared.insert(token.text.to_owned());
+        }
+    }
+    declared
+}

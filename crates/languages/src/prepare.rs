@@ -1,0 +1,160 @@
+//! From a piece of code to the files and commands that run it.
+
+use std::path::Path;
+
+use crate::builtin::{OTHER, Row};
+use crate::command::Placeholders;
+use crate::errors::{Mark, Rules};
+use crate::project::Project;
+use crate::shape::Job;
+use crate::snippet::{Snippet, clean};
+use crate::source::{LineMap, Numbering};
+use crate::{Error, ErrorMap, Fragment, Language, Origin, Program, Site, imports};
+
+/// Code is padded to its true line, so a wild line number must not fill the memory.
+pub(crate) const MAX_LINE: u32 = 10_000_000;
+
+/// Makes the job of running `code`, and hands it to `then` with the name that its errors should have.
+fn with_job<T>(
+    language: &Language,
+    code: &str,
+    origin: Option<&Origin>,
+    site: &Site,
+    then: impl FnOnce(&Row, &Job, String) -> Result<T, Error>,
+) -> Result<T, Error> {
+    if let Some(origin) = origin.filter(|origin| origin.line > MAX_LINE) {
+        return Err(Error::Line(origin.line));
+    }
+    let row = language.row.unwrap_or(&OTHER);
+    let code = clean(code, row.keeps_shebang);
+    let snippet = Snippet::new(row.syntax, &code, origin);
+    let context =
+        origin.and_then(|origin| origin.context.as_deref()).filter(|_| row.imports.is_some());
+    let context = context.map(|context| clean(context, false));
+    let context = context.as_deref().map(|context| Snippet::new(row.syntax, context, None));
+    let project = Project::new(site, origin);
+    let imports = row.imports.zip(context.as_ref());
+    let imports =
+        imports.map(|(rules, context)| imports::needed(rules, &snippet, context, &project));
+    let name = match origin.filter(|origin| !origin.name.is_empty()) {
+        Some(origin) => origin.name.replace(char::is_control, "?"),
+        None => format!("snippet.{}", language.extension),
+    };
+    then(row, &Job { snippet, context, imports: imports.unwrap_or_default(), project }, name)
+}
+
+fn text(path: &Path) -> Result<&str, Error> {
+    path.to_str().ok_or_else(|| Error::Path(path.to_owned()))
+}
+
+/// Makes `code` ready for an interpreter that is already running. [`prepare`] says how one is started.
+pub fn fragment(
+    language: &Language,
+    code: &str,
+    origin: Option<&Origin>,
+    site: &Site,
+) -> Result<Fragment, Error> {
+    with_job(language, code, origin, site, |row, job, name| {
+        let shaped = (row.shape)(job);
+        let (text, lines) = shaped.source.render(Numbering::Padding, "");
+        let marks = lasting_names(job, &name, &format!("snippet.{}", language.extension));
+        Ok(Fragment {
+            source: shaped.source.shown(),
+            text,
+            valued: shaped.valued.map(|valued| valued.render(Numbering::Padding, "").0),
+            module: shaped.module,
+            file: job.project.file.map(Path::to_owned),
+            folder: job.project.folder.to_owned(),
+            errors: error_map(name.clone(), marks, lines),
+            name,
+        })
+    })
+}
+
+/// Turns `code` into a program.
+pub fn prepare(
+    language: &Language,
+    code: &str,
+    origin: Option<&Origin>,
+    site: &Site,
+) -> Result<Program, Error> {
+    with_job(language, code, origin, site, |row, job, name| {
+        let (shaped, project) = ((row.shape)(job), &job.project);
+        let dir = text(site.dir)?.trim_end_matches('/');
+        let file_name =
+            format!("{}.{}", shaped.stem.as_deref().unwrap_or("snippet"), language.extension);
+        let (file, output) = (format!("{dir}/{file_name}"), format!("{dir}/program"));
+        let lines_file = format!("{dir}/lines.{}", language.extension);
+        let itself = project.file.map_or(Ok(file.as_str()), text)?;
+        let [folder, cwd, root] =
+            [project.folder, site.cwd, site.root].map(|path| path.to_str().unwrap_or("."));
+        let values = vec![
+            ("{file}", file.as_str()),
+            ("{output}", &output),
+            ("{dir}", dir),
+            ("{folder}", folder),
+            ("{cwd}", cwd),
+            ("{root}", root),
+            ("{itself}", itself),
+            ("{lines}", &lines_file),
+            ("{name}", &name),
+        ];
+        let fill = Placeholders { values, more: &shaped.more };
+
+        let called = fill.text(row.called).replace(['\n', '"', '\\'], "/");
+        let (code, lines) = shaped.source.render(row.numbering, &called);
+        let mut files = vec![(file_name.clone(), code)];
+        if row.called == "{lines}" {
+            // The compiler quotes its errors from the file that the directives name.
+            let as_written =
+                job.after_imports(job.snippet.whole(&[])).render(Numbering::Padding, "").0;
+            files.push((format!("lines.{}", language.extension), as_written));
+        }
+        if !row.files.is_empty() {
+            let kind = if shaped.module { "module" } else { "script" };
+            let fields = [&name, &file, itself, folder, cwd, kind, row.name];
+            files.push(("runcode_job".to_owned(), fields.join("\x1f")));
+            let valued =
+                shaped.valued.as_ref().map(|valued| valued.render(row.numbering, &called).0);
+            files.extend(valued.map(|valued| ("runcode_valued".to_owned(), valued)));
+            files.extend(row.files.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())));
+        }
+
+        let mut marks = lasting_names(job, &name, &file_name);
+        marks.push((format!("{dir}/"), Mark::Becomes("")));
+        marks.extend([file.clone(), called].map(|path| (path, Mark::Temporary)));
+        // Some toolchains shorten a path that is under the working or the home folder.
+        let home = project.var("HOME").and_then(|home| home.to_str()).unwrap_or(cwd);
+        let shortened = [cwd, home].into_iter().zip(["", "~/"]).filter_map(|(base, short)| {
+            Some(format!("{short}{}", Path::new(&file).strip_prefix(base).ok()?.to_str()?))
+        });
+        marks.extend(shortened.map(|path| (path, Mark::Temporary)));
+        marks.extend(row.marks.iter().map(|(text, mark)| (fill.text(text), mark.clone())));
+
+        let sandboxed = row.sandboxed_env.iter().filter(|_| site.sandboxed);
+        let env = row.env.iter().chain(sandboxed);
+        let mut program = Program {
+            source: shaped.source.shown(),
+            files,
+            compile: language.compile.as_ref().map(|words| fill.command(row, words, row.compile)),
+            run: fill.command(row, &language.run, row.run),
+            env: env.map(|(name, value)| ((*name).to_owned(), fill.text(value).into())).collect(),
+            errors: error_map(name.clone(), marks, lines),
+        };
+        (row.adapt)(job, &mut program);
+        Ok(program)
+    })
+}
+
+/// The names under which an interpreter may have compiled the code.
+fn lasting_names(job: &Job, name: &str, file_name: &str) -> Vec<(String, Mark)> {
+    let path = job.project.file.map_or_else(|| job.project.folder.join(file_name), Path::to_owned);
+    [name, &path.to_string_lossy()].map(|name| (name.to_owned(), Mark::Lasting)).to_vec()
+}
+
+fn error_map(name: String, mut marks: Vec<(String, Mark)>, lines: LineMap) -> ErrorMap {
+    marks.retain(|(text, _)| !text.is_empty());
+    marks.sort_by(|(a, _), (b, _)| (b.len(), b).cmp(&(a.len(), a)));
+    marks.dedup_by(|(a, _), (b, _)| a == b);
+    ErrorMap::new(Rules { name, marks, lines })
+}

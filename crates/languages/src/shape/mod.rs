@@ -1,0 +1,82 @@
+//! Turns a fragment into a whole program, in each language that needs more than its imports.
+
+pub(crate) mod javascript;
+pub(crate) mod lua;
+pub(crate) mod python;
+pub(crate) mod shell;
+
+use crate::lex::{Kind, Token};
+use crate::project::Project;
+use crate::snippet::Snippet;
+use crate::source::Source;
+
+/// What there is to make a program from.
+#[derive(Debug)]
+pub(crate) struct Job<'a> {
+    pub snippet: Snippet<'a>,
+    /// The buffer around it.
+    pub context: Option<Snippet<'a>>,
+    /// The imports that it needs from there.
+    pub imports: Source,
+    pub project: Project<'a>,
+}
+
+impl Job<'_> {
+    /// The imports, and then `code`.
+    pub fn after_imports(&self, code: Source) -> Source {
+        let mut source = self.imports.clone();
+        source.append(code);
+        source
+    }
+}
+
+/// A whole program.
+#[derive(Debug, Default)]
+pub(crate) struct Shaped {
+    pub source: Source,
+    /// The same, changed to give the value of its last expression.
+    pub valued: Option<Source>,
+    /// It is an ES module.
+    pub module: bool,
+    /// The source file's name without its extension, if the toolchain cares.
+    pub stem: Option<String>,
+    /// The words that `{more}` stands for in a command.
+    pub more: Vec<String>,
+}
+
+impl From<Source> for Shaped {
+    fn from(source: Source) -> Self {
+        Self { source, ..Self::default() }
+    }
+}
+
+/// For code that runs as it is.
+pub(crate) fn plain(job: &Job) -> Shaped {
+    job.after_imports(job.snippet.verbatim()).into()
+}
+
+/// Splits tokens at each `;` and line break that is outside all brackets.
+pub(crate) fn lines<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
+    tokens
+        .chunk_by(|last, next| {
+            next.depth > 0 || next.kind == Kind::Close || !(next.first || last.text == ";")
+        })
+        .collect()
+}
+
+/// The indices of the tokens outside every function, given which `{` begins a function's body.
+pub(crate) fn outside_functions(
+    tokens: &[Token],
+    opens_body: impl Fn(usize) -> bool,
+) -> Vec<usize> {
+    let (mut outside, mut within) = (Vec::new(), 0_usize);
+    for (index, token) in tokens.iter().enumerate() {
+        match token.text {
+            "{" if within > 0 || opens_body(index) => within += 1,
+            "}" if within > 0 => within -= 1,
+            _ if within == 0 => outside.push(index),
+            _ => {}
+        }
+    }
+    outside
+}

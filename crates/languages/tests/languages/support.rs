@@ -1,0 +1,146 @@
+//! Runs a prepared program in a scratch project, as the engine would.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs;
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use runcode_languages::{
+    Diagnostic, IMAGES_DIR, Origin, Program, Site, Table, VALUE_FILE, prepare,
+};
+
+const PATIENCE: Duration = Duration::from_secs(180);
+
+/// Says that a test lacks a program, past the harness's capture of output.
+pub fn skip(what: &str) {
+    assert!(std::env::var("RUNCODE_TEST_STRICT").as_deref() != Ok("1"), "{what} is missing");
+    writeln!(std::io::stderr(), "skipped: {what} is missing").unwrap();
+}
+
+pub fn has_toolchain(language: &str) -> bool {
+    let table = Table::default();
+    let toolchain = table.resolve(Some(language), "").unwrap().toolchain();
+    let path = std::env::var_os("PATH").unwrap();
+    let found = std::env::split_paths(&path).any(|folder| folder.join(toolchain).is_file());
+    if !found {
+        skip(&format!("{toolchain}, for {language},"));
+    }
+    found
+}
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// None after a signal.
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+    pub value: Option<String>,
+    pub images: Vec<Vec<u8>>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub struct Bench {
+    pub scratch: tempfile::TempDir,
+    pub root: PathBuf,
+    pub dir: PathBuf,
+    pub env: BTreeMap<OsString, OsString>,
+    pub table: Table,
+    pub remote: bool,
+    pub sandboxed: bool,
+}
+
+impl Bench {
+    pub fn new() -> Self {
+        let scratch = tempfile::tempdir().unwrap();
+        let base = scratch.path().canonicalize().unwrap();
+        let (root, dir) = (base.join("my project"), base.join("private run"));
+        fs::create_dir(&root).unwrap();
+        let mut env: BTreeMap<_, _> = std::env::vars_os().collect();
+        env.insert("LC_ALL".into(), "C".into());
+        env.remove(&OsString::from("VIRTUAL_ENV"));
+        Self { scratch, root, dir, env, table: Table::default(), remote: false, sandboxed: false }
+    }
+
+    pub fn write(&self, name: &str, text: &str) -> PathBuf {
+        let path = self.root.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, text).unwrap();
+        path
+    }
+
+    pub fn site(&self) -> Site<'_> {
+        let Self { dir, root, env, remote, sandboxed, .. } = self;
+        let (remote, sandboxed) = (*remote, *sandboxed);
+        Site { dir, root, cwd: root, env, nvim: None, remote, sandboxed, terminal: false }
+    }
+
+    pub fn prepare(&self, language: &str, code: &str, origin: Option<&Origin>) -> Program {
+        prepare(self.table.resolve(Some(language), code).unwrap(), code, origin, &self.site())
+            .unwrap()
+    }
+
+    /// Runs to the end, or kills the program once it has printed `until`.
+    pub fn run(&self, program: &Program, stdin: &str, until: Option<&str>) -> Outcome {
+        _ = fs::remove_dir_all(&self.dir);
+        fs::create_dir(&self.dir).unwrap();
+        for (name, text) in &program.files {
+            fs::write(self.dir.join(name), text).unwrap();
+        }
+        let [input, out, err] = ["in", "out", "err"].map(|name| self.scratch.path().join(name));
+        fs::write(&input, stdin).unwrap();
+        let (stdout, stderr) = (fs::File::create(&out).unwrap(), fs::File::create(&err).unwrap());
+        let read = |path: &Path| String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();
+
+        let mut code = Some(0);
+        for words in program.compile.iter().chain([&program.run]) {
+            if code != Some(0) {
+                break;
+            }
+            let mut command = Command::new(&words[0]);
+            command.args(&words[1..]).current_dir(&self.root).process_group(0);
+            command.env_clear().envs(&self.env).envs(program.env.iter().cloned());
+            command.stdin(Stdio::from(fs::File::open(&input).unwrap()));
+            command.stdout(stdout.try_clone().unwrap()).stderr(stderr.try_clone().unwrap());
+            let (mut child, started) = (command.spawn().unwrap(), Instant::now());
+            code = loop {
+                if let Some(status) = child.try_wait().unwrap() {
+                    break status.code();
+                }
+                if started.elapsed() > PATIENCE || until.is_some_and(|until| read(&out) == until) {
+                    let group = format!("-{}", child.id());
+                    Command::new("kill").args(["-KILL", "--", &group]).status().unwrap();
+                }
+                std::thread::sleep(Duration::from_millis(10));
+            };
+        }
+
+        let (mut filter, mut filtered) = (program.errors.filter(), Vec::new());
+        filter.push(&fs::read(&err).unwrap(), &mut filtered);
+        filter.flush(&mut filtered);
+        let stderr = String::from_utf8_lossy(&filtered).into_owned();
+        Outcome {
+            code,
+            stdout: read(&out),
+            value: fs::read_to_string(self.dir.join(VALUE_FILE)).ok(),
+            images: files(&self.dir.join(IMAGES_DIR))
+                .iter()
+                .map(|path| fs::read(path).unwrap())
+                .collect(),
+            diagnostics: program.errors.diagnostics(&stderr),
+            stderr,
+        }
+    }
+}
+
+/// Every file under a folder, sorted.
+pub fn files(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let mut all: Vec<_> =
+        entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect();
+    all.sort();
+    all
+}
