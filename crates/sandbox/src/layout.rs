@@ -46,7 +46,7 @@ impl Layout {
         if cfg!(target_os = "linux") {
             layout.layers.insert(real(Path::new(SCRATCH)), Access::Scratch);
             let named = environment::paths(spec.env).filter(|path| path.starts_with(SCRATCH));
-            let needed = [layout.root.clone(), real(spec.helper)].into_iter();
+            let needed = [layout.root.clone(), real(&spec.helper.path)].into_iter();
             let needed = needed.chain(writable.clone()).chain(existing(named));
             let repository = survey::git_folders(&layout.root.join(".git"));
             let needed =
@@ -56,7 +56,7 @@ impl Layout {
         for path in writable.into_iter().chain([layout.root.clone()]) {
             layout.layers.insert(path, Access::Write);
         }
-        for path in existing(spec.read_only.iter().cloned().chain([spec.helper.to_owned()])) {
+        for path in existing(spec.read_only.iter().cloned().chain([spec.helper.path.clone()])) {
             let inside = layout.layers.iter_mut().filter(|(layer, _)| layer.starts_with(&path));
             inside.for_each(|(_, access)| *access = Access::Read);
             if layout.access(&path) == Access::Write {
@@ -64,16 +64,17 @@ impl Layout {
             }
         }
         let others = spec.hidden.iter().cloned().chain(private::runtime(spec.env));
-        for path in credentials.into_iter().chain(existing(others)).collect::<BTreeSet<_>>() {
-            // A socket's folder may be any folder at all.
-            let needed = path == layout.root
-                || path == real(Path::new(SCRATCH))
+        let mut others = existing(others);
+        // A socket's folder may be any folder at all.
+        others.retain(|path| !layout.root.starts_with(path));
+        for path in credentials.into_iter().chain(others).collect::<BTreeSet<_>>() {
+            let needed = path == real(Path::new(SCRATCH))
                 || home.is_some_and(|home| home.starts_with(&path));
             if !needed {
                 layout.guard(path, Access::Hidden);
             }
         }
-        layout.bridge(&real(spec.helper));
+        layout.bridge(&real(&spec.helper.path));
         search_path(spec.env).for_each(|folder| layout.bridge(&folder));
         layout.layers.insert(real(spec.private), Access::Write);
         Ok(layout)
@@ -89,6 +90,7 @@ impl Layout {
     }
 
     /// The layers that change something, parents first.
+    #[cfg_attr(not(any(target_os = "linux", target_os = "macos")), allow(dead_code))]
     pub fn layers(&self) -> impl Iterator<Item = (&Path, Access)> {
         self.layers.iter().map(|(path, access)| (path.as_path(), *access)).filter(|(path, own)| {
             let inherited = path.parent().map_or(Access::Read, |parent| self.access(parent));
@@ -109,6 +111,15 @@ impl Layout {
                 // Not pinned, as nothing can be renamed into or out of a pinned folder.
                 Access::Write => drop(self.layers.insert(path, Access::Read)),
                 _ => {}
+            }
+        }
+    }
+
+    /// Lets a program that is installed in `/tmp` be found.
+    pub fn reveal_program(&mut self, program: &Path) {
+        for path in [program.parent().map(real), Some(real(program))].into_iter().flatten() {
+            if self.access(&path) == Access::Scratch {
+                self.reveal(&path);
             }
         }
     }

@@ -5,7 +5,7 @@
 //! [`HELPER_MODE`] to [`helper`]. It needs no descriptors, and passes on those that it is given.
 //!
 //! ```no_run
-//! use runcode_sandbox::{Environment, Sandbox, Spec};
+//! use runcode_sandbox::{Environment, Helper, Sandbox, Spec};
 //! use std::path::Path;
 //!
 //! let env: Environment = std::env::vars_os().collect();
@@ -20,7 +20,7 @@
 //!     hidden: &[],
 //!     read_only: &[],
 //!     terminal: false,
-//!     helper: Path::new("/opt/runcode/bin/runcode-supervisor"),
+//!     helper: &Helper { path: "/opt/bin/runcode-supervisor".into(), arguments: vec![] },
 //! })?;
 //! let launch = sandbox.wrap(&["make".into()], env.clone());
 //! // Start `launch.argv` with `launch.env` and nothing else. When it has ended:
@@ -77,8 +77,17 @@ pub struct Spec<'a> {
     pub read_only: &'a [PathBuf],
     /// The program gets a terminal.
     pub terminal: bool,
-    /// The binary that calls [`helper`].
-    pub helper: &'a Path,
+    /// What calls [`helper`].
+    pub helper: &'a Helper,
+}
+
+/// A program that, given these arguments and [`HELPER_MODE`], hands the rest to [`helper`].
+#[derive(Clone, Debug)]
+pub struct Helper {
+    /// The binary.
+    pub path: PathBuf,
+    /// Its leading arguments.
+    pub arguments: Vec<OsString>,
 }
 
 /// Why a program can't be confined. Each message says what to do about it.
@@ -146,12 +155,22 @@ impl Sandbox {
         Ok(Self { layout, survey, backend, network: spec.network, withheld })
     }
 
+    /// Whether [`Sandbox::new`] would succeed, without its search of the project.
+    ///
+    /// # Errors
+    /// The same.
+    pub fn possible(spec: &Spec) -> Result<(), Error> {
+        system::Backend::new(spec, &Layout::new(spec)?).map(drop)
+    }
+
     /// Wraps a program and its whole environment. Inherited secrets are taken out of that; a
     /// variable that the request set is its own to know, and stays.
     pub fn wrap(&self, argv: &[OsString], mut env: Environment) -> Launch {
         env.retain(|name, value| self.withheld.get(name) != Some(value));
         environment::redirect(&mut env, &self.backend.temporary(), &self.layout);
-        self.backend.wrap(&self.layout, self.network, argv, env)
+        let mut layout = self.layout.clone();
+        argv.iter().take(1).for_each(|program| layout.reveal_program(program.as_ref()));
+        self.backend.wrap(&layout, self.network, argv, env)
     }
 
     /// How the sandbox probably caused a failure, going by what the program printed.
@@ -170,6 +189,6 @@ impl Sandbox {
 ///
 /// # Errors
 /// [`Error::Unavailable`], with the remedy.
-pub fn check(env: &Environment, helper: &Path) -> Result<(), Error> {
+pub fn check(env: &Environment, helper: &Helper) -> Result<(), Error> {
     system::check(env, helper)
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use crate::layout::{self, Access, Layout};
-use crate::{Environment, Error, Launch, Spec};
+use crate::{Environment, Error, Helper, Launch, Spec};
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 
@@ -86,7 +86,7 @@ impl Backend {
     }
 }
 
-pub fn check(_: &Environment, _: &Path) -> Result<(), Error> {
+pub fn check(_: &Environment, _: &Helper) -> Result<(), Error> {
     if Path::new(SANDBOX_EXEC).is_file() {
         return Ok(());
     }

@@ -21,9 +21,12 @@ const PREFIXES: &[(&str, usize)] = &[
     ("AKIA ASIA sk-", 16),
     ("eyJ AIza ya29. npm_ hf_ pypi- SG. shpat_ gsk_", 30),
 ];
+/// `-pSECRET`, where a word after a blank is something else.
+const JOINED: &str = "-p…";
 /// After the first of a pair on a line, the second is an option whose value is a password.
 const OPTIONS: &[(&str, &str)] = &[
-    ("mysql mysqldump mysqladmin mariadb sshpass login mongo mongosh", "-p"),
+    ("mysql mysqldump mysqladmin mariadb", JOINED),
+    ("sshpass login mongo mongosh", "-p"),
     ("redis-cli", "-a"),
     ("curl", "-u --user -U --proxy-user"),
 ];
@@ -130,7 +133,7 @@ fn secret_at(text: &str, span: Range<usize>, options: &str) -> Option<Range<usiz
     if !options.is_empty() && among(word, options) {
         return value(text, next + usize::from(rest.starts_with('=')), false);
     }
-    if options == "-p" && word.starts_with("-p") {
+    if options.starts_with("-p") && word.starts_with("-p") {
         return value(text, span.start + 2, false);
     }
     if !names_secret(word) {

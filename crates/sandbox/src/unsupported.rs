@@ -1,11 +1,11 @@
 //! Systems with no sandbox.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use crate::layout::Layout;
-use crate::{Environment, Error, Launch, Spec};
+use crate::{Environment, Error, Helper, Launch, Spec};
 
 /// Has no values, so nothing can be launched.
 #[derive(Debug)]
@@ -25,7 +25,7 @@ impl Backend {
     }
 }
 
-pub fn check(_: &Environment, _: &Path) -> Result<(), Error> {
+pub fn check(_: &Environment, _: &Helper) -> Result<(), Error> {
     Err(unavailable())
 }
 

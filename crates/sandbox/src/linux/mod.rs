@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use crate::layout::{self, Access, Layout, SCRATCH};
-use crate::{Environment, Error, HELPER_MODE, Launch, Spec};
+use crate::{Environment, Error, HELPER_MODE, Helper, Launch, Spec};
 
 /// The program's variables travel under this prefix. As they are, an `LD_PRELOAD` from the
 /// request would run code in the relay and in bubblewrap, outside the sandbox.
@@ -32,7 +32,7 @@ const BROKEN: u8 = 125;
 #[derive(Debug)]
 pub struct Backend {
     bwrap: PathBuf,
-    helper: PathBuf,
+    helper: Helper,
     cwd: PathBuf,
 }
 
@@ -44,7 +44,7 @@ impl Backend {
                 && !path.starts_with(layout.root())
         };
         let bwrap = probe::find(spec.env, trusted)?;
-        let helper = layout::real(spec.helper);
+        let helper = Helper { path: layout::real(&spec.helper.path), ..spec.helper.clone() };
         probe::once(&bwrap, &helper)?;
         Ok(Self { bwrap, helper, cwd: layout::real(spec.cwd) })
     }
@@ -73,12 +73,16 @@ impl Backend {
 
 fn command(
     bwrap: &Path,
-    helper: &Path,
+    helper: &Helper,
     options: Vec<OsString>,
     argv: &[OsString],
 ) -> Vec<OsString> {
-    let mut line: Vec<OsString> =
-        vec![helper.into(), HELPER_MODE.into(), "relay".into(), bwrap.into()];
+    let role = |name: &str| {
+        [&[helper.path.clone().into()], &helper.arguments[..], &[HELPER_MODE.into(), name.into()]]
+            .concat()
+    };
+    let mut line = role("relay");
+    line.push(bwrap.into());
     let always = "--unshare-all --unshare-user --cap-drop ALL --as-pid-1 \
                   --ro-bind / / --dev /dev --proc /proc";
     line.extend(always.split(' ').map(OsString::from));
@@ -87,7 +91,8 @@ fn command(
         line.extend(["--ro-bind", "/proc/sys", "/proc/sys"].map(OsString::from));
     }
     line.extend(options);
-    line.extend(["--".into(), helper.into(), HELPER_MODE.into(), "init".into()]);
+    line.push("--".into());
+    line.extend(role("init"));
     line.extend_from_slice(argv);
     line
 }
@@ -119,7 +124,7 @@ fn mounts(layout: &Layout) -> Vec<OsString> {
     options
 }
 
-pub fn check(env: &Environment, helper: &Path) -> Result<(), Error> {
+pub fn check(env: &Environment, helper: &Helper) -> Result<(), Error> {
     probe::run(&probe::find(env, |_| true)?, helper)
 }
 

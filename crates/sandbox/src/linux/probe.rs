@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use rustix::fs::Access;
 
-use crate::{Environment, Error, layout};
+use crate::{Environment, Error, Helper, layout};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -31,7 +31,7 @@ pub fn find(env: &Environment, trusted: impl Fn(&Path) -> bool) -> Result<PathBu
         .ok_or_else(|| Error::Unavailable(INSTALL.to_owned()))
 }
 
-pub fn once(bwrap: &Path, helper: &Path) -> Result<(), Error> {
+pub fn once(bwrap: &Path, helper: &Helper) -> Result<(), Error> {
     let working = || WORKING.lock().unwrap_or_else(PoisonError::into_inner);
     if working().as_deref() != Some(bwrap) {
         run(bwrap, helper)?;
@@ -41,18 +41,18 @@ pub fn once(bwrap: &Path, helper: &Path) -> Result<(), Error> {
 }
 
 /// Sets up a whole sandbox, with no program in it.
-pub fn run(bwrap: &Path, helper: &Path) -> Result<(), Error> {
+pub fn run(bwrap: &Path, helper: &Helper) -> Result<(), Error> {
     attempt(bwrap, helper).map_err(|problem| {
         Error::Unavailable(format!("bubblewrap ({}) failed: {problem}. {ENABLE}", bwrap.display()))
     })
 }
 
-fn attempt(bwrap: &Path, helper: &Path) -> io::Result<()> {
+fn attempt(bwrap: &Path, helper: &Helper) -> io::Result<()> {
     let line = super::command(bwrap, helper, Vec::new(), &[]);
     // A socket, because reading one can time out.
     let (errors, stderr) = UnixStream::pair()?;
     errors.set_read_timeout(Some(PATIENCE))?;
-    let mut child = Command::new(helper)
+    let mut child = Command::new(&helper.path)
         .args(&line[1..])
         .env_clear()
         .stdin(Stdio::null())
