@@ -1,1 +1,74 @@
-//! Runs code and commands behind one approval gate.
+//! Runs code and shell commands behind one approval gate.
+//!
+//! Every [`Request`] takes the same path: it becomes a [`Plan`], the rules give it a [`Verdict`],
+//! an [`Approver`] is asked where one is due, a [`Launcher`] starts it, and it ends in exactly one
+//! [`RunResult`]. The engine works on a thread of its own, so no call into it blocks, and it needs
+//! no runtime from its caller. It reads no environment but the one in a request's [`Context`].
+//!
+//! Real programs are started by a [`Supervisor`]. Tests of code that calls the engine can use the
+//! launcher and the approver in [`scripted`]:
+//!
+//! ```
+//! use runcode_engine::scripted::{Outcome, ScriptedApprover, ScriptedLauncher};
+//! use runcode_engine::{Answer, Caller, Context, Engine, Host, Options, Request, Status};
+//!
+//! let launcher = ScriptedLauncher::new([Outcome::prints("on branch main\n")]);
+//! let approver = ScriptedApprover::new([Answer::Run, Answer::Refuse]);
+//! let engine = Engine::new(Options::default(), Host::default(), launcher, approver.clone())?;
+//!
+//! let context = || Context::new(Caller::Agent, ".", std::env::vars_os().collect());
+//! let result = engine.submit(Request::command("git status"), context())?.wait();
+//! assert_eq!((result.status, result.stdout.as_str()), (Status::Ok, "on branch main\n"));
+//!
+//! let result = engine.submit(Request::command("git push"), context())?.wait();
+//! assert_eq!(result.status, Status::Denied);
+//! assert_eq!(approver.prompts()[1].plan.source, "git push");
+//! # Ok::<(), runcode_engine::Error>(())
+//! ```
+
+mod activity;
+mod approval;
+mod capture;
+mod confine;
+mod context;
+mod engine;
+mod error;
+mod exec;
+mod gate;
+pub mod launch;
+pub mod limits;
+mod options;
+mod order;
+mod pipeline;
+mod plan;
+mod request;
+mod result;
+mod run;
+pub mod schema;
+pub mod scripted;
+mod signal;
+pub mod tools;
+mod util;
+mod workspace;
+
+pub use runcode_languages::{Diagnostic, Language, Origin, Override, Severity, Table};
+pub use runcode_policy::Verdict;
+
+pub use crate::activity::{Activity, State};
+pub use crate::approval::{Answer, Approver, Nobody, Prompt};
+pub use crate::capture::{
+    Block, Chunk, Feed, Frame, FrameReader, Stream, Taken, TextReader, clean,
+};
+pub use crate::context::{Caller, Context, Env, Event, Size};
+pub use crate::engine::{Engine, Host};
+pub use crate::error::Error;
+pub use crate::launch::{Launcher, Supervisor};
+pub use crate::options::{
+    Confirm, HistoryOptions, Options, PerCaller, SandboxOptions, Target, ToolOptions,
+};
+pub use crate::plan::Plan;
+pub use crate::request::{Display, Kind, Request, Stdin};
+pub use crate::result::{RunResult, Status};
+pub use crate::run::Run;
+pub use crate::signal::Signal;
+pub use crate::util::BoxFuture;

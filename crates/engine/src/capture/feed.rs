@@ -1,0 +1,206 @@
+//! A bounded queue of a run's raw output, for one reader.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use tokio::sync::Notify;
+
+use crate::Stream;
+use crate::util::lock;
+
+/// What a feed holds before it makes the program wait, or drops its oldest part.
+const CAPACITY: usize = 1 << 20;
+/// Small writes are joined up to this size.
+const JOIN_BELOW: usize = 16 << 10;
+/// What a chunk costs beyond its bytes, so that a flood of tiny ones is bounded too.
+const CHUNK_OVERHEAD: usize = 16;
+
+/// Bytes that a program wrote to one stream.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Chunk {
+    /// Where it wrote them.
+    pub stream: Stream,
+    /// The bytes, uncleaned.
+    pub bytes: Vec<u8>,
+}
+
+/// What one [`Feed::take`] found.
+#[derive(Debug, Default)]
+pub struct Taken {
+    /// How many bytes a lossy feed dropped before `chunks`.
+    pub skipped: u64,
+    /// The output, in order.
+    pub chunks: Vec<Chunk>,
+    /// More is waiting already.
+    pub more: bool,
+    /// This was the last.
+    pub ended: bool,
+}
+
+/// A run's output, as it comes. Put a clone in [`Context::feeds`](crate::Context::feeds).
+#[derive(Clone)]
+pub struct Feed(Arc<Inner>);
+
+struct Inner {
+    lossless: bool,
+    queue: Mutex<Queue>,
+    readable: Notify,
+    room: Notify,
+}
+
+#[derive(Default)]
+struct Queue {
+    chunks: VecDeque<Chunk>,
+    size: usize,
+    skipped: u64,
+    closed: bool,
+}
+
+impl Queue {
+    /// Removes up to `most` bytes from the oldest chunk.
+    fn pop(&mut self, most: usize) -> Option<Chunk> {
+        let oldest = self.chunks.front_mut().filter(|_| most > 0)?;
+        if oldest.bytes.len() > most {
+            self.size -= most;
+            return Some(Chunk {
+                stream: oldest.stream,
+                bytes: oldest.bytes.drain(..most).collect(),
+            });
+        }
+        self.size -= oldest.bytes.len() + CHUNK_OVERHEAD;
+        self.chunks.pop_front()
+    }
+
+    fn skip(&mut self, most: usize) -> usize {
+        let count = self.pop(most).map_or(most, |chunk| chunk.bytes.len());
+        self.skipped += count as u64;
+        count
+    }
+}
+
+impl Feed {
+    /// Every byte arrives: while the feed is full, the program waits. It ends with the run.
+    pub fn lossless() -> Self {
+        Self::new(true)
+    }
+
+    /// The program never waits: a full feed drops its oldest bytes. It goes on for as long as
+    /// anything that the run left behind can write to it.
+    pub fn lossy() -> Self {
+        Self::new(false)
+    }
+
+    fn new(lossless: bool) -> Self {
+        let (readable, room) = (Notify::new(), Notify::new());
+        Self(Arc::new(Inner { lossless, queue: Mutex::default(), readable, room }))
+    }
+
+    /// Waits until there is something to take, or the feed has ended.
+    pub async fn readable(&self) {
+        self.until(&self.0.readable, |queue| queue.closed || !queue.chunks.is_empty()).await;
+    }
+
+    /// Takes up to `bytes` bytes of what is waiting.
+    pub fn take(&self, bytes: usize) -> Taken {
+        self.take_lines(bytes, usize::MAX)
+    }
+
+    /// Ends the feed. A reader that goes away must call this, or the program would wait for it.
+    pub fn close(&self) {
+        lock(&self.0.queue).closed = true;
+        self.0.readable.notify_waiters();
+        self.0.room.notify_waiters();
+    }
+
+    pub(crate) fn take_lines(&self, mut bytes: usize, mut lines: usize) -> Taken {
+        let mut queue = lock(&self.0.queue);
+        let mut chunks = Vec::new();
+        while let Some(oldest) = queue.chunks.front().filter(|_| lines > 0) {
+            let mut most = bytes.min(oldest.bytes.len());
+            if lines <= most {
+                for newline in memchr::memchr_iter(b'\n', &oldest.bytes[..most]) {
+                    lines -= 1;
+                    if lines == 0 {
+                        most = newline + 1;
+                        break;
+                    }
+                }
+            } else {
+                lines -= memchr::memchr_iter(b'\n', &oldest.bytes[..most]).count();
+            }
+            let Some(chunk) = queue.pop(most) else { break };
+            bytes -= chunk.bytes.len();
+            chunks.push(chunk);
+        }
+        let more = !queue.chunks.is_empty();
+        let skipped = std::mem::take(&mut queue.skipped);
+        self.0.room.notify_waiters();
+        Taken { skipped, chunks, more, ended: queue.closed && !more }
+    }
+
+    /// Drops all but the last `lines` lines.
+    pub(crate) fn keep_last(&self, mut lines: usize) {
+        let mut queue = lock(&self.0.queue);
+        let mut excess = 0;
+        for chunk in queue.chunks.iter().rev() {
+            if excess > 0 {
+                excess += chunk.bytes.len();
+                continue;
+            }
+            match memchr::memrchr_iter(b'\n', &chunk.bytes).nth(lines) {
+                Some(newline) => excess = newline + 1,
+                None => lines -= memchr::memchr_iter(b'\n', &chunk.bytes).count(),
+            }
+        }
+        while excess > 0 {
+            excess -= queue.skip(excess);
+        }
+    }
+
+    /// Adds output, and says whether the feed was empty until now.
+    pub(crate) fn push(&self, stream: Stream, bytes: &[u8]) -> bool {
+        let mut queue = lock(&self.0.queue);
+        if queue.closed {
+            return false;
+        }
+        let was_empty = queue.chunks.is_empty();
+        queue.size += bytes.len();
+        match queue.chunks.back_mut() {
+            Some(last) if last.stream == stream && last.bytes.len() + bytes.len() < JOIN_BELOW => {
+                last.bytes.extend_from_slice(bytes);
+            }
+            _ => {
+                queue.size += CHUNK_OVERHEAD;
+                queue.chunks.push_back(Chunk { stream, bytes: bytes.to_vec() });
+            }
+        }
+        while !self.0.lossless && queue.size > CAPACITY + CAPACITY / 16 && queue.chunks.len() > 1 {
+            queue.skip(usize::MAX);
+        }
+        if was_empty {
+            self.0.readable.notify_waiters();
+        }
+        was_empty
+    }
+
+    pub(crate) fn is_lossless(&self) -> bool {
+        self.0.lossless
+    }
+
+    /// Waits until the program may write more.
+    pub(crate) async fn room(&self) {
+        if self.0.lossless {
+            self.until(&self.0.room, |queue| queue.closed || queue.size < CAPACITY).await;
+        }
+    }
+
+    async fn until(&self, change: &Notify, holds: impl Fn(&Queue) -> bool) {
+        loop {
+            let changed = change.notified();
+            if holds(&lock(&self.0.queue)) {
+                return;
+            }
+            changed.await;
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Where a run's output goes: into its result, its log and its feeds, in bounded memory.
+
+mod clean;
+mod feed;
+mod readers;
+mod store;
+#[cfg(test)]
+mod tests;
+
+use std::io::Write;
+use std::sync::Arc;
+
+use runcode_languages::ErrorFilter;
+use serde::{Deserialize, Serialize};
+
+pub use self::clean::clean;
+pub use self::feed::{Chunk, Feed, Taken};
+pub use self::readers::{Block, Frame, FrameReader, TextReader};
+use self::store::Store;
+use crate::run::Observer;
+use crate::workspace::{Kept, Workspace};
+use crate::{Event, RunResult};
+
+/// A log stops here, so that an endless loop cannot fill the disk.
+const LOG_LIMIT: usize = 64 << 20;
+
+/// One of a program's two outputs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stream {
+    /// Standard output, and all that goes to a terminal.
+    Stdout,
+    /// Standard error.
+    Stderr,
+}
+
+impl Stream {
+    pub(crate) const BOTH: [Self; 2] = [Self::Stdout, Self::Stderr];
+}
+
+/// Takes in one run's output.
+pub(crate) struct Capture {
+    feeds: Vec<Feed>,
+    closer: Arc<Closer>,
+    workspace: Arc<Workspace>,
+    filter: Option<(Stream, ErrorFilter)>,
+    /// What the run's result will hold. Output that comes after the result has only the feeds.
+    whole: Option<Record>,
+    /// What the current statement's result will hold, in a script.
+    step: Option<Record>,
+}
+
+/// Ends the feeds when the last capture of a run has gone.
+struct Closer {
+    feeds: Vec<Feed>,
+    observer: Observer,
+}
+
+impl Drop for Closer {
+    fn drop(&mut self) {
+        self.feeds.iter().for_each(Feed::close);
+        self.observer.tell(Event::Closed);
+    }
+}
+
+impl Capture {
+    pub fn new(feeds: Vec<Feed>, observer: Observer, workspace: Arc<Workspace>) -> Self {
+        let closer = Arc::new(Closer { feeds: feeds.clone(), observer });
+        Self { feeds, closer, workspace, filter: None, whole: Some(Record::default()), step: None }
+    }
+
+    /// A capture for what comes after the result, which only the lossy feeds show.
+    /// They stay open until it is dropped.
+    pub fn split_off_late(&self) -> Self {
+        let feeds = self.feeds.iter().filter(|feed| !feed.is_lossless()).cloned().collect();
+        let (closer, workspace) = (Arc::clone(&self.closer), Arc::clone(&self.workspace));
+        Self { feeds, closer, workspace, filter: None, whole: None, step: None }
+    }
+
+    /// Passes one stream through a filter from now on.
+    pub fn filter(&mut self, stream: Stream, filter: ErrorFilter) {
+        self.flush();
+        self.filter = Some((stream, filter));
+    }
+
+    pub fn push(&mut self, stream: Stream, bytes: &[u8]) {
+        match &mut self.filter {
+            Some((filtered, filter)) if *filtered == stream => {
+                let mut passed = Vec::with_capacity(bytes.len());
+                filter.push(bytes, &mut passed);
+                self.deliver(stream, &passed);
+            }
+            _ => self.deliver(stream, bytes),
+        }
+    }
+
+    /// Whether the filter has an unfinished line that only [`Self::flush`] would let out.
+    pub fn is_holding(&self) -> bool {
+        self.filter.as_ref().is_some_and(|(_, filter)| filter.is_holding())
+    }
+
+    pub fn flush(&mut self) {
+        if let Some((stream, filter)) = &mut self.filter {
+            let (stream, mut held) = (*stream, Vec::new());
+            filter.flush(&mut held);
+            self.deliver(stream, &held);
+        }
+    }
+
+    /// Waits until every lossless feed can take more.
+    pub async fn room(&self) {
+        for feed in &self.feeds {
+            feed.room().await;
+        }
+    }
+
+    /// Also keeps what comes from now on for [`Self::end_step`].
+    pub fn begin_step(&mut self) {
+        self.step = Some(Record::default());
+    }
+
+    /// Puts the output since [`Self::begin_step`] into a statement's result.
+    pub fn end_step(&mut self, result: &mut RunResult) {
+        self.flush();
+        self.step.take().unwrap_or_default().fill(result);
+    }
+
+    /// Puts all of the output into the run's result, and ends the lossless feeds.
+    /// A second call changes nothing.
+    pub fn finish(&mut self, result: &mut RunResult) {
+        self.flush();
+        if let Some(whole) = self.whole.take() {
+            whole.fill(result);
+        }
+        self.feeds.iter().filter(|feed| feed.is_lossless()).for_each(Feed::close);
+    }
+
+    fn deliver(&mut self, stream: Stream, bytes: &[u8]) {
+        if bytes.is_empty() {
+            return;
+        }
+        for record in self.whole.iter_mut().chain(&mut self.step) {
+            record.push(stream, bytes, &self.workspace);
+        }
+        let mut woke = false;
+        for feed in &self.feeds {
+            woke |= feed.push(stream, bytes);
+        }
+        if woke {
+            self.closer.observer.tell(Event::Output);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Record {
+    stores: [Store; 2],
+    log: Log,
+}
+
+#[derive(Default)]
+enum Log {
+    #[default]
+    NotNeeded,
+    Open(Kept, usize),
+    Failed(std::io::Error),
+}
+
+impl Record {
+    fn push(&mut self, stream: Stream, bytes: &[u8], workspace: &Arc<Workspace>) {
+        let (this, other) = (stream as usize, 1 - stream as usize);
+        if matches!(self.log, Log::NotNeeded) && self.stores[this].would_overflow(bytes.len()) {
+            self.log = workspace.keep("log").map_or_else(Log::Failed, |file| Log::Open(file, 0));
+            self.log.write(self.stores[other].head());
+            self.log.write(self.stores[this].head());
+        }
+        self.log.write(bytes);
+        self.stores[this].push(bytes);
+    }
+
+    fn fill(self, result: &mut RunResult) {
+        result.truncated = self.stores.iter().any(Store::is_truncated);
+        [result.stdout, result.stderr] = self.stores.map(Store::into_text);
+        match self.log {
+            Log::NotNeeded => {}
+            Log::Open(file, _) => result.log_path = Some(file.finish()),
+            Log::Failed(error) => result.warnings.push(format!("the log was not saved: {error}")),
+        }
+    }
+}
+
+impl Log {
+    fn write(&mut self, bytes: &[u8]) {
+        let Self::Open(kept, written) = self else { return };
+        let bytes = &bytes[..bytes.len().min(LOG_LIMIT - *written)];
+        *written += bytes.len();
+        if let Err(error) = kept.write_all(bytes) {
+            *self = Self::Failed(error);
+        }
+    }
+}

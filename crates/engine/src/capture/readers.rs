@@ -1,0 +1,144 @@
+//! Cleaned views of a [`Feed`]: text to append, and frames for a display.
+
+use serde::Serialize;
+
+use super::clean::Cleaner;
+use super::feed::{Feed, Taken};
+use crate::Stream;
+
+/// An unfinished line is let go of at this length, so that one endless line uses no memory.
+const LONGEST_LINE: usize = 16 << 10;
+/// A frame's size, which keeps the editor's work on it within a few milliseconds.
+const FRAME_BYTES: usize = 128 << 10;
+const FRAME_LINES: usize = 2500;
+/// A display keeps no more lines than this, so older ones that are still waiting are skipped.
+const BACKLOG_LINES: usize = 10_000;
+
+/// Cleaned text that only ever grows.
+///
+/// An unfinished line is given at once, since it may be a question. If the program then rewrites
+/// that line, as a progress bar does, the new version comes on a line of its own.
+#[derive(Default)]
+pub struct TextReader {
+    streams: [TextStream; 2],
+}
+
+#[derive(Default)]
+struct TextStream {
+    cleaner: Cleaner,
+    /// The part of the unfinished line that was given already.
+    given: String,
+}
+
+impl TextReader {
+    /// Cleans what was taken from a feed. No piece of the answer is empty.
+    pub fn read(&mut self, taken: &Taken) -> Vec<(Stream, String)> {
+        let mut pieces = Vec::new();
+        for chunk in &taken.chunks {
+            pieces.push((chunk.stream, self.streams[chunk.stream as usize].push(&chunk.bytes)));
+        }
+        if taken.ended {
+            for (stream, state) in Stream::BOTH.into_iter().zip(&mut self.streams) {
+                state.cleaner.end();
+                pieces.push((stream, state.push(&[])));
+            }
+        }
+        pieces.retain(|(_, text)| !text.is_empty());
+        pieces
+    }
+}
+
+impl TextStream {
+    fn push(&mut self, bytes: &[u8]) -> String {
+        let mut text = String::with_capacity(bytes.len());
+        self.cleaner.push(bytes, |line| {
+            continue_line(&mut text, &self.given, line);
+            text.push('\n');
+            self.given.clear();
+        });
+        let line = self.cleaner.unfinished().into_owned();
+        if !line.is_empty() {
+            continue_line(&mut text, &self.given, &line);
+            self.given = line;
+        }
+        if self.given.len() >= LONGEST_LINE {
+            self.cleaner.forget_unfinished();
+            self.given.clear();
+        }
+        text
+    }
+}
+
+fn continue_line(text: &mut String, given: &str, line: &str) {
+    match line.strip_prefix(given) {
+        Some(rest) => text.push_str(rest),
+        None => text.extend(["\n", line]),
+    }
+}
+
+/// Consecutive lines of one stream.
+#[derive(Debug, PartialEq, Eq, Serialize)]
+pub struct Block {
+    /// Where the program wrote them.
+    pub stream: Stream,
+    /// Without their newlines.
+    pub lines: Vec<String>,
+}
+
+/// What a display has not shown yet.
+#[derive(Debug, Default, Serialize)]
+pub struct Frame {
+    /// How many bytes were dropped before `blocks`.
+    pub skipped: u64,
+    /// Finished lines.
+    pub blocks: Vec<Block>,
+    /// Each stream's unfinished line, in place of the previous frame's.
+    pub partial: Vec<Block>,
+    /// More is waiting already.
+    pub more: bool,
+}
+
+/// Cleaned lines for a display, in frames small enough to draw without a stall.
+#[derive(Default)]
+pub struct FrameReader {
+    cleaners: [Cleaner; 2],
+}
+
+impl FrameReader {
+    /// Takes the next frame from the feed, if anything was written.
+    pub fn read(&mut self, feed: &Feed) -> Option<Frame> {
+        feed.keep_last(BACKLOG_LINES);
+        let taken = feed.take_lines(FRAME_BYTES, FRAME_LINES);
+        if taken.chunks.is_empty() {
+            return None;
+        }
+        let mut frame = Frame { skipped: taken.skipped, more: taken.more, ..Frame::default() };
+        if taken.skipped > 0 {
+            self.cleaners = Default::default();
+        }
+        for chunk in &taken.chunks {
+            let cleaner = &mut self.cleaners[chunk.stream as usize];
+            for piece in chunk.bytes.chunks(LONGEST_LINE) {
+                cleaner.push(piece, |line| add_line(&mut frame.blocks, chunk.stream, line));
+                let line = cleaner.unfinished();
+                if line.len() >= LONGEST_LINE {
+                    add_line(&mut frame.blocks, chunk.stream, &line);
+                    cleaner.forget_unfinished();
+                }
+            }
+        }
+        for (stream, cleaner) in Stream::BOTH.into_iter().zip(&self.cleaners) {
+            if !cleaner.unfinished().is_empty() {
+                add_line(&mut frame.partial, stream, &cleaner.unfinished());
+            }
+        }
+        Some(frame)
+    }
+}
+
+fn add_line(blocks: &mut Vec<Block>, stream: Stream, line: &str) {
+    match blocks.last_mut() {
+        Some(block) if block.stream == stream => block.lines.push(line.to_owned()),
+        _ => blocks.push(Block { stream, lines: vec![line.to_owned()] }),
+    }
+}

@@ -1,0 +1,159 @@
+//! The engine, and the thread that it works on.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use runcode_languages::Table;
+use tokio::sync::{Semaphore, oneshot};
+
+use crate::activity::Activities;
+use crate::gate::Gate;
+use crate::options::Settings;
+use crate::order::Order;
+use crate::pipeline::Pipeline;
+use crate::run::Observer;
+use crate::tools::Backgrounds;
+use crate::util::{lock, title};
+use crate::workspace::Workspaces;
+use crate::{Activity, Approver, Context, Error, Launcher, Options, Request, Run, State, limits};
+
+/// Parsers recurse, and an overflow would take the editor with it.
+const STACK: usize = 16 << 20;
+/// Long enough for a stop to reach SIGKILL.
+const STOP_TIME: Duration = Duration::from_secs(3);
+
+/// Facts about the program that the engine is part of.
+#[derive(Debug, Clone, Default, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Host {
+    /// The Neovim that runs Lua. Default: the one on `PATH`.
+    pub nvim: Option<PathBuf>,
+    /// The folder for what outlives the engine. Without one, nothing does.
+    pub state: Option<PathBuf>,
+}
+
+/// What all runs share.
+pub(crate) struct Shared {
+    pub host: Host,
+    pub launcher: Arc<dyn Launcher>,
+    pub gate: Gate,
+    pub activities: Arc<Activities>,
+    pub workspaces: Workspaces,
+    /// A permit for each program that may run.
+    pub running: Arc<Semaphore>,
+    pub backgrounds: Backgrounds,
+}
+
+/// The executor. Dropping it ends every run.
+pub struct Engine {
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) runtime: tokio::runtime::Handle,
+    settings: Mutex<Arc<Settings>>,
+    /// Dropping the sender ends the thread.
+    thread: Mutex<Option<(oneshot::Sender<()>, JoinHandle<()>)>>,
+}
+
+impl Engine {
+    /// Starts an engine.
+    pub fn new(
+        options: Options,
+        host: Host,
+        launcher: impl Launcher,
+        approver: impl Approver,
+    ) -> Result<Self, Error> {
+        let settings = Mutex::new(Arc::new(Settings::new(options)?));
+        let failed = |error| Error::Unavailable(format!("the engine could not start: {error}"));
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .thread_stack_size(STACK)
+            .build()
+            .map_err(failed)?;
+        let handle = runtime.handle().clone();
+        let (end, ended) = oneshot::channel();
+        let work = move || {
+            let _ = runtime.block_on(ended);
+            runtime.shutdown_background();
+        };
+        let thread = std::thread::Builder::new().name("runcode".into()).stack_size(STACK);
+        let thread = Mutex::new(Some((end, thread.spawn(work).map_err(failed)?)));
+
+        let launcher: Arc<dyn Launcher> = Arc::new(launcher);
+        let shared = Arc::new(Shared {
+            host,
+            workspaces: Workspaces::new(Arc::clone(&launcher)),
+            launcher,
+            gate: Gate::new(Box::new(approver)),
+            activities: Arc::default(),
+            running: Arc::new(Semaphore::new(limits::running())),
+            backgrounds: Backgrounds::default(),
+        });
+        Ok(Self { shared, runtime: handle, settings, thread })
+    }
+
+    /// Replaces the options for later requests. After an error the old ones stay.
+    pub fn configure(&self, options: Options) -> Result<(), Error> {
+        *lock(&self.settings) = Arc::new(Settings::new(options)?);
+        Ok(())
+    }
+
+    pub(crate) fn settings(&self) -> Arc<Settings> {
+        Arc::clone(&lock(&self.settings))
+    }
+
+    /// The options in force.
+    pub fn options(&self) -> Options {
+        self.settings().options.clone()
+    }
+
+    /// Looks at the languages, with the options' changes.
+    pub fn with_languages<T>(&self, look: impl FnOnce(&Table) -> T) -> T {
+        look(&self.settings().languages)
+    }
+
+    /// Sends a request on its way, and returns at once.
+    pub fn submit(&self, request: Request, mut context: Context) -> Result<Run, Error> {
+        self.start(Order::new(request, &mut context, self.settings())?, context)
+    }
+
+    pub(crate) fn start(&self, order: Order, context: Context) -> Result<Run, Error> {
+        let listing = self.shared.activities.add(order.caller, title(&order.text))?;
+        let (run, controls) = Run::new(&listing, order.takes_input(), context.size);
+        let start =
+            (listing, controls, context.feeds, Observer::new(run.clone(), context.on_event));
+        self.runtime.spawn(Pipeline::new(Arc::clone(&self.shared), order, start).run());
+        Ok(run)
+    }
+
+    /// The runs that have not gone yet and the live interpreters, oldest first.
+    pub fn list(&self) -> Vec<Activity> {
+        self.shared.activities.list()
+    }
+
+    /// Stops one entry of the list, or without an id all but live interpreters. Says how many.
+    pub fn stop(&self, id: Option<u64>) -> usize {
+        let chosen =
+            |entry: &Activity| id.map_or(entry.state != State::Session, |id| id == entry.id);
+        self.shared.activities.stop(chosen)
+    }
+
+    /// Stops everything and removes the temporary files, blocking for at most about `patience`.
+    /// Whatever is still running by then, its supervisor ends alone.
+    pub fn shutdown(&self, patience: Duration) {
+        let Some((end, thread)) = lock(&self.thread).take() else { return };
+        let elsewhere = thread.thread().id() != std::thread::current().id();
+        self.shared.activities.close(if elsewhere { patience } else { Duration::ZERO });
+        drop(end);
+        if elsewhere {
+            let _ = thread.join();
+        }
+        self.shared.workspaces.remove_all();
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.shutdown(STOP_TIME);
+    }
+}

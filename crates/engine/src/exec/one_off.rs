@@ -1,0 +1,103 @@
+//! Running a plan as a new process on this machine, after compiling it if need be.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use runcode_languages::Program;
+
+use super::ending;
+use super::inputs::Inputs;
+use super::watch::{Leftovers, watch};
+use crate::gate::Approved;
+use crate::launch::{Launch, LaunchError};
+use crate::pipeline::Task;
+use crate::{RunResult, Size, Status, Stdin, Stream};
+
+/// How long a terminal run waits to hear its size, and what it assumes after that.
+const SIZE_WAIT: Duration = Duration::from_secs(2);
+const DEFAULT_SIZE: Size = Size { columns: 80, rows: 24 };
+
+pub async fn run(program: Program, mut approved: Approved, task: &mut Task) -> RunResult {
+    let cancel = task.listing.cancel.clone();
+    let turn = Arc::clone(&task.shared.running).acquire_owned();
+    let Some(_turn) = cancel.run_until_cancelled(turn).await else { return RunResult::cancelled() };
+
+    let folder = &mut approved.prepared.folder;
+    let mut files = program.files.iter();
+    if let Err(error) = files.try_for_each(|(name, text)| folder.write(name, text.as_bytes())) {
+        let message = format!("could not write to {}: {error}", folder.path().display());
+        return RunResult::new(Status::Failed, message);
+    }
+    let terminal = approved.order.is_terminal();
+    let errors = if terminal { Stream::Stdout } else { Stream::Stderr };
+    task.capture.filter(errors, program.errors.filter());
+
+    let mut leftovers = Vec::new();
+    let mut result = RunResult::default();
+    if let Some(compile) = &program.compile {
+        result = step(compile, false, &approved, task, &mut leftovers).await;
+        if result.status == Status::Failed && result.exit_code.is_some_and(|code| code < 126) {
+            result.message = Some("the code did not compile".into());
+        }
+    }
+    if result.status == Status::Ok {
+        result = step(&program.run, true, &approved, task, &mut leftovers).await;
+    }
+
+    let folder = approved.prepared.folder;
+    if !program.files.is_empty() {
+        super::artifacts::collect(folder.path(), &task.workspace, &mut result);
+    }
+    let folder = Arc::new(folder);
+    for left in leftovers {
+        left.follow(task, Arc::clone(&folder));
+    }
+    task.capture.finish(&mut result);
+    result.diagnostics =
+        program.errors.diagnostics(if terminal { &result.stdout } else { &result.stderr });
+    result
+}
+
+/// Runs one command to its end. The input is kept for the `last` one.
+async fn step(
+    argv: &[String],
+    last: bool,
+    approved: &Approved,
+    task: &mut Task,
+    leftovers: &mut Vec<Leftovers>,
+) -> RunResult {
+    let Approved { pass, order, prepared } = approved;
+    let stdin = prepared.plan.stdin.as_ref().filter(|_| last);
+    let mut launch = Launch::new(pass, argv, prepared.env.clone(), &order.cwd);
+    launch.piped_input = match stdin {
+        Some(Stdin::Text(_)) => true,
+        Some(Stdin::Open(open)) => *open && !order.is_terminal(),
+        None => false,
+    };
+
+    let (cancel, launcher) = (task.listing.cancel.clone(), Arc::clone(&task.shared.launcher));
+    let size = &mut task.controls.size;
+    let start = async {
+        if order.is_terminal() {
+            drop(tokio::time::timeout(SIZE_WAIT, size.wait_for(Option::is_some)).await);
+            launch.terminal = Some(size.borrow_and_update().unwrap_or(DEFAULT_SIZE));
+        }
+        // Nothing was found at planning time, and what is found now was not shown.
+        if argv.first().is_none_or(|name| !std::path::Path::new(name).is_absolute()) {
+            return Err(LaunchError::Program(std::io::ErrorKind::NotFound.into()));
+        }
+        launcher.launch(launch).await
+    };
+    let mut process = match cancel.run_until_cancelled(start).await {
+        Some(Ok(process)) => process,
+        Some(Err(error)) => return ending::not_started(argv, &prepared.plan, &error, task),
+        None => return RunResult::cancelled(),
+    };
+    task.running(process.pid);
+
+    let (stdin_end, keyboard) = (process.stdin.take(), process.keyboard.take());
+    let inputs = if last { Inputs::new(stdin, stdin_end, keyboard) } else { Inputs::default() };
+    let (ending, left) = watch(process, inputs, prepared.plan.timeout_ms, task).await;
+    leftovers.extend(left);
+    ending.result(prepared.shell.is_some())
+}

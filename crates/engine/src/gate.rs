@@ -1,0 +1,232 @@
+//! The one gate: rules, danger, earlier approvals and the prompt. Only it can approve a plan.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::path::Path;
+use std::sync::Arc;
+
+use runcode_languages::Shell;
+use runcode_policy::{Judgement, Place, Verdict};
+use tokio::sync::{Semaphore, watch};
+
+use crate::order::Order;
+use crate::pipeline::Task;
+use crate::plan::{self, Prepared, Work};
+use crate::util::unblock;
+use crate::{
+    Answer, Approver, Caller, Confirm, Plan, Prompt, RunResult, State, Status, Stdin, confine,
+    limits,
+};
+
+/// Text up to this size is planned and judged in less time than it takes to change threads.
+const QUICK_TEXT: usize = 16 << 10;
+
+/// The proof that the gate was passed, without which nothing can be launched.
+pub(crate) struct Pass(());
+
+/// What may run.
+pub(crate) struct Approved {
+    pub pass: Pass,
+    pub order: Arc<Order>,
+    pub prepared: Prepared,
+}
+
+/// What the gate found, whether or not it let the request through.
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub plan: Option<Arc<Plan>>,
+    pub judgement: Option<Judgement>,
+    pub edited: Option<String>,
+}
+
+pub(crate) struct Gate {
+    approver: Box<dyn Approver>,
+    prompts: Semaphore,
+    /// The requests answered with "always", by [`identity`].
+    remembered: watch::Sender<HashSet<Plan>>,
+}
+
+impl Gate {
+    pub fn new(approver: Box<dyn Approver>) -> Self {
+        let prompts = Semaphore::new(limits::PROMPTS);
+        Self { approver, prompts, remembered: watch::Sender::default() }
+    }
+
+    /// Takes an order as far as it may go. An error is the run's result.
+    pub async fn admit(
+        &self,
+        mut order: Arc<Order>,
+        task: &Task,
+        findings: &mut Findings,
+    ) -> Result<Approved, Box<RunResult>> {
+        let denied = |message: &str| Box::new(RunResult::new(Status::Denied, message));
+        let (mut asked, mut agreed) = (false, false);
+        loop {
+            let (prepared, judgement) = self.examine(&order, task).await?;
+            let plan = Arc::clone(&prepared.plan);
+            task.listing.update(|activity| activity.language.clone_from(&plan.language));
+            findings.plan = Some(Arc::clone(&plan));
+            let Judgement { verdict, reasons } = findings.judgement.insert(judgement).clone();
+
+            if order.request.dry_run {
+                let result = RunResult::new(Status::DryRun, "dry run: nothing was run");
+                return Err(Box::new(RunResult { plan: Some(plan), ..result }));
+            }
+            if verdict == Verdict::Deny {
+                return Err(denied(&format!("denied: {}", reasons.join("; "))));
+            }
+            confine::check(&order, &prepared, task).await.map_err(|reason| denied(&reason))?;
+
+            let due = verdict == Verdict::Danger
+                || plan.leaves_sandbox
+                || (!agreed && (asked || (verdict == Verdict::Ask && confirms(&order, &plan))));
+            if due {
+                asked = true;
+                let (can_sandbox, verdict) = (can_sandbox(&plan), verdict.max(Verdict::Ask));
+                let prompt = Prompt { id: task.id(), plan, verdict, reasons, can_sandbox };
+                match self.ask(prompt, &prepared, task).await.map_err(|why| denied(&why))? {
+                    Answer::Run => {}
+                    Answer::Always if verdict == Verdict::Danger => {}
+                    Answer::Always => self.remembered.send_modify(|remembered| {
+                        remembered.insert(identity(&prepared));
+                    }),
+                    Answer::Refuse => return Err(denied("refused at the prompt")),
+                    Answer::Nobody => {
+                        return Err(denied(
+                            "denied: this needs approval, and nobody is there to ask",
+                        ));
+                    }
+                    Answer::Sandbox if !can_sandbox => continue,
+                    Answer::Sandbox => {
+                        Arc::make_mut(&mut order).request.sandbox = Some(true);
+                        agreed = true;
+                        continue;
+                    }
+                    Answer::Edit { code } => {
+                        crate::request::check_text(order.kind, &code)
+                            .map_err(|error| denied(&format!("the edit was not run: {error}")))?;
+                        if code != order.text {
+                            findings.edited = Some(code.clone());
+                            Arc::make_mut(&mut order).text = code;
+                        }
+                        agreed = false;
+                        continue;
+                    }
+                }
+            }
+            task.listing.set(State::Queued);
+            return Ok(Approved { pass: Pass(()), order, prepared });
+        }
+    }
+
+    async fn examine(
+        &self,
+        order: &Arc<Order>,
+        task: &Task,
+    ) -> Result<(Prepared, Judgement), Box<RunResult>> {
+        let quick = order.text.len() <= QUICK_TEXT && order.request.origin.is_none();
+        let (order, shared) = (Arc::clone(order), Arc::clone(&task.shared));
+        let workspace = Arc::clone(&task.workspace);
+        let examine = move || {
+            let prepared = plan::prepare(&order, &shared.host, &workspace)?;
+            let judgement = judge(&order, &prepared);
+            Ok((prepared, judgement))
+        };
+        let found = if quick { examine() } else { unblock(examine).await };
+        let (prepared, mut judgement) =
+            found.map_err(|why: String| Box::new(RunResult::new(Status::Failed, why)))?;
+        let remembered = self.remembered.borrow();
+        if judgement.verdict == Verdict::Ask
+            && !prepared.plan.leaves_sandbox
+            && !remembered.is_empty()
+            && remembered.contains(&identity(&prepared))
+        {
+            judgement.verdict = Verdict::Allow;
+        }
+        Ok((prepared, judgement))
+    }
+
+    /// Shows the prompt, until it is answered or its twin further up the queue gets "always".
+    async fn ask(
+        &self,
+        prompt: Prompt,
+        prepared: &Prepared,
+        task: &Task,
+    ) -> Result<Answer, String> {
+        let Ok(_place) = self.prompts.try_acquire() else {
+            return Err(format!("denied: {} prompts are waiting already", limits::PROMPTS));
+        };
+        task.listing.set(State::Asking);
+        let (mut remembered, identity) = (self.remembered.subscribe(), identity(prepared));
+        let ordinary = prompt.verdict == Verdict::Ask
+            && !prompt.plan.leaves_sandbox
+            && !remembered.borrow().contains(&identity);
+        Ok(tokio::select! {
+            biased;
+            answer = self.approver.ask(prompt) => answer,
+            Ok(_) = remembered.wait_for(|all| all.contains(&identity)), if ordinary => Answer::Run,
+        })
+    }
+}
+
+/// What the rules say. Only shell text can be allowed, denied or dangerous.
+fn judge(order: &Order, prepared: &Prepared) -> Judgement {
+    let plan = &prepared.plan;
+    let Some(shell) = prepared.shell else {
+        return Judgement { verdict: Verdict::Ask, reasons: Vec::new() };
+    };
+    let text = match &prepared.work {
+        Work::Input(input) => &format!("{}{}", input.line_so_far, plan.source),
+        _ => &plan.source,
+    };
+    let with_home = |home: Option<&OsStr>| {
+        let home = home.map(Path::new).filter(|home| home.is_absolute());
+        let place = Place { root: &order.root, cwd: &order.cwd, home };
+        runcode_policy::judge(text, &order.settings.rules, &place)
+    };
+    // A request that sets HOME changes what `~` is, but not which folder is precious.
+    let own = with_home(order.env.get(OsStr::new("HOME")).map(AsRef::as_ref));
+    let other = plan.env.get("HOME").map(|home| with_home(Some(home.as_ref())));
+    let mut judgement = other.filter(|other| other.verdict > own.verdict).unwrap_or(own);
+
+    // An open but empty input is a way to say more, too.
+    let says_more = !plan.env.is_empty()
+        || matches!(plan.stdin, Some(Stdin::Text(_) | Stdin::Open(true)))
+        || plan.input_for.is_some()
+        || enters_something(plan);
+    // Another shell's quoting is not the one that the rules parsed.
+    let plain = |c: char| c.is_ascii_alphanumeric() || " -_./:,+\n".contains(c);
+    if says_more || (shell == Shell::Other && !text.chars().all(plain)) {
+        judgement.verdict = judgement.verdict.max(Verdict::Ask);
+    }
+    judgement
+}
+
+fn enters_something(plan: &Plan) -> bool {
+    plan.session.is_some() || plan.kernel.is_some() || plan.target.is_some()
+}
+
+/// Whether the options want the ordinary prompt.
+fn confirms(order: &Order, plan: &Plan) -> bool {
+    match (order.request.confirm, order.settings.options.confirm.get(order.caller)) {
+        (Some(false), _) if order.caller == Caller::User => false,
+        (Some(true), _) | (_, Confirm::Always) => true,
+        (_, Confirm::Unsandboxed) => !plan.sandbox,
+        (_, Confirm::Never) => false,
+    }
+}
+
+fn can_sandbox(plan: &Plan) -> bool {
+    let elsewhere = plan.session_live || plan.kernel.is_some() || plan.target.is_some();
+    !plan.sandbox && !elsewhere && plan.input_for.is_none()
+}
+
+/// "This very request": its plan, without what differs each time or changes nothing that it does.
+fn identity(prepared: &Prepared) -> Plan {
+    let mut plan = Plan::clone(&prepared.plan);
+    let folder = prepared.folder.path().to_string_lossy();
+    for word in plan.argv.iter_mut().chain(plan.compile.iter_mut().flatten()) {
+        *word = word.replace(&*folder, "");
+    }
+    Plan { code: String::new(), timeout_ms: 0, snapshot: false, session_live: false, ..plan }
+}

@@ -1,0 +1,146 @@
+//! Pipes and terminals, and the engine's ends of them.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+
+use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
+use rustix::termios::{self, InputModes, OptionalActions, Winsize};
+use tokio::io::unix::AsyncFd;
+use tokio::io::{AsyncRead, AsyncWrite, Interest, ReadBuf};
+
+use super::Source;
+use crate::Size;
+
+/// What a pipe holds at first.
+const SMALL_PIPE: usize = 64 << 10;
+
+/// The engine's end of a pipe or a terminal.
+#[derive(Clone)]
+pub struct End {
+    descriptor: Arc<AsyncFd<OwnedFd>>,
+    enlarged: bool,
+}
+
+impl End {
+    pub fn new(descriptor: impl Into<OwnedFd>, interest: Interest) -> io::Result<Self> {
+        let descriptor = descriptor.into();
+        rustix::io::ioctl_fionbio(&descriptor, true)?;
+        // SAFETY: it owns the descriptor, and nothing here takes that out or replaces it.
+        let descriptor = unsafe { AsyncFd::register_with_interest(descriptor, interest) }?;
+        Ok(Self { descriptor: Arc::new(descriptor), enlarged: false })
+    }
+
+    /// A pipe for a program to write to, and the program's end.
+    pub fn output_pipe() -> io::Result<(Self, OwnedFd)> {
+        let (reader, writer) = io::pipe()?;
+        Ok((Self::new(reader, Interest::READABLE)?, writer.into()))
+    }
+
+    /// A pipe for a program to read from, and the program's end.
+    pub fn input_pipe() -> io::Result<(Self, OwnedFd)> {
+        let (reader, writer) = io::pipe()?;
+        Ok((Self::new(writer, Interest::WRITABLE)?, reader.into()))
+    }
+
+    /// A new terminal, and the program's side of it.
+    pub fn terminal(size: Size) -> io::Result<(Self, OwnedFd)> {
+        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+        let ours = rustix::fs::open("/dev/ptmx", flags, Mode::empty())?;
+        rustix::pty::grantpt(&ours)?;
+        rustix::pty::unlockpt(&ours)?;
+        let theirs = rustix::fs::open(rustix::pty::ptsname(&ours, [])?, flags, Mode::empty())?;
+        // So that backspace takes back a whole character.
+        let mut settings = termios::tcgetattr(&theirs)?;
+        settings.input_modes |= InputModes::IUTF8;
+        termios::tcsetattr(&theirs, OptionalActions::Now, &settings)?;
+        let ours = Self::new(ours, Interest::READABLE | Interest::WRITABLE)?;
+        ours.resize(size);
+        Ok((ours, theirs))
+    }
+
+    pub fn resize(&self, size: Size) {
+        let size = Winsize { ws_row: size.rows, ws_col: size.columns, ws_xpixel: 0, ws_ypixel: 0 };
+        let _ = termios::tcsetwinsize(self.descriptor.as_fd(), size);
+    }
+
+    /// A larger pipe takes a flood with far fewer switches. A user may have only so many of
+    /// those, so it goes only to a program that has filled the small one.
+    fn enlarge(&mut self) {
+        if !std::mem::replace(&mut self.enlarged, true) {
+            #[cfg(target_os = "linux")]
+            let _ = rustix::pipe::fcntl_setpipe_size(self.descriptor.as_fd(), 1 << 20);
+        }
+    }
+}
+
+pub fn no_input() -> io::Result<OwnedFd> {
+    Ok(File::open("/dev/null")?.into())
+}
+
+fn read(descriptor: impl AsFd, buffer: &mut [u8]) -> io::Result<usize> {
+    match rustix::io::retry_on_intr(|| rustix::io::read(&descriptor, &mut *buffer)) {
+        // How a terminal says that nobody has its other side open.
+        Err(Errno::IO) => Ok(0),
+        outcome => Ok(outcome?),
+    }
+}
+
+impl Source for End {
+    fn read_now(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        read(self.descriptor.as_fd(), buffer)
+    }
+}
+
+impl AsyncRead for End {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context,
+        buffer: &mut ReadBuf,
+    ) -> Poll<io::Result<()>> {
+        let count = loop {
+            let mut ready = ready!(self.descriptor.poll_read_ready(context))?;
+            if let Ok(outcome) = ready.try_io(|fd| read(fd, buffer.initialize_unfilled())) {
+                break outcome?;
+            }
+        };
+        buffer.advance(count);
+        if count >= SMALL_PIPE / 2 {
+            self.enlarge();
+        }
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl AsyncWrite for End {
+    fn poll_write(
+        self: Pin<&mut Self>,
+        context: &mut Context,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        loop {
+            let mut ready = ready!(self.descriptor.poll_write_ready(context))?;
+            // A full terminal that has been hung up stays "ready" and takes nothing, for ever.
+            if ready.ready().is_write_closed() {
+                return Poll::Ready(Err(io::ErrorKind::BrokenPipe.into()));
+            }
+            let write =
+                |fd: &AsyncFd<_>| rustix::io::retry_on_intr(|| rustix::io::write(fd, bytes));
+            if let Ok(outcome) = ready.try_io(|fd| Ok(write(fd)?)) {
+                return Poll::Ready(outcome);
+            }
+        }
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+}

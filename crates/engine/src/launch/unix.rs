@@ -1,0 +1,133 @@
+//! Starting a program through a supervisor, and following its reports.
+
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+
+use runcode_supervisor::protocol::{self, Order, Program, Report};
+use rustix::process::Pid;
+
+use super::link::{Link, Pool};
+use super::stdio::{End, no_input};
+use super::{Change, Exit, Launch, LaunchError, Process, Sink, Source, Tree};
+use crate::{Signal, Size};
+
+pub async fn launch(pool: &Arc<Pool>, launch: Launch) -> Result<Process, LaunchError> {
+    let terminal = launch.terminal.map(End::terminal).transpose()?;
+    let (stdin, their_stdin) = match &terminal {
+        _ if launch.piped_input => End::input_pipe().map(|(ours, theirs)| (Some(ours), theirs))?,
+        Some((_, theirs)) => (None, theirs.try_clone()?),
+        None => (None, no_input()?),
+    };
+    let (stdout, stderr, their_outputs) = match terminal {
+        Some((ours, theirs)) => (ours, None, [theirs.try_clone()?, theirs]),
+        None => {
+            let (out, err) = (End::output_pipe()?, End::output_pipe()?);
+            (out.0, Some(err.0), [out.1, err.1])
+        }
+    };
+    let theirs = [&their_stdin].into_iter().chain(&their_outputs).chain(&launch.descriptors);
+    let theirs: Vec<BorrowedFd> = theirs.map(AsFd::as_fd).collect();
+    let program = Program {
+        argv: launch.argv,
+        env: launch.env.into_iter().collect(),
+        cwd: launch.cwd.into(),
+        terminal: launch.terminal.is_some(),
+    };
+    let mut link = hand_over(pool, &protocol::encode(&Order::Launch(program))?, &theirs).await?;
+
+    let pid = match std::future::poll_fn(|context| link.poll_report(context)).await {
+        Some(Report::Started(pid)) => pid,
+        Some(Report::Refused(code)) => {
+            pool.give(link);
+            return Err(LaunchError::Program(io::Error::from_raw_os_error(code)));
+        }
+        // Not tried again: the program may have begun.
+        _ => return Err(io::Error::other("the supervisor ended unexpectedly").into()),
+    };
+    let terminal = launch.terminal.map(|_| stdout.clone());
+    Ok(Process {
+        pid: Some(pid),
+        stdin: stdin.map(|end| Box::new(end) as Sink),
+        keyboard: terminal.clone().map(|end| Box::new(end) as Sink),
+        stdout: Box::new(stdout),
+        stderr: stderr.map(|end| Box::new(end) as Box<dyn Source>),
+        tree: Box::new(Supervised {
+            link: Some(link),
+            pool: Arc::clone(pool),
+            pid,
+            terminal,
+            exited: false,
+        }),
+    })
+}
+
+async fn hand_over(pool: &Pool, frame: &[u8], descriptors: &[BorrowedFd<'_>]) -> io::Result<Link> {
+    // An idle one may have been killed.
+    while let Some(link) = pool.take_idle() {
+        if link.send(frame, descriptors).await.is_ok() {
+            return Ok(link);
+        }
+    }
+    let link = pool.start()?;
+    link.send(frame, descriptors).await?;
+    Ok(link)
+}
+
+struct Supervised {
+    /// Until the tree has gone.
+    link: Option<Link>,
+    pool: Arc<Pool>,
+    pid: u32,
+    terminal: Option<End>,
+    exited: bool,
+}
+
+impl Tree for Supervised {
+    fn signal(&mut self, signal: Signal) {
+        self.link.iter().for_each(|link| link.tell(&Order::Signal(signal.number())));
+    }
+
+    fn stop(&mut self) {
+        self.link.iter().for_each(|link| link.tell(&Order::Stop));
+    }
+
+    fn resize(&mut self, size: Size) {
+        self.terminal.iter().for_each(|terminal| terminal.resize(size));
+    }
+
+    fn poll_change(&mut self, context: &mut Context) -> Poll<Change> {
+        let Some(link) = &mut self.link else { return Poll::Ready(Change::Gone) };
+        let report = ready!(link.poll_report(context));
+        let was_running = !std::mem::replace(&mut self.exited, true);
+        let change = match report {
+            Some(Report::Exited { status, alone }) => {
+                let status = ExitStatus::from_raw(status);
+                let exit = status.code().map(Exit::Code).or(status.signal().map(Exit::Signal));
+                Change::Exited { exit: exit.unwrap_or(Exit::Lost), alone }
+            }
+            Some(Report::Gone) => Change::Gone,
+            _ => {
+                self.link = None;
+                if !was_running {
+                    return Poll::Ready(Change::Gone);
+                }
+                // Either of a supervisor's two processes ends the tree. This is for losing both.
+                if let Some(group) = Pid::from_raw(self.pid.cast_signed()) {
+                    let _ =
+                        rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+                }
+                Change::Exited { exit: Exit::Lost, alone: true }
+            }
+        };
+        if !matches!(change, Change::Exited { alone: false, .. })
+            && let Some(link) = self.link.take()
+        {
+            self.pool.give(link);
+        }
+        Poll::Ready(change)
+    }
+}

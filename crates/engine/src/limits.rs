@@ -1,0 +1,28 @@
+//! The limits on what a caller may ask for. Past one, it is refused at once.
+
+/// The bytes of a request's code, command or script, and of the buffer that it comes from.
+pub const TEXT: usize = 8 << 20;
+/// The bytes of a request's `stdin`.
+pub const STDIN: usize = 64 << 20;
+/// The bytes of a request's `env`, which the system would refuse soon after.
+pub const ENV: usize = 1 << 20;
+/// The bytes of a name: a language, a session, a kernel, a target or a folder.
+pub const NAME: usize = 4096;
+/// The bytes written to a run that its program has not read yet.
+pub const UNREAD_INPUT: usize = 16 << 20;
+/// Runs that are asking, queued, running or have left something behind, and live interpreters.
+pub const LIVE_RUNS: usize = 4096;
+/// Prompts that wait for an answer, so that a client in a loop cannot bury the person.
+pub const PROMPTS: usize = 100;
+
+/// How many programs run at once. Later ones queue, so that the editor keeps descriptors to spare.
+pub(crate) fn running() -> usize {
+    const DESCRIPTORS_PER_RUN: u64 = 6;
+    const SPARE: u64 = 128;
+    #[cfg(unix)]
+    let descriptors = rustix::process::getrlimit(rustix::process::Resource::Nofile).current;
+    #[cfg(not(unix))]
+    let descriptors = None::<u64>;
+    (descriptors.unwrap_or(u64::MAX).saturating_sub(SPARE) / DESCRIPTORS_PER_RUN).clamp(8, 1024)
+        as usize
+}

@@ -1,0 +1,145 @@
+//! A request that has been checked against the options and the disk.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::options::Settings;
+use crate::{Caller, Context, Display, Env, Error, Kind, Plan, Request, Run, Stdin};
+
+#[derive(Clone)]
+pub(crate) struct Order {
+    pub kind: Kind,
+    pub text: String,
+    /// All of the request but its text.
+    pub request: Request,
+    pub settings: Arc<Settings>,
+    pub caller: Caller,
+    /// Both without links.
+    pub root: PathBuf,
+    pub cwd: PathBuf,
+    /// The caller's own environment, without the request's.
+    pub env: Env,
+    pub background: bool,
+    /// Set when the text is not to be run, but typed into another run.
+    pub input_for: Option<InputFor>,
+}
+
+/// The run that some input is meant for.
+#[derive(Clone)]
+pub(crate) struct InputFor {
+    pub run: Run,
+    pub plan: Arc<Plan>,
+    /// The start of the line, from earlier input, which the rules must see too.
+    pub line_so_far: String,
+}
+
+impl Order {
+    /// Takes the environment out of the context.
+    pub fn new(
+        mut request: Request,
+        context: &mut Context,
+        settings: Arc<Settings>,
+    ) -> Result<Self, Error> {
+        let (kind, text) = request.check()?;
+        let root = folder("root", &context.root)?;
+        let cwd = match &request.cwd {
+            Some(cwd) => folder("cwd", &root.join(cwd))?,
+            None => root.clone(),
+        };
+        if !cwd.starts_with(&root) {
+            let problem = format!("{} is outside the project, {}", cwd.display(), root.display());
+            return Err(Error::invalid("cwd", problem));
+        }
+        let (caller, background) = (context.caller, context.background);
+        let env = std::mem::take(&mut context.env);
+        let order = Self {
+            kind,
+            text,
+            request,
+            settings,
+            caller,
+            root,
+            cwd,
+            env,
+            background,
+            input_for: None,
+        };
+        order.check_combination()?;
+        Ok(order)
+    }
+
+    fn check_combination(&self) -> Result<(), Error> {
+        let request = &self.request;
+        if self.kind == Kind::Code {
+            self.language()?;
+        } else if request.language.is_some() {
+            return Err(Error::invalid("language", "is for code; this runs in the shell"));
+        }
+        if request.stop_on_error && self.kind != Kind::Script {
+            return Err(Error::invalid("stop_on_error", "is for scripts"));
+        }
+        let lacking = [
+            ("script", self.kind == Kind::Script),
+            ("session", request.session.is_some()),
+            ("kernel", request.kernel.is_some()),
+            ("target", request.target.is_some()),
+            ("snapshot", self.wants_snapshot()),
+        ];
+        match lacking.into_iter().find(|(_, used)| *used) {
+            Some((field, _)) => Err(Error::invalid(field, "is not supported")),
+            None => Ok(()),
+        }
+    }
+
+    /// The language of a request for code.
+    pub fn language(&self) -> Result<&runcode_languages::Language, Error> {
+        let found = self.settings.languages.resolve(self.request.language.as_deref(), &self.text);
+        found.map_err(|error| Error::invalid("language", error))
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.request.display == Some(Display::Terminal)
+    }
+
+    /// Whether [`Run::write`] can reach the program. A terminal can always be typed into.
+    pub fn takes_input(&self) -> bool {
+        self.is_terminal() || self.request.stdin == Some(Stdin::Open(true))
+    }
+
+    pub fn timeout_ms(&self) -> u64 {
+        let untimed = self.background || (self.is_terminal() && self.caller == Caller::User);
+        self.request.timeout_ms.unwrap_or(if untimed {
+            0
+        } else {
+            self.settings.options.timeout_ms
+        })
+    }
+
+    pub fn wants_sandbox(&self) -> bool {
+        let sandbox = &self.settings.options.sandbox;
+        let default = if self.caller == Caller::User { sandbox.user } else { sandbox.agent };
+        self.protection(self.request.sandbox, default)
+    }
+
+    pub fn wants_snapshot(&self) -> bool {
+        self.protection(self.request.snapshot, self.settings.options.snapshot.get(self.caller))
+    }
+
+    /// Anyone can turn a protection on, but only the person can turn one off.
+    fn protection(&self, asked: Option<bool>, default: bool) -> bool {
+        asked.unwrap_or(default) || (default && self.caller == Caller::Agent)
+    }
+}
+
+fn folder(field: &str, path: &Path) -> Result<PathBuf, Error> {
+    let invalid = |problem: &dyn std::fmt::Display| {
+        Error::invalid(field, format!("{}: {problem}", path.display()))
+    };
+    let real = real_path(path).map_err(|error| invalid(&error))?;
+    if real.is_dir() { Ok(real) } else { Err(invalid(&"not a folder")) }
+}
+
+/// The absolute path without links, and on Windows in the form that `cmd` accepts.
+pub(crate) fn real_path(path: &Path) -> std::io::Result<PathBuf> {
+    dunce::canonicalize(path)
+}

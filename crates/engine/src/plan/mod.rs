@@ -1,0 +1,174 @@
+//! From a request to exactly what will run.
+
+mod environment;
+pub(crate) mod shell;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use runcode_languages::{Program, Shell, Site};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::environment::find_program;
+use crate::order::{InputFor, Order};
+use crate::workspace::{Folder, Workspace};
+use crate::{Caller, Env, Host, Kind, Stdin};
+
+/// What the prompt shows, and what then runs.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Plan {
+    /// Who asks.
+    pub caller: Caller,
+    /// What sort of text it is.
+    pub kind: Kind,
+    /// The language's own name, or the shell's.
+    pub language: String,
+    /// The text as it was asked for.
+    pub code: String,
+    /// The text that runs, with any imports and scaffolding.
+    pub source: String,
+    /// The program and its arguments.
+    pub argv: Vec<String>,
+    /// The command that must succeed first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compile: Option<Vec<String>>,
+    /// The working folder.
+    pub cwd: String,
+    /// The variables that the request adds.
+    pub env: BTreeMap<String, String>,
+    /// The input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stdin: Option<Stdin>,
+    /// 0 is none.
+    pub timeout_ms: u64,
+    /// It runs in the sandbox.
+    pub sandbox: bool,
+    /// It should run in the sandbox, and will not.
+    pub leaves_sandbox: bool,
+    /// It can be undone.
+    pub snapshot: bool,
+    /// The live interpreter that it enters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    /// That interpreter is running already.
+    pub session_live: bool,
+    /// The Jupyter kernel that it enters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kernel: Option<String>,
+    /// The machine that it runs on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    /// Set when `source` is input, to be typed into this run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_for: Option<u64>,
+}
+
+/// How a plan is carried out.
+pub(crate) enum Work {
+    /// By a new process on this machine.
+    OneOff(Program),
+    /// By typing it into another run.
+    Input(InputFor),
+}
+
+/// A plan with all that it takes to run it. Making one changes nothing on disk.
+pub(crate) struct Prepared {
+    pub plan: Arc<Plan>,
+    pub work: Work,
+    /// The program's whole environment.
+    pub env: Env,
+    pub folder: Folder,
+    /// Set when the source is shell text, which the rules can judge.
+    pub shell: Option<Shell>,
+}
+
+/// An error is a message for the person.
+pub(crate) fn prepare(
+    order: &Order,
+    host: &Host,
+    workspace: &Arc<Workspace>,
+) -> Result<Prepared, String> {
+    let folder = workspace.folder();
+    let mut env = environment::for_run(order);
+    let mut plan = outline(order);
+    let (work, shell) = match &order.input_for {
+        Some(input) => {
+            plan = Plan {
+                code: plan.code,
+                source: plan.source,
+                stdin: None,
+                snapshot: false,
+                input_for: Some(input.run.id()),
+                ..Plan::clone(&input.plan)
+            };
+            (Work::Input(input.clone()), Some(Shell::Posix))
+        }
+        None => {
+            let site = Site {
+                dir: folder.path(),
+                root: &order.root,
+                cwd: &order.cwd,
+                env: &env,
+                nvim: host.nvim.as_deref(),
+                remote: false,
+                sandboxed: plan.sandbox,
+                terminal: order.is_terminal(),
+            };
+            let (mut program, shell) = program_for(order, &site, &mut plan)?;
+            env.extend(program.env.drain(..).map(|(name, value)| (name.into(), value)));
+            for argv in program.compile.iter_mut().chain([&mut program.run]) {
+                environment::resolve(argv, &env, &order.cwd);
+            }
+            (plan.argv, plan.compile) = (program.run.clone(), program.compile.clone());
+            (Work::OneOff(program), shell)
+        }
+    };
+    Ok(Prepared { plan: Arc::new(plan), work, env, folder, shell })
+}
+
+/// The parts of a plan that come straight from the request.
+fn outline(order: &Order) -> Plan {
+    let request = &order.request;
+    Plan {
+        caller: order.caller,
+        kind: order.kind,
+        language: String::new(),
+        code: order.text.clone(),
+        source: order.text.clone(),
+        argv: Vec::new(),
+        compile: None,
+        cwd: order.cwd.to_string_lossy().into_owned(),
+        env: request.env.clone(),
+        stdin: request.stdin.clone(),
+        timeout_ms: order.timeout_ms(),
+        sandbox: order.wants_sandbox(),
+        leaves_sandbox: false,
+        snapshot: order.wants_snapshot(),
+        session: request.session.clone(),
+        session_live: false,
+        kernel: request.kernel.clone(),
+        target: request.target.clone(),
+        input_for: None,
+    }
+}
+
+/// Makes the program, and puts its language and source in the plan.
+fn program_for(
+    order: &Order,
+    site: &Site,
+    plan: &mut Plan,
+) -> Result<(Program, Option<Shell>), String> {
+    if order.kind != Kind::Code {
+        let shell = shell::choose(order);
+        plan.language = shell.name();
+        return Ok((shell.program(&order.text, site.dir), Some(shell.family())));
+    }
+    let language = order.language().map_err(|error| error.to_string())?;
+    let origin = order.request.origin.as_ref();
+    let mut program = runcode_languages::prepare(language, &order.text, origin, site)
+        .map_err(|error| error.to_string())?;
+    plan.language = language.name().to_owned();
+    plan.source = std::mem::take(&mut program.source);
+    Ok((program, language.shell()))
+}

@@ -1,0 +1,63 @@
+//! Which shell runs a command, and how.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use runcode_languages::{ErrorMap, Program, Shell};
+
+use super::find_program;
+use crate::order::Order;
+use crate::{Caller, Kind};
+
+const POSIX_LIKE: &[&str] = &["sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "oksh", "yash"];
+
+/// Linux takes no argument of more than 128 KiB, so a longer command goes through a file.
+const LONGEST_ARGUMENT: usize = 120_000;
+
+/// A shell's program.
+pub struct ChosenShell(pub String);
+
+/// `$SHELL`. Agents write POSIX shell and scripts are split as that, so they get nothing else.
+pub fn choose(order: &Order) -> ChosenShell {
+    if cfg!(windows) {
+        return ChosenShell("cmd".into());
+    }
+    let named = order.env.get(OsStr::new("SHELL")).and_then(|shell| shell.to_str());
+    let shell = ChosenShell(named.filter(|name| !name.is_empty()).unwrap_or("/bin/sh").into());
+    let stateful = order.kind == Kind::Script || order.request.session.is_some();
+    if shell.family() == Shell::Posix || (order.caller == Caller::User && !stateful) {
+        return shell;
+    }
+    let bash = find_program("bash", &order.env, &order.cwd);
+    ChosenShell(bash.as_deref().and_then(Path::to_str).unwrap_or("/bin/sh").into())
+}
+
+impl ChosenShell {
+    pub fn name(&self) -> String {
+        Path::new(&self.0).file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub fn family(&self) -> Shell {
+        // As in bash-5.2 or ksh93.
+        let name = self.name();
+        let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
+        if POSIX_LIKE.contains(&name) { Shell::Posix } else { Shell::Other }
+    }
+
+    /// The program that runs `command` exactly as written.
+    pub fn program(&self, command: &str, folder: &Path) -> Program {
+        let (mut run, mut files) = (vec![self.0.clone()], Vec::new());
+        if cfg!(windows) {
+            run.extend(["/C".into(), command.into()]);
+        } else if command.len() > LONGEST_ARGUMENT {
+            files.push(("command".into(), command.into()));
+            run.push(folder.join("command").to_string_lossy().into_owned());
+        } else if command.starts_with(['-', '+']) && self.family() == Shell::Posix {
+            run.extend(["-c".into(), "--".into(), command.into()]);
+        } else {
+            run.extend(["-c".into(), command.into()]);
+        }
+        let (source, env, errors) = (String::new(), Vec::new(), ErrorMap::default());
+        Program { source, files, compile: None, run, env, errors }
+    }
+}

@@ -1,0 +1,171 @@
+//! The runs that tool calls have left going, and the tools that reach them.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::definitions::{LONGEST_MS, ReadOutput, SendInput, StopRun};
+use super::reply::Replier;
+use super::{Call, Reply};
+use crate::error::parse;
+use crate::order::{InputFor, Order};
+use crate::util::lock;
+use crate::{
+    BoxFuture, Context, Engine, Error, Feed, Kind, Request, Run, Status, Stream, TextReader,
+};
+
+/// What one read gives. Even if every byte needs an escape, it fits in a reply.
+const PAGE: usize = 14_000;
+/// Ended runs whose output can still be read. Each holds a few MiB at most.
+const ENDED: usize = 32;
+/// How much of an unfinished line of input the rules are shown again.
+const LINE_SO_FAR: usize = 64 << 10;
+
+#[derive(Default)]
+pub(crate) struct Backgrounds(Mutex<BTreeMap<u64, Arc<Background>>>);
+
+struct Background {
+    run: Run,
+    unread: Feed,
+    reader: Mutex<TextReader>,
+    replier: Replier,
+    line_so_far: Mutex<String>,
+}
+
+impl Backgrounds {
+    pub(super) fn add(&self, run: Run, asked: &str, unread: Feed, replier: Replier) -> Reply {
+        let edited = run.plan().map(|plan| plan.code.clone()).filter(|code| code != asked);
+        let body = json!({
+            "output": "", "error": "", "status": "running", "id": run.id(), "edited": edited,
+        });
+        let reply = replier.fit(body, false);
+        let mut all = lock(&self.0);
+        let ended = all.iter().rev().filter(|(_, entry)| entry.run.result().is_some());
+        for id in ended.map(|(id, _)| *id).skip(ENDED).collect::<Vec<_>>() {
+            all.remove(&id);
+        }
+        let (reader, line_so_far) = Default::default();
+        all.insert(run.id(), Arc::new(Background { run, unread, reader, replier, line_so_far }));
+        reply
+    }
+
+    fn get(&self, id: u64) -> Result<Arc<Background>, Error> {
+        let found = lock(&self.0).get(&id).cloned();
+        found
+            .ok_or_else(|| Error::invalid("id", format!("no background tool call has the id {id}")))
+    }
+}
+
+impl Background {
+    /// The unread output, and the result once all of that has been read.
+    async fn read(&self, most: usize) -> (Reply, bool) {
+        // Before the output, so that none can come between the last read and the end.
+        let result = self.run.result();
+        let taken = self.unread.take(most);
+        let mut texts = [String::new(), String::new()];
+        for (stream, text) in lock(&self.reader).read(&taken) {
+            texts[usize::from(stream == Stream::Stderr)] += &text;
+        }
+        let mut body = json!({ "output": texts[0], "error": texts[1], "id": self.run.id() });
+        if taken.skipped > 0 {
+            (body["truncated"], body["skipped_bytes"]) = (true.into(), taken.skipped.into());
+            body["log_path"] = json!(result.as_ref().map(|result| &result.log_path));
+        }
+        match result.filter(|_| !taken.more) {
+            Some(result) => {
+                let stopped = result.status == Status::Cancelled;
+                (self.replier.with_result(body, &result).await, stopped)
+            }
+            None => {
+                (body["status"], body["more"]) =
+                    ("running".into(), json!(taken.more.then_some(true)));
+                (self.replier.fit(body, false), false)
+            }
+        }
+    }
+}
+
+type Begun = Result<BoxFuture<'static, Reply>, Error>;
+
+/// Clients whose schemas have no integers send an id as text.
+fn with_numeric_id(mut arguments: Value) -> Value {
+    if let Some(id) = arguments.get_mut("id")
+        && let Some(number) = id.as_str().and_then(|text| text.parse::<u64>().ok())
+    {
+        *id = number.into();
+    }
+    arguments
+}
+
+pub(super) fn read_output(engine: &Engine, arguments: Value, call: &Call) -> Begun {
+    let ReadOutput { id, wait_ms } = parse("arguments", with_numeric_id(arguments))?;
+    if wait_ms.is_some_and(|ms| ms > LONGEST_MS) {
+        return Err(Error::invalid("wait_ms", format!("must be at most {LONGEST_MS}")));
+    }
+    let (entry, cancel) = (engine.shared.backgrounds.get(id)?, call.cancel.clone());
+    Ok(Box::pin(async move {
+        tokio::select! {
+            biased;
+            // Nobody would see what was read now.
+            () = cancel.cancelled() => return entry.replier.ended(&crate::RunResult::cancelled()).await,
+            () = entry.unread.readable() => {}
+            _ = entry.run.finished() => {}
+            () = tokio::time::sleep(Duration::from_millis(wait_ms.unwrap_or(0))) => {}
+        }
+        entry.read(PAGE).await.0
+    }))
+}
+
+pub(super) fn stop_run(engine: &Engine, arguments: Value) -> Begun {
+    let StopRun { id } = parse("arguments", with_numeric_id(arguments))?;
+    let entry = engine.shared.backgrounds.get(id)?;
+    entry.run.cancel();
+    Ok(Box::pin(async move {
+        entry.run.finished().await;
+        // The cancel is what was asked for, so it is no error.
+        let (reply, stopped) = entry.read(usize::MAX).await;
+        Reply { is_error: reply.is_error && !stopped, ..reply }
+    }))
+}
+
+pub(super) fn send_input(
+    engine: &Engine,
+    arguments: Value,
+    mut context: Context,
+    call: &mut Call,
+) -> Begun {
+    let SendInput { id, text } = parse("arguments", with_numeric_id(arguments))?;
+    let entry = engine.shared.backgrounds.get(id)?;
+    let plan = entry.run.plan().filter(|_| entry.run.takes_input());
+    let plan = plan.ok_or_else(|| Error::invalid("id", "that run has ended, or takes no input"))?;
+    if text.is_empty() || text.contains('\0') {
+        return Err(Error::invalid("text", "must not be empty or contain a NUL byte"));
+    }
+    crate::request::check_size("text", text.len(), crate::limits::TEXT)?;
+
+    // A bare newline is good input but no command, so the text goes in after the checks.
+    let request = Request { snapshot: Some(false), ..Request::command("input") };
+    let mut order = Order::new(request, &mut context, engine.settings())?;
+    let line_so_far = lock(&entry.line_so_far).clone();
+    order.input_for = Some(InputFor { run: entry.run.clone(), plan, line_so_far });
+    order.text.clone_from(&text);
+    let run = engine.start(order, context)?;
+    call.run = Some((run.clone(), Kind::Command, Request::command(&text)));
+    call.is_input = true;
+
+    let cancel = call.cancel.clone();
+    Ok(Box::pin(async move {
+        let result = super::finish(&run, &cancel).await;
+        if result.status == Status::Ok {
+            let mut line = lock(&entry.line_so_far);
+            *line += result.edited.as_ref().unwrap_or(&text);
+            let start = line.rfind('\n').map_or(0, |newline| newline + 1);
+            *line = line[start..].chars().take(LINE_SO_FAR).collect();
+        }
+        let reply =
+            entry.replier.with_result(json!({ "output": "", "error": "", "id": id }), &result);
+        Reply { is_error: result.status != Status::Ok, ..reply.await }
+    }))
+}

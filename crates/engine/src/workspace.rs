@@ -1,0 +1,208 @@
+//! The engine's private temporary folder. Nothing is made on disk until a run needs it.
+
+use std::collections::VecDeque;
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use runcode_supervisor::janitor::remove_folder;
+
+use crate::util::lock;
+use crate::{Env, Launcher};
+
+/// Logs and pictures outlive their runs. Past this many bytes or files, the oldest go.
+const KEPT_BYTES: u64 = 1 << 30;
+const KEPT_FILES: usize = 10_000;
+
+/// One workspace for each temporary folder that requests have named.
+pub(crate) struct Workspaces {
+    launcher: Arc<dyn Launcher>,
+    all: Mutex<Vec<Arc<Workspace>>>,
+}
+
+impl Workspaces {
+    pub fn new(launcher: Arc<dyn Launcher>) -> Self {
+        Self { launcher, all: Mutex::default() }
+    }
+
+    /// The workspace in the first temporary folder that is outside the project.
+    pub fn choose(&self, env: &Env, root: &Path) -> Arc<Workspace> {
+        let named = ["TMPDIR", "TEMP"].into_iter().filter_map(|name| env.get(OsStr::new(name)));
+        let bases = named.map(Path::new).chain(["/tmp", "/var/tmp"].map(Path::new));
+        let real = bases.filter(|base| base.is_absolute()).flat_map(crate::order::real_path);
+        // Its paths go into command lines and results, which are text.
+        let mut usable = real.filter(|base| base.to_str().is_some()).peekable();
+        let first = usable.peek().cloned().unwrap_or_else(|| "/tmp".into());
+        let base = usable.find(|base| !base.starts_with(root)).unwrap_or(first);
+
+        let mut all = lock(&self.all);
+        if let Some(found) = all.iter().find(|workspace| workspace.path.parent() == Some(&base)) {
+            return Arc::clone(found);
+        }
+        let workspace = Arc::new(Workspace {
+            path: base.join(format!("runcode-{:012x}", RandomState::new().hash_one(0) >> 16)),
+            launcher: Arc::clone(&self.launcher),
+            janitor: Mutex::default(),
+            last_name: AtomicU64::default(),
+            kept: Mutex::default(),
+        });
+        all.push(Arc::clone(&workspace));
+        workspace
+    }
+
+    pub fn remove_all(&self) {
+        for workspace in lock(&self.all).drain(..) {
+            // What can't be removed now, the janitor tries again.
+            if let Some(_janitor) = lock(&workspace.janitor).take() {
+                let _ = remove_folder(&workspace.path);
+            }
+        }
+    }
+}
+
+pub(crate) struct Workspace {
+    path: PathBuf,
+    launcher: Arc<dyn Launcher>,
+    /// Present once the folder has been made.
+    janitor: Mutex<Option<Box<dyn Send>>>,
+    last_name: AtomicU64,
+    kept: Mutex<(u64, VecDeque<(PathBuf, u64)>)>,
+}
+
+impl Workspace {
+    /// Makes the folder, again if a cleaner has removed it.
+    fn ensure(&self) -> io::Result<()> {
+        let mut janitor = lock(&self.janitor);
+        match make_private(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists && is_ours(&self.path) => {}
+            outcome => outcome?,
+        }
+        if janitor.is_none() {
+            let guard = self.launcher.guard_folder(&self.path);
+            *janitor = Some(guard.inspect_err(|_| drop(fs::remove_dir(&self.path)))?);
+        }
+        Ok(())
+    }
+
+    fn new_path(&self) -> PathBuf {
+        self.path.join((self.last_name.fetch_add(1, Ordering::Relaxed) + 1).to_string())
+    }
+
+    /// Names a new folder, which [`Folder::create`] makes.
+    pub fn folder(self: &Arc<Self>) -> Folder {
+        Folder { path: self.new_path(), workspace: Arc::clone(self), created: false }
+    }
+
+    /// Makes a file that outlives its run.
+    pub fn keep(self: &Arc<Self>, extension: &str) -> io::Result<Kept> {
+        self.ensure()?;
+        let path = self.new_path().with_extension(extension);
+        Ok(Kept { file: create_private(&path)?, path, size: 0, workspace: Arc::clone(self) })
+    }
+}
+
+/// A run's own folder, removed when this is dropped.
+pub(crate) struct Folder {
+    path: PathBuf,
+    workspace: Arc<Workspace>,
+    created: bool,
+}
+
+impl Folder {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn create(&mut self) -> io::Result<()> {
+        if !self.created {
+            self.workspace.ensure()?;
+            make_private(&self.path)?;
+            self.created = true;
+        }
+        Ok(())
+    }
+
+    /// Writes a new file in the folder, making that first if need be.
+    pub fn write(&mut self, name: &str, contents: &[u8]) -> io::Result<()> {
+        self.create()?;
+        create_private(&self.path.join(name))?.write_all(contents)
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        if self.created {
+            let _ = remove_folder(&self.path);
+        }
+    }
+}
+
+/// A file that is being written, and will stay.
+pub(crate) struct Kept {
+    file: File,
+    path: PathBuf,
+    size: u64,
+    workspace: Arc<Workspace>,
+}
+
+impl Kept {
+    pub fn finish(mut self) -> PathBuf {
+        let path = std::mem::take(&mut self.path);
+        let (total, files) = &mut *lock(&self.workspace.kept);
+        *total += self.size;
+        files.push_back((path.clone(), self.size));
+        while *total > KEPT_BYTES || files.len() > KEPT_FILES {
+            let Some((oldest, size)) = files.pop_front() else { break };
+            *total -= size;
+            let _ = fs::remove_file(oldest);
+        }
+        path
+    }
+}
+
+impl Write for Kept {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).inspect(|count| self.size += *count as u64)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+impl Drop for Kept {
+    fn drop(&mut self) {
+        if !self.path.as_os_str().is_empty() {
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+}
+
+fn make_private(path: &Path) -> io::Result<()> {
+    let builder = &mut fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
+    builder.create(path)
+}
+
+fn create_private(path: &Path) -> io::Result<File> {
+    let options = &mut File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+    options.write(true).create_new(true).open(path)
+}
+
+/// Another user may have taken the name while the folder was gone.
+fn is_ours(path: &Path) -> bool {
+    fs::symlink_metadata(path).is_ok_and(|found| {
+        #[cfg(unix)]
+        if std::os::unix::fs::MetadataExt::uid(&found) != rustix::process::geteuid().as_raw() {
+            return false;
+        }
+        found.is_dir()
+    })
+}

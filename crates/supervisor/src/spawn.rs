@@ -1,0 +1,49 @@
+//! Starting one program, in a process group of its own.
+
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use crate::protocol::Program;
+
+/// Starts the program with `descriptors` as its 0, 1, 2 and so on, and gives its process id.
+pub fn spawn(program: Program, descriptors: Vec<OwnedFd>) -> io::Result<u32> {
+    let mut descriptors = descriptors.into_iter();
+    let (Some((path, arguments)), Some(stdin), Some(stdout), Some(stderr)) =
+        (program.argv.split_first(), descriptors.next(), descriptors.next(), descriptors.next())
+    else {
+        return Err(rustix::io::Errno::INVAL.into());
+    };
+    let extra: Vec<OwnedFd> = descriptors.collect();
+    let terminal = program.terminal;
+
+    let mut command = Command::new(path);
+    command.args(arguments).env_clear().envs(program.env).current_dir(program.cwd);
+    command.stdin(stdin).stdout(stdout).stderr(stderr);
+    if !terminal {
+        // The supervisor's session has no terminal, so nothing in it can open /dev/tty.
+        command.process_group(0);
+    }
+    // Holding the low numbers keeps the pipe on which `spawn` hears of a failed exec above them.
+    let _held = extra.iter().map(OwnedFd::try_clone).collect::<io::Result<Vec<_>>>()?;
+    // Only when needed: a hook turns the quick posix_spawn into a fork.
+    if terminal || !extra.is_empty() {
+        let prepare = move || {
+            if terminal {
+                rustix::process::setsid()?;
+                rustix::process::ioctl_tiocsctty(rustix::stdio::stdout())?;
+            }
+            for (descriptor, number) in extra.iter().zip(3..) {
+                // SAFETY: the source is open, and what it replaces was to be closed by the exec.
+                if unsafe { libc::dup2(descriptor.as_raw_fd(), number) } < 0 {
+                    return Err(io::Error::last_os_error());
+                }
+            }
+            Ok(())
+        };
+        // SAFETY: the hook makes only system calls that are safe between fork and exec.
+        unsafe { command.pre_exec(prepare) };
+    }
+    Ok(command.spawn()?.id())
+}

@@ -1,0 +1,102 @@
+//! Finding, signalling and reaping this process's descendants.
+
+use std::collections::HashMap;
+use std::io;
+
+use rustix::process::{Pid, Signal, WaitOptions};
+
+/// Whether orphans come to us. Where they don't, only the program's process group can be followed.
+pub const ADOPTS_ORPHANS: bool = cfg!(target_os = "linux");
+
+/// Makes this process the parent of any descendant whose own parent exits.
+pub fn adopt_orphans() -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
+    Ok(())
+}
+
+/// Collects every child that has ended, and says whether any is left.
+pub fn reap(mut ended: impl FnMut(Pid, i32)) -> bool {
+    loop {
+        match rustix::io::retry_on_intr(|| rustix::process::wait(WaitOptions::NOHANG)) {
+            Ok(Some((pid, status))) => ended(pid, status.as_raw()),
+            Ok(None) => return true,
+            Err(_) => return false,
+        }
+    }
+}
+
+/// Signals a process, which may have just ended.
+pub fn send(pid: Pid, signal: Signal) {
+    let _ = rustix::process::kill_process(pid, signal);
+}
+
+/// Signals every descendant once, and the members of `group`.
+pub fn signal_all(group: Option<Pid>, signal: Signal) {
+    // Listed first: a signal that ends a parent moves its children in the middle of a scan.
+    let descendants = descendants();
+    if let Some(group) = group {
+        // In one step, which a process that keeps forking cannot outrun.
+        let _ = rustix::process::kill_process_group(group, signal);
+    }
+    for pid in descendants {
+        if group.is_none() || rustix::process::getpgid(Some(pid)).ok() != group {
+            send(pid, signal);
+        }
+    }
+}
+
+/// Whether any process is in the group.
+pub fn has_members(group: Pid) -> bool {
+    rustix::process::test_kill_process_group(group).is_ok()
+}
+
+fn descendants() -> Vec<Pid> {
+    let mut children: HashMap<i32, Vec<i32>> = HashMap::new();
+    for (pid, parent) in parents() {
+        children.entry(parent).or_default().push(pid);
+    }
+    let mut found = Vec::new();
+    let mut unvisited = vec![rustix::process::getpid().as_raw_nonzero().get()];
+    while let Some(parent) = unvisited.pop() {
+        let next = children.remove(&parent).unwrap_or_default();
+        found.extend(next.iter().copied().filter_map(Pid::from_raw));
+        unvisited.extend(next);
+    }
+    found
+}
+
+/// Every process on the machine, with its parent.
+#[cfg(not(target_os = "macos"))]
+fn parents() -> Vec<(i32, i32)> {
+    let parent_of = |entry: io::Result<std::fs::DirEntry>| {
+        let entry = entry.ok()?;
+        let pid = entry.file_name().to_str()?.parse().ok()?;
+        // "PID (NAME) STATE PARENT ...", where NAME can hold any byte.
+        let stat = std::fs::read(entry.path().join("stat")).ok()?;
+        let after_name = stat.rsplit(|byte| *byte == b')').next()?;
+        let parent = std::str::from_utf8(after_name).ok()?.split_whitespace().nth(1)?;
+        Some((pid, parent.parse().ok()?))
+    };
+    std::fs::read_dir("/proc").into_iter().flatten().filter_map(parent_of).collect()
+}
+
+/// Every process on the machine, with its parent.
+#[cfg(target_os = "macos")]
+fn parents() -> Vec<(i32, i32)> {
+    let mut pids = vec![0_i32; 1 << 17];
+    // SAFETY: the size given is that of the buffer, in bytes.
+    let count =
+        unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), size_of_val(&*pids) as i32) };
+    pids.truncate(usize::try_from(count).unwrap_or(0));
+    let parent_of = |pid: i32| {
+        let size = size_of::<libc::proc_bsdinfo>() as i32;
+        // SAFETY: the structure is plain integers, valid when zeroed, and `size` is its size.
+        let (filled, info) = unsafe {
+            let mut info: libc::proc_bsdinfo = std::mem::zeroed();
+            (libc::proc_pidinfo(pid, libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size), info)
+        };
+        (filled == size).then_some((pid, info.pbi_ppid as i32))
+    };
+    pids.into_iter().filter_map(parent_of).collect()
+}

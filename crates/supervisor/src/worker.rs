@@ -1,0 +1,163 @@
+//! The supervisor's loop: obey orders, report exits, escalate a stop.
+
+use std::io::{self, PipeReader, Read};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::process::{Pid, Signal};
+use rustix::stdio::stdin;
+
+use crate::protocol::{self, Order, Report};
+use crate::{spawn, tree};
+
+/// Each signal of a stop, and how long the tree has to end before the next. The last repeats.
+const ESCALATION: [(Signal, Duration); 3] = [
+    (Signal::INT, Duration::from_millis(600)),
+    (Signal::TERM, Duration::from_millis(1000)),
+    (Signal::KILL, Duration::from_millis(50)),
+];
+
+/// How often to look at a process group whose end will bring no SIGCHLD.
+const GROUP_CHECK: Duration = Duration::from_millis(100);
+
+/// A program, and all that it started.
+struct Job {
+    leader: Pid,
+    exited: bool,
+    /// The group has been seen empty, so its number may by now be someone else's.
+    group_gone: bool,
+    /// The next step of `ESCALATION`, and when it is due.
+    stop: Option<(usize, Instant)>,
+}
+
+impl Job {
+    fn group(&mut self) -> Option<Pid> {
+        self.group_gone |= self.exited && !tree::has_members(self.leader);
+        (!self.group_gone).then_some(self.leader)
+    }
+
+    fn begin_stop(&mut self) {
+        self.stop.get_or_insert((0, Instant::now()));
+    }
+
+    fn escalate(&mut self) {
+        let Some((step, _)) = self.stop.filter(|(_, due)| *due <= Instant::now()) else { return };
+        let (signal, patience) = ESCALATION[step];
+        tree::signal_all(self.group(), signal);
+        if signal != Signal::KILL {
+            // A stopped process acts on nothing else.
+            tree::signal_all(self.group(), Signal::CONT);
+        }
+        self.stop = Some(((step + 1).min(ESCALATION.len() - 1), Instant::now() + patience));
+    }
+
+    /// Reports what has ended, and says whether anything is left.
+    fn collect(&mut self) -> bool {
+        let mut status = None;
+        let children = tree::reap(|pid, raw| {
+            if pid == self.leader && !self.exited {
+                status = Some(raw);
+            }
+        });
+        self.exited |= status.is_some();
+        let in_group = self.group().is_some();
+        let alive = children || (!tree::ADOPTS_ORPHANS && in_group);
+        match status {
+            Some(status) => report(&Report::Exited { status, alone: !alive }),
+            None if !alive => report(&Report::Gone),
+            None => {}
+        }
+        alive
+    }
+
+    fn next_look(&self) -> Option<Duration> {
+        let stop = self.stop.map(|(_, due)| due.saturating_duration_since(Instant::now()));
+        let group = (self.exited && !tree::ADOPTS_ORPHANS).then_some(GROUP_CHECK);
+        stop.into_iter().chain(group).min()
+    }
+}
+
+/// Serves orders until the engine or the guard goes away, and the last tree has ended.
+pub fn run(guard_alive: &PipeReader) -> io::Result<()> {
+    tree::adopt_orphans()?;
+    let (mut signalled, on_signal) = UnixStream::pair()?;
+    let leaving = Arc::new(AtomicBool::new(false));
+    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
+        signal_hook::flag::register(signal, Arc::clone(&leaving))?;
+        signal_hook::low_level::pipe::register(signal, on_signal.try_clone()?)?;
+    }
+    signal_hook::low_level::pipe::register(libc::SIGCHLD, on_signal)?;
+
+    let (mut received, mut descriptors) = (Vec::new(), Vec::new());
+    let mut job: Option<Job> = None;
+    loop {
+        let is_leaving = leaving.load(Ordering::Relaxed);
+        match &mut job {
+            Some(job) if is_leaving => job.begin_stop(),
+            None if is_leaving => return Ok(()),
+            _ => {}
+        }
+        let mut watched = [
+            PollFd::new(&signalled, PollFlags::IN),
+            PollFd::from_borrowed_fd(stdin(), PollFlags::IN),
+            PollFd::new(guard_alive, PollFlags::IN),
+        ];
+        let count = if is_leaving { 1 } else { watched.len() };
+        let timeout = job.as_ref().and_then(Job::next_look);
+        let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
+        match rustix::event::poll(&mut watched[..count], timeout.as_ref()) {
+            Ok(_) | Err(rustix::io::Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+        let [had_signal, has_orders, guard_gone] = watched.map(|fd| !fd.revents().is_empty());
+
+        if had_signal {
+            let _ = signalled.read(&mut [0; 256])?;
+        }
+        job.take_if(|job| !job.collect());
+        let engine_gone = has_orders
+            && protocol::receive(stdin(), &mut received, &mut descriptors).unwrap_or(0) == 0;
+        if engine_gone || guard_gone {
+            leaving.store(true, Ordering::Relaxed);
+        }
+        while let Some(order) = protocol::decode(&mut received)? {
+            obey(order, &mut descriptors, &mut job);
+        }
+        if let Some(job) = &mut job {
+            job.escalate();
+        }
+    }
+}
+
+fn obey(order: Order, descriptors: &mut Vec<OwnedFd>, job: &mut Option<Job>) {
+    match (order, job) {
+        (Order::Launch(_), Some(_)) => report(&Report::Refused(libc::EBUSY)),
+        (Order::Launch(program), job) => match spawn::spawn(program, std::mem::take(descriptors)) {
+            Ok(pid) => {
+                let new = |leader| Job { leader, exited: false, group_gone: false, stop: None };
+                *job = Pid::from_raw(pid.cast_signed()).map(new);
+                report(&Report::Started(pid));
+            }
+            Err(error) => report(&Report::Refused(error.raw_os_error().unwrap_or(libc::EINVAL))),
+        },
+        (Order::Signal(number), Some(job)) => {
+            if let (Some(group), Some(signal)) = (job.group(), Signal::from_named_raw(number)) {
+                let _ = rustix::process::kill_process_group(group, signal);
+            }
+        }
+        (Order::Stop, Some(job)) => job.begin_stop(),
+        // The tree ended while the order was on its way.
+        (Order::Signal(_) | Order::Stop, None) => {}
+    }
+}
+
+/// A failure here means that the engine has gone, which the loop learns from the socket.
+fn report(report: &Report) {
+    if let Ok(frame) = protocol::encode(report) {
+        let _ = rustix::io::retry_on_intr(|| rustix::io::write(stdin(), &frame));
+    }
+}

@@ -1,0 +1,33 @@
+-- The public API. See `:help runcode-api`.
+local M = {}
+
+--- Sets the options. Calling it is optional, and a second call starts from the defaults again.
+---@param opts? table
+function M.setup(opts)
+  require("runcode.config").set(opts)
+end
+
+---@param kind runcode.Kind
+---@return fun(request: runcode.Request, on_done?: fun(result: runcode.Result)): runcode.Run
+local function executor(kind)
+  return function(request, on_done)
+    return require("runcode.runs").start(kind, request, { caller = "user" }, on_done)
+  end
+end
+
+--- Runs `request.code`, and returns at once.
+M.execute_code = executor("code")
+
+--- Runs `request.command` in the shell, and returns at once.
+M.execute_command = executor("command")
+
+--- Runs `request.script` statement by statement, and returns at once.
+M.execute_script = executor("script")
+
+--- What is running, as text for 'statusline'. It loads nothing before the first run.
+---@return string
+function M.statusline()
+  return package.loaded["runcode.runs"] and require("runcode.ui.status").line() or ""
+end
+
+return M

@@ -1,0 +1,116 @@
+-- Loads the native library and starts its engine, on first use.
+local config = require("runcode.config")
+
+local M = {}
+
+--- Who asks from where, and in which forms the output is wanted.
+---@class runcode.native.Setting
+---@field caller runcode.Caller
+---@field root string
+---@field server? string The editor's address.
+---@field text? boolean
+---@field frames? boolean
+---@field bytes? boolean
+
+---@class runcode.native.CallRun
+---@field id integer
+---@field kind runcode.Kind
+---@field request runcode.Request
+---@field background boolean
+---@field is_input boolean
+
+--- Where a function can fail, it gives nil and the reason.
+---@class runcode.Native
+---@field configure fun(options: table): true?, string?
+---@field languages fun(): string[]
+---@field language fun(name: string): { name: string, toolchain: string, sessions: boolean }?
+---@field request_fields fun(): { name: string, type: string, values?: string[] }[]
+---@field list fun(): runcode.Activity[]
+---@field stop fun(id?: integer): integer
+---@field answer fun(id: integer, answer: runcode.Answer)
+---@field next fun(): name: string?, id: integer, data: any
+---@field shutdown fun()
+---@field submit fun(kind: runcode.Kind, request: table, setting: runcode.native.Setting): integer?, string?
+---@field write fun(id: integer, text?: string): true?, string?
+---@field signal fun(id: integer, name: string): sent: boolean, problem: string?, is_invalid: boolean
+---@field resize fun(id: integer, columns: integer, rows: integer)
+---@field forget fun(id: integer)
+---@field text fun(id: integer): { [1]: runcode.Stream, [2]: string }[], boolean
+---@field bytes fun(id: integer): string, boolean
+---@field frame fun(id: integer): runcode.Frame?, boolean
+---@field call_tool fun(name: string, arguments: any, setting: runcode.native.Setting): integer, runcode.native.CallRun?
+---@field cancel_call fun(number: integer)
+
+--- What must outlive this module, which a reload may drop. nvim-oxi keeps the coroutine that
+--- loaded it, so that has to be one of our own that is never collected.
+---@type { coroutine?: thread, open?: function }
+local kept = debug.getregistry()["runcode.native"] or {}
+debug.getregistry()["runcode.native"] = kept
+
+---@type runcode.Native?
+local engine
+
+---@param library string
+---@return function
+local function load_library(library)
+  local entry, problem = package.loadlib(library, "luaopen_runcode_native")
+  if entry then
+    kept.coroutine = coroutine.create(entry)
+    problem = select(2, coroutine.resume(kept.coroutine))
+  end
+  local open = package.loaded.runcode_native
+  if type(open) ~= "function" then
+    error(("runcode: the native library did not load (%s). Run :RunCode build"):format(problem), 0)
+  end
+  return open
+end
+
+---@return { name: string, type: string, values?: string[] }[]
+local function request_fields()
+  local fields = {}
+  for name, field in vim.spairs(require("runcode.schema").get().request.properties) do
+    fields[#fields + 1] = { name = name, type = field.type or "string", values = field.enum }
+  end
+  return fields
+end
+
+---@param started runcode.Native
+local function end_with_editor(started)
+  vim.api.nvim_create_autocmd("VimLeave", {
+    desc = "runcode: stop every run",
+    callback = function()
+      started.shutdown()
+    end,
+  })
+end
+
+---@return boolean
+function M.loaded()
+  return engine ~= nil
+end
+
+--- The engine. Raises a message that says what to do if there is none to be had.
+---@return runcode.Native
+function M.get()
+  if engine then
+    return engine
+  end
+  local paths = require("runcode.install").locate()
+  kept.open = kept.open or load_library(paths.library)
+  local host = { nvim = vim.uv.exepath(), state = vim.fn.stdpath("state") .. "/runcode" }
+  local wake = vim.schedule_wrap(require("runcode.runs.pump").run)
+  local started, problem = kept.open(config.for_engine(config.get()), host, paths.supervisor, wake)
+  if not started then
+    error("runcode: " .. problem, 0)
+  end
+  started.request_fields = request_fields
+  engine = started
+  if vim.in_fast_event() then
+    vim.schedule_wrap(end_with_editor)(started)
+  else
+    end_with_editor(started)
+  end
+  return started
+end
+
+return M

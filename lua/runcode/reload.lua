@@ -1,0 +1,33 @@
+-- Brings buffers up to date with files that a run has changed.
+local M = {}
+
+---@param buffer integer
+local function reread(buffer)
+  local options = vim.bo[buffer]
+  local autoread = options.autoread or (options.autoread == nil and vim.go.autoread)
+  local file = autoread and options.buftype == "" and not options.modified
+    and vim.uv.fs_stat(vim.api.nvim_buf_get_name(buffer))
+  if not file or file.type ~= "file" then
+    return
+  end
+  if vim.api.nvim_buf_line_count(buffer) > 1 or vim.api.nvim_buf_get_lines(buffer, 0, 1, true)[1] ~= "" then
+    vim.cmd("silent! checktime " .. buffer)
+  elseif file.size > 2 then
+    -- The file may be newer than its buffer, about which `:checktime` would open a dialog.
+    vim.api.nvim_buf_call(buffer, function()
+      vim.cmd("silent! edit")
+    end)
+  end
+end
+
+--- Rereads every buffer about which nothing has to be asked. The others get Neovim's own warning,
+--- at its usual time.
+function M.changed_buffers()
+  for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
+    if vim.api.nvim_buf_is_loaded(buffer) then
+      reread(buffer)
+    end
+  end
+end
+
+return M

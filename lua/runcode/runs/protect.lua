@@ -1,0 +1,16 @@
+-- Calls code that may fail without letting it keep a run from its end.
+
+--- Reports an error instead of raising it.
+---@param what string
+---@param callback function
+---@return boolean ok
+---@return any value
+return function(what, callback, ...)
+  local ok, value = xpcall(callback, debug.traceback, ...)
+  if not ok then
+    vim.schedule(function()
+      vim.notify(("runcode: error in %s: %s"):format(what, tostring(value)), vim.log.levels.ERROR)
+    end)
+  end
+  return ok, value
+end

@@ -1,0 +1,106 @@
+-- The handle that a caller gets for a run.
+local native = require("runcode.native")
+
+---@class runcode.Run
+---@field id integer
+---@field kind runcode.Kind
+---@field request runcode.Request
+---@field caller runcode.Caller
+---@field source? any Whatever the starter wants to remember of where the code came from.
+---@field background? boolean A tool call that was answered when it started.
+---@field is_input? boolean It only types into another run.
+---@field plan? runcode.Plan Once it is approved.
+---@field pid? integer Once it has started.
+---@field step? { [1]: integer, [2]: integer } A script's statement, and of how many.
+---@field result? runcode.Result Once it has ended.
+---@field display_name? runcode.DisplayName
+---@field display? runcode.Display
+---@field on_done? fun(result: runcode.Result)
+---@field withdraw? fun() Takes back its prompt, while it has one.
+local Run = {}
+Run.__index = Run
+
+--- The runs that the engine still has news of, by id.
+---@type table<integer, runcode.Run>
+Run.live = {}
+
+--- `vim.wait` needs a limit.
+local LONG_WAIT_MS = 60000
+
+---@param fields table
+---@return runcode.Run
+function Run.new(fields)
+  local run = setmetatable(fields, Run)
+  Run.live[run.id] = run
+  return run
+end
+
+--- Waits for the result, and reads the answer to its prompt meanwhile. CTRL-C cancels the run.
+---@param ms? integer Give up after this long, and return nil.
+---@return runcode.Result?
+function Run:wait(ms)
+  if ms ~= nil and (type(ms) ~= "number" or ms ~= ms or ms < 0) then
+    error("runcode: wait: takes a number of milliseconds, or nothing", 0)
+  end
+  local deadline = vim.uv.hrtime() / 1e6 + (ms or math.huge)
+  local function ended()
+    return self.result ~= nil
+  end
+  local function needs_us()
+    return self.result ~= nil or self.withdraw ~= nil
+  end
+  while not self.result do
+    local left = math.max(0, math.ceil(math.min(deadline - vim.uv.hrtime() / 1e6, LONG_WAIT_MS)))
+    local _, reason
+    if self.withdraw then
+      require("runcode.ui.prompt").read_key()
+      _, reason = vim.wait(math.min(left, 10), ended)
+    else
+      _, reason = vim.wait(left, needs_us)
+    end
+    if reason == -2 then
+      self:cancel()
+    elseif left == 0 then
+      break
+    end
+  end
+  return self.result
+end
+
+--- Withdraws it, stops it, or ends what it left behind.
+function Run:cancel()
+  native.get().stop(self.id)
+end
+
+--- Gives the program input, or with nil ends its input.
+---@param text? string
+---@return boolean taken
+---@return string? problem
+function Run:write(text)
+  if text ~= nil and type(text) ~= "string" then
+    error("runcode: write: takes text, or nil to end the input", 0)
+  end
+  local taken, problem = native.get().write(self.id, text)
+  return taken == true, problem
+end
+
+--- Sends a signal, such as "SIGINT", to the program's process group.
+---@param name string
+---@return boolean sent
+---@return string? problem
+function Run:signal(name)
+  local sent, problem, is_invalid = native.get().signal(self.id, tostring(name))
+  if is_invalid then
+    error("runcode: " .. problem, 0)
+  end
+  return sent, problem
+end
+
+--- Sets the size of its terminal.
+---@param columns integer
+---@param rows integer
+function Run:resize(columns, rows)
+  native.get().resize(self.id, columns, rows)
+end
+
+return Run

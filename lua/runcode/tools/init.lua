@@ -1,0 +1,75 @@
+-- The registry of tools, from which every client's adapter is made. See `:help runcode-tools`.
+local config = require("runcode.config")
+
+local M = {}
+
+--- An MCP tool result.
+---@class runcode.Reply
+---@field content { type: "text"|"image", text?: string, data?: string, mimeType?: string }[]
+---@field isError boolean
+
+---@class runcode.Call
+---@field run? runcode.Run The run that it started, if any.
+---@field cancel fun() Stops it. The reply still comes.
+
+--- The tools. This does not load the native library.
+---@return runcode.Tool[]
+function M.list()
+  local options = config.get()
+  local tools = options.tools.enabled and vim.deepcopy(require("runcode.schema").get().tools) or {}
+  local targets = vim.tbl_keys(options.targets)
+  table.sort(targets)
+  for _, tool in ipairs(tools) do
+    local target = tool.inputSchema.properties.target
+    if target and #targets > 0 then
+      target.enum = targets
+    end
+  end
+  return tools
+end
+
+--- Tool calls run on pipes and have no place in a buffer, so any display is the split.
+---@return runcode.DisplayName
+local function display()
+  return config.get().display == "none" and "none" or "scratch"
+end
+
+---@param name string
+---@param arguments any
+---@param on_reply? fun(reply: runcode.Reply)
+---@return runcode.Call
+local function begin(name, arguments, on_reply)
+  local runs, engine = require("runcode.runs"), require("runcode.native").get()
+  local number, started = engine.call_tool(name, arguments, runs.setting("agent", display()))
+  local run = started and runs.adopt(vim.tbl_extend("error", started, { caller = "agent", display_name = display() }))
+  require("runcode.runs.pump").calls[number] = { run = run, on_reply = on_reply }
+  return {
+    run = run,
+    cancel = function()
+      engine.cancel_call(number)
+    end,
+  }
+end
+
+--- Calls a tool as an agent, and returns at once. `on_reply` runs once, later, on the main loop;
+--- whatever is wrong with the call is a reply too.
+---@param name string
+---@param arguments? table
+---@param on_reply? fun(reply: runcode.Reply)
+---@return runcode.Call
+function M.call(name, arguments, on_reply)
+  if on_reply ~= nil and not vim.is_callable(on_reply) then
+    error("runcode: on_reply: must be a function", 0)
+  end
+  local ok, call = pcall(begin, tostring(name), arguments, on_reply)
+  if ok then
+    return call
+  end
+  if on_reply then
+    local text = vim.json.encode({ output = "", error = tostring(call), status = "invalid" })
+    vim.schedule_wrap(on_reply)({ content = { { type = "text", text = text } }, isError = true })
+  end
+  return { cancel = function() end }
+end
+
+return M

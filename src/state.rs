@@ -1,0 +1,92 @@
+//! What the editor's thread keeps: the engine, and a handle for each run and call that Lua knows.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use mlua::{FromLua, Lua, Table, Value};
+use runcode_engine::tools::Call;
+use runcode_engine::{Caller, Context, Engine, Feed, FrameReader, Run, TextReader};
+
+use crate::mailbox::{Mailbox, Message};
+
+pub struct State {
+    pub engine: Engine,
+    pub mailbox: Mailbox,
+    pub runs: RefCell<HashMap<u64, Entry>>,
+    pub calls: RefCell<HashMap<u64, Call>>,
+    pub last_call: Cell<u64>,
+}
+
+pub struct Entry {
+    pub run: Run,
+    pub readers: Readers,
+}
+
+/// A feed for each way in which Lua wants a run's output.
+#[derive(Default)]
+pub struct Readers {
+    pub text: Option<(Feed, TextReader)>,
+    pub frames: Option<(Feed, FrameReader)>,
+    pub bytes: Option<Feed>,
+}
+
+/// `runcode.native.Setting`.
+pub struct Setting {
+    caller: Caller,
+    root: PathBuf,
+    server: Option<PathBuf>,
+    text: bool,
+    frames: bool,
+    bytes: bool,
+}
+
+impl FromLua for Setting {
+    fn from_lua(value: Value, lua: &Lua) -> mlua::Result<Self> {
+        let table = Table::from_lua(value, lua)?;
+        let is_user = table.get::<Option<String>>("caller")?.as_deref() == Some("user");
+        Ok(Self {
+            caller: if is_user { Caller::User } else { Caller::Agent },
+            root: table.get("root")?,
+            server: table.get("server")?,
+            text: table.get("text")?,
+            frames: table.get("frames")?,
+            bytes: table.get("bytes")?,
+        })
+    }
+}
+
+impl State {
+    pub fn context(&self, setting: Setting) -> (Context, Readers) {
+        // Read here, on the only thread that changes it.
+        let mut context = Context::new(setting.caller, setting.root, std::env::vars_os().collect());
+        // As the editor's own jobs get it.
+        context.env.extend(setting.server.map(|address| ("NVIM".into(), address.into())));
+        let mut feed = |wanted: bool, make: fn() -> Feed| {
+            wanted.then(make).inspect(|feed| context.feeds.push(feed.clone()))
+        };
+        let readers = Readers {
+            text: feed(setting.text, Feed::lossless).map(|feed| (feed, TextReader::default())),
+            frames: feed(setting.frames, Feed::lossy).map(|feed| (feed, FrameReader::default())),
+            bytes: feed(setting.bytes, Feed::lossless),
+        };
+        let mailbox = self.mailbox.clone();
+        context.on_event = Some(Box::new(move |id, event| mailbox.post(Message::Event(id, event))));
+        (context, readers)
+    }
+
+    pub fn keep(&self, run: Run, readers: Readers) -> u64 {
+        let id = run.id();
+        self.runs.borrow_mut().insert(id, Entry { run, readers });
+        id
+    }
+
+    pub fn run(&self, id: u64) -> Option<Run> {
+        self.runs.borrow().get(&id).map(|entry| entry.run.clone())
+    }
+
+    /// `read` must not call Lua: a finalizer there could come back in.
+    pub fn read<T>(&self, id: u64, read: impl FnOnce(&mut Readers) -> Option<T>) -> Option<T> {
+        read(&mut self.runs.borrow_mut().get_mut(&id)?.readers)
+    }
+}
