@@ -5,7 +5,9 @@ local M = {}
 local function reread(buffer)
   local options = vim.bo[buffer]
   local autoread = options.autoread or (options.autoread == nil and vim.go.autoread)
-  local file = autoread and options.buftype == "" and not options.modified
+  local file = autoread
+    and options.buftype == ""
+    and not options.modified
     and vim.uv.fs_stat(vim.api.nvim_buf_get_name(buffer))
   if not file or file.type ~= "file" then
     return

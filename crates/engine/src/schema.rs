@@ -48,8 +48,8 @@ fn simplify(schema: &mut Value) {
             let only = only.clone();
             fields.remove("anyOf");
             for (key, value) in only {
- fields.entry(key).or_insert(value);
-}
+                fields.entry(key).or_insert(value);
+            }
         }
     }
     if let Some(Value::Array(choices)) = fields.remove("oneOf") {
