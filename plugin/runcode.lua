@@ -17,6 +17,12 @@ local function lazily(name)
   end
 end
 
+-- The first prompt has to know whether the person is typing. runcode.ui.prompt.focus takes this listener over.
+vim.g.runcode_typed_at = vim.v.vim_did_enter == 1 and vim.uv.hrtime() or 0
+vim.on_key(function()
+  vim.g.runcode_typed_at = vim.uv.hrtime()
+end, vim.api.nvim_create_namespace("runcode.focus"))
+
 -- A command is told only the rows of its range. How it was typed tells `:2,3` from a selection within those rows.
 local typed
 vim.api.nvim_create_autocmd("CmdlineLeave", {

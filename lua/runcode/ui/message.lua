@@ -6,6 +6,26 @@ local M = {}
 --- Keeps a message within one screen, past which Neovim would page it.
 local MAX_CELLS = 600
 
+local FLASH_MS = 4000
+
+--- Shows a line for a moment in a float, for a screen on which the command line cannot hold it.
+---@param line string
+---@param group? string
+local function flash(line, group)
+  local windows = require("runcode.ui.windows")
+  local buf = windows.buffer()
+  windows.write(buf, 0, -1, { text.fit(line, vim.o.columns) })
+  local place = { relative = "editor", row = vim.o.lines - 1, col = 0, width = vim.o.columns, height = 1 }
+  local look = { style = "minimal", border = "none", focusable = false, noautocmd = true }
+  local ok, win = pcall(vim.api.nvim_open_win, buf, false, vim.tbl_extend("error", place, look))
+  if ok then
+    windows.set(win, { winhighlight = "NormalFloat:" .. (group or "Normal") })
+  end
+  vim.defer_fn(function()
+    windows.discard(buf)
+  end, FLASH_MS)
+end
+
 ---@param line string
 ---@param group? string
 local function echo(line, group)
@@ -14,6 +34,8 @@ local function echo(line, group)
       echo(line, group)
     end, 200)
     return
+  elseif vim.o.cmdheight == 0 or vim.v.echospace < 10 then
+    return flash(line, group)
   end
   vim.cmd.redraw()
   local shown = text.fit(line, vim.v.echospace - 1)

@@ -10,9 +10,9 @@ local RESUME = { n = "", nt = "", i = "startinsert", R = "startreplace", Rv = "s
 --- How many keys have been typed.
 M.keys = 0
 
-local loaded_at = vim.uv.hrtime()
----@type number?
-local last_key
+--- Unless plugin/runcode.lua has been listening, the person may have been typing until now.
+---@type number
+local last_key = vim.g.runcode_typed_at or vim.uv.hrtime()
 
 local function count_key()
   M.keys, last_key = M.keys + 1, vim.uv.hrtime()
@@ -45,16 +45,16 @@ function M.is_free()
     and vim.fn.reg_recording() .. vim.fn.reg_executing() == ""
 end
 
---- Whether the keyboard has rested. What was typed before this module was loaded is unknown, so that counts as a key.
+--- Whether the keyboard has rested.
 ---@return boolean
 function M.has_paused()
-  return vim.uv.hrtime() - (last_key or loaded_at) > PAUSE_MS * 1e6
+  return vim.uv.hrtime() - last_key > PAUSE_MS * 1e6
 end
 
 --- Whether the person is typing text, or has used the keyboard in the last few seconds.
 ---@return boolean
 function M.is_busy()
-  return vim.fn.mode() ~= "n" or (last_key ~= nil and vim.uv.hrtime() - last_key < 5e9)
+  return vim.fn.mode() ~= "n" or vim.uv.hrtime() - last_key < 5e9
 end
 
 --- Enters `win` in Normal mode. The first of several calls decides where `give_back` returns to.

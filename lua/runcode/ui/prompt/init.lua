@@ -148,6 +148,7 @@ local function watch(entry, window, keys)
   end)
   on("WinEnter", { buffer = window.buf }, function()
     assert(shown, "no prompt is shown").visited = true
+    vim.cmd.stopinsert()
     keys:listen(not entry.asked)
   end)
   on("TabEnter", {}, function()
@@ -219,7 +220,14 @@ function update(inside, wanted)
   end
   local now = inside or first == wanted
   if not shown then
-    show(first, not now)
+    local ok, problem = pcall(show, first, not now)
+    if not ok and tostring(problem):find("E565") then
+      -- Text and windows are locked for the moment.
+      return retry()
+    elseif not ok then
+      require("runcode.ui.message").error("cannot show the prompt: " .. tostring(problem))
+      return answer(first, { answer = "nobody" })
+    end
   end
   local current = assert(shown, "no prompt is shown")
   local read = current.read_at and vim.uv.hrtime() - current.read_at < 4 * RETRY_MS * 1e6
@@ -274,7 +282,8 @@ function M.read_key()
   if not current or not keys then
     return
   end
-  current.read_at, keys.blocked = vim.uv.hrtime(), true
+  current.read_at = vim.uv.hrtime()
+  keys:block(true)
   if not current.visited and vim.fn.mode(1) == "n" then
     enter(true)
   elseif not keys:is_listening() then

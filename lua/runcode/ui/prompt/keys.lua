@@ -36,7 +36,7 @@ local PASSED = { [":"] = true, Z = true, [vim.keycode("<C-w>")] = true }
 ---@field private wary boolean
 ---@field private word string How much of "yes" has been typed.
 ---@field private epoch integer Counts changes of state, so that a timer knows when it is out of date.
----@field blocked boolean The editor is in `run:wait()`, where nothing can be edited.
+---@field private blocked? boolean The editor is in `run:wait()`, where nothing can be edited.
 local Keys = {}
 Keys.__index = Keys
 
@@ -54,6 +54,7 @@ function Keys.attach(prompt, window, on_answer)
   end
   for _, key in ipairs(keys) do
     vim.keymap.set("n", vim.fn.keytrans(key), function()
+      self:block(false)
       self:press(key)
     end, { buffer = window.buf, nowait = true })
   end
@@ -111,7 +112,7 @@ end
 ---@private
 function Keys:guard()
   self:enter("guarded", GUARD_MS, function()
-    if vim.fn.getchar(1) ~= 0 and self.blocked then
+    if self.blocked and vim.fn.getchar(1) ~= 0 then
       return self:guard()
     end
     self:enter("ready")
@@ -136,6 +137,15 @@ function Keys:rest(hint)
   self:enter("away")
   if hint then
     self.window:footer({ { { " " .. hint .. " ", "RuncodeMuted" } } })
+  end
+end
+
+---@param blocked boolean
+function Keys:block(blocked)
+  local changed = blocked ~= (self.blocked or false)
+  self.blocked = blocked
+  if changed and self.state == "ready" then
+    self:enter("ready")
   end
 end
 
