@@ -88,6 +88,10 @@ fn engine_functions(exports: &Exports) -> mlua::Result<()> {
         to_lua(lua, &found.filter(|_| !name.as_bytes().is_empty()))
     })?;
     exports.add("list", |lua, state, ()| to_lua(lua, &state.engine.list()))?;
+    exports.add("history", |lua, state, ()| match state.engine.history() {
+        Ok(entries) => to_lua(lua, &entries).map(Ok),
+        Err(error) => Ok(Err(error.to_string())),
+    })?;
     exports.add("stop", |_, state, id: Option<u64>| Ok(state.engine.stop(id)))?;
     exports.add("answer", |lua, state, (id, answer): (u64, Value)| {
         // Whatever is not understood is a refusal.

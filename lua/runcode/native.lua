@@ -26,6 +26,7 @@ local M = {}
 ---@field language fun(name: string): { name: string, toolchain: string, sessions: boolean }?
 ---@field request_fields fun(): { name: string, type: string, values?: string[] }[]
 ---@field list fun(): runcode.Activity[]
+---@field history fun(): runcode.HistoryEntry[]?, string?
 ---@field stop fun(id?: integer): integer
 ---@field answer fun(id: integer, answer: runcode.Answer)
 ---@field next fun(): name: string?, id: integer, data: any

@@ -10,6 +10,7 @@ use tokio::sync::{Semaphore, oneshot};
 
 use crate::activity::Activities;
 use crate::gate::Gate;
+use crate::history::History;
 use crate::options::Settings;
 use crate::order::Order;
 use crate::pipeline::Pipeline;
@@ -39,6 +40,7 @@ pub(crate) struct Shared {
     pub host: Host,
     pub launcher: Arc<dyn Launcher>,
     pub gate: Gate,
+    pub history: History,
     pub activities: Arc<Activities>,
     pub workspaces: Workspaces,
     /// A permit for each program that may run.
@@ -81,6 +83,7 @@ impl Engine {
 
         let launcher: Arc<dyn Launcher> = Arc::new(launcher);
         let shared = Arc::new(Shared {
+            history: History::new(host.state.as_deref()),
             host,
             workspaces: Workspaces::new(Arc::clone(&launcher)),
             launcher,
@@ -148,6 +151,7 @@ impl Engine {
         if elsewhere {
             let _ = thread.join();
         }
+        self.shared.history.flush();
         self.shared.workspaces.remove_all();
     }
 }

@@ -35,6 +35,7 @@ mod engine;
 mod error;
 mod exec;
 mod gate;
+mod history;
 pub mod launch;
 pub mod limits;
 mod options;
@@ -62,6 +63,7 @@ pub use crate::capture::{
 pub use crate::context::{Caller, Context, Env, Event, Size};
 pub use crate::engine::{Engine, Host};
 pub use crate::error::Error;
+pub use crate::history::HistoryEntry;
 pub use crate::launch::{Launcher, Supervisor};
 pub use crate::options::{
     Confirm, HistoryOptions, Options, PerCaller, SandboxOptions, Target, ToolOptions,

@@ -95,6 +95,9 @@ impl Pipeline {
         if let Some(judgement) = self.findings.judgement.take() {
             (result.verdict, result.reasons) = (Some(judgement.verdict), judgement.reasons);
         }
+        let sandboxed =
+            self.findings.plan.as_ref().map_or(self.order.wants_sandbox(), |plan| plan.sandbox);
+        self.shared.history.record(&self.order, sandboxed, &result);
         // Whoever hears of the end must find the run off the list, and deaf to input.
         let Task { listing, controls, capture, observer, .. } = task;
         drop((listing, controls));

@@ -35,6 +35,9 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
         #[cfg(unix)]
         [mode] if mode == "watch" => guard::run(),
         [mode, folder] if mode == "janitor" => janitor::run(Path::new(folder)),
+        [mode, rest @ ..] if mode == runcode_sandbox::HELPER_MODE => {
+            return runcode_sandbox::helper(rest);
+        }
         _ => Err(io::Error::other("this program is started by runcode, not by hand")),
     };
     match outcome {

@@ -125,6 +125,11 @@ local SUBCOMMANDS = {
       require("runcode.ui.errors").to_quickfix()
     end,
   },
+  history = {
+    run = function(call)
+      require("runcode.history").pick(call.bang)
+    end,
+  },
   clear = {
     run = function(call)
       local region = call.region or { first = 1, last = vim.fn.line("$") + 1 }

@@ -34,7 +34,7 @@ end
 
 ---@param request runcode.Request
 ---@param bang boolean
-local function add_defaults(request, bang)
+function M.add_defaults(request, bang)
   request.display = request.display or require("runcode.config").get().display
   if bang then
     request.confirm = false
@@ -66,7 +66,7 @@ end
 function M.code(piece, request, bang, insert)
   request.code, request.language, request.origin = piece.code, piece.language, piece.origin
   request.display = request.display or (insert and "none" or nil)
-  add_defaults(request, bang)
+  M.add_defaults(request, bang)
   request.session = request.session or default_session(request)
   if request.session == "" then
     request.session = nil
@@ -82,7 +82,7 @@ end
 ---@param bang boolean
 function M.command(command, bang)
   local request = { command = command }
-  add_defaults(request, bang)
+  M.add_defaults(request, bang)
   M.start("command", request)
 end
 

@@ -8,6 +8,7 @@ use runcode_languages::Program;
 use super::ending;
 use super::inputs::Inputs;
 use super::watch::{Leftovers, watch};
+use crate::confine::Confinement;
 use crate::gate::Approved;
 use crate::launch::{Launch, LaunchError};
 use crate::pipeline::Task;
@@ -28,6 +29,10 @@ pub async fn run(program: Program, mut approved: Approved, task: &mut Task) -> R
         let message = format!("could not write to {}: {error}", folder.path().display());
         return RunResult::new(Status::Failed, message);
     }
+    let confinement = match Confinement::new(&approved.order, &mut approved.prepared, task).await {
+        Ok(confinement) => confinement,
+        Err(denied) => return *denied,
+    };
     let terminal = approved.order.is_terminal();
     let errors = if terminal { Stream::Stdout } else { Stream::Stderr };
     task.capture.filter(errors, program.errors.filter());
@@ -35,13 +40,13 @@ pub async fn run(program: Program, mut approved: Approved, task: &mut Task) -> R
     let mut leftovers = Vec::new();
     let mut result = RunResult::default();
     if let Some(compile) = &program.compile {
-        result = step(compile, false, &approved, task, &mut leftovers).await;
+        result = step(compile, false, &approved, &confinement, task, &mut leftovers).await;
         if result.status == Status::Failed && result.exit_code.is_some_and(|code| code < 126) {
             result.message = Some("the code did not compile".into());
         }
     }
     if result.status == Status::Ok {
-        result = step(&program.run, true, &approved, task, &mut leftovers).await;
+        result = step(&program.run, true, &approved, &confinement, task, &mut leftovers).await;
     }
 
     let folder = approved.prepared.folder;
@@ -53,6 +58,7 @@ pub async fn run(program: Program, mut approved: Approved, task: &mut Task) -> R
         left.follow(task, Arc::clone(&folder));
     }
     task.capture.finish(&mut result);
+    confinement.report(&mut result).await;
     result.diagnostics =
         program.errors.diagnostics(if terminal { &result.stdout } else { &result.stderr });
     result
@@ -63,6 +69,7 @@ async fn step(
     argv: &[String],
     last: bool,
     approved: &Approved,
+    confinement: &Confinement,
     task: &mut Task,
     leftovers: &mut Vec<Leftovers>,
 ) -> RunResult {
@@ -86,6 +93,7 @@ async fn step(
         if argv.first().is_none_or(|name| !std::path::Path::new(name).is_absolute()) {
             return Err(LaunchError::Program(std::io::ErrorKind::NotFound.into()));
         }
+        confinement.apply(&mut launch)?;
         launcher.launch(launch).await
     };
     let mut process = match cancel.run_until_cancelled(start).await {

@@ -30,6 +30,11 @@ pub trait Launcher: Send + Sync + 'static {
     fn guard_folder(&self, _folder: &Path) -> io::Result<Box<dyn Send>> {
         Ok(Box::new(()))
     }
+
+    /// The program that sets up a sandbox. Without one, sandboxed requests are denied.
+    fn helper(&self) -> Option<runcode_sandbox::Helper> {
+        None
+    }
 }
 
 /// Why a program did not start.

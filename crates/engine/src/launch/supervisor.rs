@@ -61,6 +61,11 @@ impl Launcher for Supervisor {
         return Box::pin(std::future::ready(super::windows::launch(launch)));
     }
 
+    fn helper(&self) -> Option<runcode_sandbox::Helper> {
+        let Binary { path, arguments } = &*self.binary;
+        Some(runcode_sandbox::Helper { path: path.clone(), arguments: arguments.clone() })
+    }
+
     fn guard_folder(&self, folder: &Path) -> io::Result<Box<dyn Send>> {
         let janitor = self.binary.spawn(&["janitor".as_ref(), folder.as_ref()], Stdio::piped())?;
         Ok(Box::new(Reaped(Some(janitor))))

@@ -1,0 +1,139 @@
+//! One line of the history.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use runcode_sandbox::secrets;
+use serde::{Deserialize, Serialize};
+
+use crate::order::Order;
+use crate::{Caller, Display, Kind, RunResult, Status, Stdin, Verdict};
+
+/// A line with another version is kept, and not shown.
+pub(super) const VERSION: u32 = 1;
+/// Of a longer text only the start is kept.
+const TEXT_BYTES: usize = 32 << 10;
+const ENV_NAMES: usize = 64;
+
+/// A past request and its outcome. It has no output, no input and no variable's value.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct HistoryEntry {
+    /// The format's version.
+    pub version: u32,
+    /// When it ended, in Unix seconds.
+    pub time: u64,
+    /// Who asked.
+    pub caller: Caller,
+    /// What sort of text it is.
+    pub kind: Kind,
+    /// The text, after any edit at the prompt.
+    pub text: String,
+    /// Something like a secret was taken out of it, so it can't be replayed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub masked: bool,
+    /// Its end is missing, so it can't be replayed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cut: bool,
+    /// The language, for code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<String>,
+    /// The file that the code was taken from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// The line where it started there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// The project root.
+    pub root: String,
+    /// The working folder.
+    pub cwd: String,
+    /// The names of the variables that it added.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub env_names: Vec<String>,
+    /// It came with text for its input.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub had_input: bool,
+    /// It had a terminal.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub terminal: bool,
+    /// It was to run in the sandbox.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sandbox: bool,
+    /// As in the request.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stop_on_error: bool,
+    /// As in the request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    /// As in the request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kernel: Option<String>,
+    /// As in the request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    /// As in the result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    /// As in the result.
+    pub status: Status,
+    /// As in the result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    /// As in the result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signal: Option<String>,
+    /// As in the result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration_ms: Option<u64>,
+}
+
+impl HistoryEntry {
+    pub(super) fn new(order: &Order, sandbox: bool, result: &RunResult) -> Self {
+        let request = &order.request;
+        let whole = result.edited.as_ref().unwrap_or(&order.text);
+        let text = if whole.len() <= TEXT_BYTES {
+            whole.as_str()
+        } else {
+            // After a whole word, as half a token would not be known for one.
+            let blank = whole.as_bytes()[..TEXT_BYTES].iter().rposition(u8::is_ascii_whitespace);
+            &whole[..blank.unwrap_or(0)]
+        };
+        let language = (order.kind == Kind::Code).then(|| order.language().ok()).flatten();
+        let origin = request.origin.as_ref().filter(|_| result.edited.is_none());
+        let name = |name: &String| name.chars().take(200).collect();
+        Self {
+            version: VERSION,
+            time: SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_secs()),
+            caller: order.caller,
+            kind: order.kind,
+            text: text.to_owned(),
+            masked: false,
+            cut: text.len() < whole.len(),
+            language: language.map(|language| language.name().to_owned()),
+            file: origin.and_then(|origin| Some(origin.path.as_ref()?.to_str()?.to_owned())),
+            line: origin.map(|origin| origin.line),
+            root: order.root.to_string_lossy().into_owned(),
+            cwd: order.cwd.to_string_lossy().into_owned(),
+            env_names: request.env.keys().take(ENV_NAMES).map(name).collect(),
+            had_input: matches!(&request.stdin, Some(Stdin::Text(text)) if !text.is_empty()),
+            terminal: request.display == Some(Display::Terminal),
+            sandbox,
+            stop_on_error: request.stop_on_error,
+            session: request.session.clone(),
+            kernel: request.kernel.clone(),
+            target: request.target.clone(),
+            verdict: result.verdict,
+            status: result.status,
+            exit_code: result.exit_code,
+            signal: result.signal.clone(),
+            duration_ms: result.duration_ms,
+        }
+    }
+
+    pub(super) fn masked(self) -> Self {
+        match secrets::mask(&self.text) {
+            Some(text) => Self { text, masked: true, ..self },
+            None => self,
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! The record of past requests. A thread of its own writes it, so that no run waits for the disk.
+
+mod entry;
+mod file;
+#[cfg(test)]
+mod tests;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+pub use self::entry::HistoryEntry;
+pub(crate) use self::file::make_folder;
+use crate::order::Order;
+use crate::util::lock;
+use crate::{Engine, RunResult, Status};
+
+/// If the disk stalls for this many entries, later ones are dropped.
+const QUEUE: usize = 1024;
+/// Trimming rewrites the file, so it waits for a pause, or for a whole queue of entries.
+const PAUSE: Duration = Duration::from_millis(20);
+/// The longest that an exit or a listing waits for entries to be written.
+const FLUSH_TIME: Duration = Duration::from_secs(1);
+
+enum Job {
+    /// An entry, and how many to keep.
+    Add(Box<HistoryEntry>, u64),
+    /// Dropping this says that all before it is done.
+    Flush(mpsc::Sender<()>),
+}
+
+pub(crate) struct History {
+    path: Option<PathBuf>,
+    /// Started by the first entry.
+    writer: OnceLock<SyncSender<Job>>,
+    /// Why the last write failed.
+    failure: Arc<Mutex<Option<io::Error>>>,
+}
+
+impl History {
+    pub fn new(state: Option<&Path>) -> Self {
+        let path = state.map(|state| state.join("history.jsonl"));
+        Self { path, writer: OnceLock::new(), failure: Arc::default() }
+    }
+
+    /// Notes a request that has ended. A dry run asks for nothing, and input is never kept.
+    pub fn record(&self, order: &Order, sandboxed: bool, result: &RunResult) {
+        let options = &order.settings.options.history;
+        let wanted = options.enabled && options.max_entries > 0;
+        let is_run = result.status != Status::DryRun && order.input_for.is_none();
+        let Some(path) = self.path.as_ref().filter(|_| wanted && is_run) else { return };
+        let writer = self.writer.get_or_init(|| {
+            let (sender, jobs) = mpsc::sync_channel(QUEUE);
+            let (path, failure) = (path.clone(), Arc::clone(&self.failure));
+            let thread = std::thread::Builder::new().name("runcode-history".into());
+            if let Err(error) = thread.spawn(move || write(&path, &jobs, &failure)) {
+                *lock(&self.failure) = Some(error);
+            }
+            sender
+        });
+        let entry = Box::new(HistoryEntry::new(order, sandboxed, result));
+        let _ = writer.try_send(Job::Add(entry, options.max_entries));
+    }
+
+    /// Waits until what has been recorded is in the file.
+    pub fn flush(&self) {
+        let Some(writer) = self.writer.get() else { return };
+        let (done, wait) = mpsc::channel();
+        drop(writer.try_send(Job::Flush(done)));
+        let _ = wait.recv_timeout(FLUSH_TIME);
+    }
+}
+
+fn write(path: &Path, jobs: &Receiver<Job>, failure: &Mutex<Option<io::Error>>) {
+    while let Ok(first) = jobs.recv() {
+        let following = std::iter::from_fn(|| jobs.recv_timeout(PAUSE).ok());
+        let (mut keep, mut waiting) = (None, None);
+        for job in [first].into_iter().chain(following).take(QUEUE) {
+            match job {
+                Job::Add(entry, most) => {
+                    *lock(failure) = file::append(path, &entry.masked()).err();
+                    keep = Some(most);
+                }
+                Job::Flush(done) => {
+                    waiting = Some(done);
+                    break;
+                }
+            }
+        }
+        if let Some(Err(error)) = keep.map(|most| file::trim(path, most)) {
+            lock(failure).get_or_insert(error);
+        }
+        drop(waiting);
+    }
+}
+
+impl Engine {
+    /// The recorded requests of every engine with this state folder, newest first.
+    ///
+    /// It fails if the file can't be read, and once after an entry could not be written.
+    pub fn history(&self) -> io::Result<Vec<HistoryEntry>> {
+        let history = &self.shared.history;
+        let Some(path) = &history.path else { return Ok(Vec::new()) };
+        history.flush();
+        let most = self.settings().options.history.max_entries;
+        let entries = lock(&history.failure).take().map_or_else(|| file::read(path, most), Err);
+        entries
+            .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
+    }
+}

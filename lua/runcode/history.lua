@@ -1,0 +1,138 @@
+-- :RunCode history: picks a past request and sends it through the gate again.
+local message = require("runcode.ui.message")
+local text = require("runcode.ui.text")
+
+local M = {}
+
+--- A line of the history file.
+---@class runcode.HistoryEntry
+---@field time integer
+---@field caller runcode.Caller
+---@field kind runcode.Kind
+---@field text string
+---@field masked? boolean
+---@field cut? boolean
+---@field language? string
+---@field file? string
+---@field line? integer
+---@field root string
+---@field cwd string
+---@field env_names? string[]
+---@field had_input? boolean
+---@field terminal? boolean
+---@field sandbox? boolean
+---@field stop_on_error? boolean
+---@field session? string
+---@field kernel? string
+---@field target? string
+---@field verdict? runcode.Verdict
+---@field status string
+---@field exit_code? integer
+
+local TEXT_CELLS = 200
+--- A larger file is not read for its imports.
+local MAX_CONTEXT = 2 ^ 20
+
+---@param entry runcode.HistoryEntry
+---@param root string
+---@return string
+local function label(entry, root)
+  local outcome = entry.status == "failed" and entry.exit_code and "exit " .. entry.exit_code or entry.status
+  local start = text.head(entry.text, 4 * TEXT_CELLS):gsub("^%s+", ""):gsub("%s+", " ")
+  return ("%s  %-5s  %-9s  %s %s%s"):format(
+    os.date("%m-%d %H:%M", entry.time),
+    entry.caller,
+    outcome,
+    entry.language and text.fit(entry.language, 20) .. ":" or "$",
+    text.fit(start, TEXT_CELLS),
+    entry.root == root and "" or "  in " .. text.fit(vim.fn.fnamemodify(entry.root, ":~"), 60)
+  )
+end
+
+--- The file that the code came from, for its imports. A document's are in fences, and are not looked for.
+---@param entry runcode.HistoryEntry
+---@return runcode.Origin?
+local function origin(entry)
+  local stat = entry.file and vim.uv.fs_stat(entry.file)
+  local file = stat and stat.type == "file" and stat.size <= MAX_CONTEXT and io.open(entry.file, "rb")
+  if not file then
+    return nil
+  end
+  local context = file:read("*a")
+  file:close()
+  local is_document = entry.file:find("%.%a?md$") or entry.file:find("%.markdown$")
+  return { name = entry.file, path = entry.file, line = entry.line or 1, context = not is_document and context or nil }
+end
+
+--- Claude's request stays Claude's, and a sandboxed one stays in the sandbox.
+---@param entry runcode.HistoryEntry
+---@param root string
+---@param bang boolean
+local function replay(entry, root, bang)
+  if entry.masked or entry.cut then
+    error("this entry can't be replayed: " .. (entry.masked and "a secret in it was masked" or "it was too long"), 0)
+  end
+  local request = {
+    [entry.kind] = entry.text,
+    language = entry.language,
+    origin = origin(entry),
+    display = entry.terminal and "terminal" or nil,
+    sandbox = entry.sandbox,
+    stop_on_error = entry.stop_on_error,
+    session = entry.session,
+    kernel = entry.kernel,
+    target = entry.target,
+  }
+  local changes = {}
+  if vim.startswith(entry.cwd .. "/", root .. "/") then
+    request.cwd = entry.cwd
+  else
+    changes[#changes + 1] = "in this project, not in " .. entry.cwd
+  end
+  changes[#changes + 1] = entry.env_names and "without " .. table.concat(entry.env_names, ", ") or nil
+  changes[#changes + 1] = entry.had_input and "without its input" or nil
+  if #changes > 0 then
+    -- It is not the request that was made then, so the person should see it.
+    request.confirm = true
+    message.warn("replaying " .. table.concat(changes, "; "))
+  end
+  local launch = require("runcode.commands.launch")
+  launch.add_defaults(request, bang and #changes == 0)
+  if entry.caller == "agent" then
+    -- As in the tool call: end of input, and the usual timeout.
+    request.stdin, request.timeout_ms = nil, nil
+  end
+  launch.start(entry.kind, request, nil, entry.caller)
+end
+
+--- Offers the past requests, newest first.
+---@param bang boolean Skip the ordinary prompt.
+function M.pick(bang)
+  local config = require("runcode.config")
+  local entries, problem = require("runcode.native").get().history()
+  if not entries then
+    error("the history can't be kept: " .. problem, 0)
+  elseif #entries == 0 then
+    return message.info(config.get().history.enabled and "the history is empty" or "the history is turned off")
+  end
+  local function root()
+    local folder = config.root()
+    return vim.uv.fs_realpath(folder) or folder
+  end
+  local listed_in = root()
+  vim.ui.select(entries, {
+    prompt = "Run again",
+    kind = "runcode.history",
+    format_item = function(entry)
+      return label(entry, listed_in)
+    end,
+  }, function(entry)
+    if entry then
+      message.try(function()
+        replay(entry, root(), bang)
+      end)
+    end
+  end)
+end
+
+return M
