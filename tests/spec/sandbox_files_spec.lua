@@ -12,6 +12,11 @@ local function elsewhere()
 end
 
 local function warning(command)
+  local notify = vim.notify
+  vim.notify = function() end
+  t.defer(function()
+    vim.notify = notify
+  end)
   return table.concat(box.run(command).warnings or {}, "\n")
 end
 
@@ -20,7 +25,7 @@ t.test("the project and a private temporary folder can be written", function()
   local name = "/tmp/" .. vim.fs.basename(elsewhere())
   local result =
     box.run({ command = ("echo new > a; mktemp; echo private > %s; cat %s"):format(name, name), cwd = "src" })
-  t.matches(result.stdout, "^/tmp/tmp%.%w+\nprivate\n$")
+  t.matches(result.stdout, "^/%S+/tmp/tmp%.%w+\nprivate\n$")
   t.eq({ t.read(root .. "/src/a"), t.read(name), result.warnings }, { "new\n" })
   t.eq(vim.fn.readdir(root), { "src" }, "no masks are left")
   t.eq(box.run("test -e " .. name).exit_code, 1, "the next run has another")
@@ -66,6 +71,7 @@ t.test("sandbox.writable opens folders, but not what is guarded in them", functi
   box.blocked("cat ~/.ssh/id")
   box.blocked("mv ~/.config ~/shown")
   box.blocked("echo x > .git/config")
+  box.blocked('mv "$PWD" ../moved')
 
   vim.uv.fs_symlink(outside, root .. "/cache")
   runcode.setup({ sandbox = { writable = { "cache/" } } })
@@ -135,11 +141,22 @@ end)
 t.test("a new file of that kind is reported, once", function()
   box.enter({ ["lib/.git/config"] = "" })
   local said = warning("mkdir -p .claude a/b/.git node_modules/.bin py; touch .nvim.lua py/pyvenv.cfg plain; exit 3")
-  t.contains(said, "made or replaced .claude, .nvim.lua, a/b/.git, node_modules/.bin, py,")
+  t.contains(said, ".claude, .nvim.lua, a/b/.git, node_modules/.bin, py appeared")
   t.eq(warning("true"), "")
   t.contains(warning("mv lib old; mkdir -p lib/.git"), "lib/.git")
   runcode.setup({ sandbox = { agent = true }, confirm = { agent = "unsandboxed" }, display = "none" })
   t.contains(box.call("executeCommand", { command = "touch .envrc" }).warnings[1], ".envrc")
+end)
+
+t.test("a large project is guarded near its top, and where the run starts", function()
+  local root = box.enter({ [".envrc"] = "kept", ["z/z/z/.envrc"] = "kept" })
+  for count = 1, 2500 do
+    vim.uv.fs_mkdir(("%s/%d"):format(root, count), tonumber("755", 8))
+  end
+  box.blocked("echo x > .envrc")
+  box.blocked({ command = "echo x > .envrc", cwd = "z/z/z" })
+  t.eq(warning("mkdir 0 && rmdir 1 10 100"), "")
+  t.contains(warning("touch .exrc"), ".exrc")
 end)
 
 t.test("credentials are hidden, and the rest of home is not", function()

@@ -89,8 +89,8 @@ impl Confinement {
             names
                 .extend((planted.len() > NAMED).then(|| format!("{} more", planted.len() - NAMED)));
             result.warnings.push(format!(
-                "the sandboxed run made or replaced {}, which other programs may run outside the \
-                 sandbox: review before use",
+                "{} appeared or changed during this sandboxed run. Review that now: other programs \
+                 may run it outside the sandbox",
                 names.join(", ").replace(char::is_control, " ")
             ));
         }

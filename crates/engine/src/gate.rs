@@ -9,7 +9,7 @@ use runcode_languages::Shell;
 use runcode_policy::{Judgement, Place, Verdict};
 use tokio::sync::{Semaphore, watch};
 
-use crate::order::Order;
+use crate::order::{Order, real_path};
 use crate::pipeline::Task;
 use crate::plan::{self, Prepared, Work};
 use crate::util::unblock;
@@ -75,12 +75,12 @@ impl Gate {
             if verdict == Verdict::Deny {
                 return Err(denied(&format!("denied: {}", reasons.join("; "))));
             }
-            confine::check(&order, &prepared, task).await.map_err(|reason| denied(&reason))?;
 
             let due = verdict == Verdict::Danger
                 || plan.leaves_sandbox
                 || (!agreed && (asked || (verdict == Verdict::Ask && confirms(&order, &plan))));
             if due {
+                confine::check(&order, &prepared, task).await.map_err(|reason| denied(&reason))?;
                 asked = true;
                 let (can_sandbox, verdict) = (can_sandbox(&plan), verdict.max(Verdict::Ask));
                 let prompt = Prompt { id: task.id(), plan, verdict, reasons, can_sandbox };
@@ -185,9 +185,19 @@ fn judge(order: &Order, prepared: &Prepared) -> Judgement {
         runcode_policy::judge(text, &order.settings.rules, &place)
     };
     // A request that sets HOME changes what `~` is, but not which folder is precious.
-    let own = with_home(order.env.get(OsStr::new("HOME")).map(AsRef::as_ref));
-    let other = plan.env.get("HOME").map(|home| with_home(Some(home.as_ref())));
-    let mut judgement = other.filter(|other| other.verdict > own.verdict).unwrap_or(own);
+    let home = order.env.get(OsStr::new("HOME"));
+    // The root has no links in it, so `~/project` is known for it only by home's real path.
+    let real = home.and_then(|home| real_path(home.as_ref()).ok().filter(|real| real != home));
+    let others = plan
+        .env
+        .get("HOME")
+        .map(OsStr::new)
+        .into_iter()
+        .chain(real.as_deref().map(Path::as_os_str));
+    let graver =
+        |one: Judgement, other: Judgement| if other.verdict > one.verdict { other } else { one };
+    let mut judgement =
+        others.map(|home| with_home(Some(home))).fold(with_home(home.map(AsRef::as_ref)), graver);
 
     // An open but empty input is a way to say more, too.
     let says_more = !plan.env.is_empty()

@@ -38,10 +38,11 @@ pub fn paths(env: &Environment) -> impl Iterator<Item = PathBuf> {
 }
 
 /// Points programs that can't do without a place to write at `temporary`.
-pub fn redirect(env: &mut Environment, temporary: &Path, layout: &Layout) {
+pub fn redirect(env: &mut Environment, program: &Path, temporary: &Path, layout: &Layout) {
     let writable = |path: &PathBuf| layout.access(&layout::real(path)) == Access::Write;
     let home = |rest| Some(private::variable(env, "HOME")?.join(rest));
     let cache = private::variable(env, "XDG_CACHE_HOME").or_else(|| home(".cache"));
+    let config = private::variable(env, "XDG_CONFIG_HOME").or_else(|| home(".config"));
     let go = private::variable(env, "GOCACHE").or_else(|| Some(cache?.join("go-build")));
     if !go.as_ref().is_some_and(writable) {
         env.insert("GOCACHE".into(), temporary.join("go-build").into());
@@ -49,6 +50,14 @@ pub fn redirect(env: &mut Environment, temporary: &Path, layout: &Layout) {
     for name in ["TMPDIR", "TMP", "TEMP"] {
         if name == "TMPDIR" || env.contains_key(OsStr::new(name)) {
             env.insert(name.into(), temporary.into());
+        }
+    }
+    // fish complains at every start if it can't write its history.
+    if program.ends_with("fish") {
+        env.insert("XDG_DATA_HOME".into(), temporary.into());
+        env.insert("XDG_CACHE_HOME".into(), temporary.into());
+        if !config.is_some_and(|config| config.join("fish").is_dir()) {
+            env.insert("XDG_CONFIG_HOME".into(), temporary.into());
         }
     }
     // Neovim would otherwise fall back on a log in the project.

@@ -53,9 +53,9 @@ impl Layout {
                 needed.chain(repository.into_iter().filter(|git| git.join("HEAD").exists()));
             needed.for_each(|path| layout.reveal(&path));
         }
-        for path in writable.into_iter().chain([layout.root.clone()]) {
-            layout.layers.insert(path, Access::Write);
-        }
+        layout.layers.extend(writable.into_iter().map(|path| (path, Access::Write)));
+        layout.guard(layout.root.clone(), Access::Write);
+        layout.pinned.insert(layout.root.clone());
         for path in existing(spec.read_only.iter().cloned().chain([spec.helper.path.clone()])) {
             let inside = layout.layers.iter_mut().filter(|(layer, _)| layer.starts_with(&path));
             inside.for_each(|(_, access)| *access = Access::Read);

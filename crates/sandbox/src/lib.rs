@@ -62,7 +62,7 @@ pub struct Spec<'a> {
     pub root: &'a Path,
     /// Where the program starts.
     pub cwd: &'a Path,
-    /// The run's own folder, which can be written. It must exist by the time of the launch.
+    /// The run's own folder, which can be written. Its `tmp` becomes `$TMPDIR`.
     pub private: &'a Path,
     /// Leave the network open, loopback included.
     pub network: bool,
@@ -137,6 +137,8 @@ pub struct Sandbox {
     survey: Survey,
     backend: system::Backend,
     network: bool,
+    /// What `$TMPDIR` names.
+    temporary: PathBuf,
     /// The variables to take out, with the values that they were inherited with.
     withheld: Environment,
 }
@@ -149,13 +151,18 @@ impl Sandbox {
     pub fn new(spec: &Spec) -> Result<Self, Error> {
         let mut layout = Layout::new(spec)?;
         let backend = system::Backend::new(spec, &layout)?;
-        let survey = Survey::take(layout.root(), spec);
+        let survey = Survey::take(&layout, spec);
         layout.protect(survey.paths());
+        let temporary = spec.private.join("tmp");
+        std::fs::create_dir_all(&temporary).map_err(|error| Error::Folder {
+            path: temporary.clone(),
+            problem: error.to_string(),
+        })?;
         let withheld = environment::withheld(spec.env);
-        Ok(Self { layout, survey, backend, network: spec.network, withheld })
+        Ok(Self { layout, survey, backend, network: spec.network, temporary, withheld })
     }
 
-    /// Whether [`Sandbox::new`] would succeed, without its search of the project.
+    /// Whether [`Sandbox::new`] would succeed. It neither searches the project nor makes a folder.
     ///
     /// # Errors
     /// The same.
@@ -167,9 +174,10 @@ impl Sandbox {
     /// variable that the request set is its own to know, and stays.
     pub fn wrap(&self, argv: &[OsString], mut env: Environment) -> Launch {
         env.retain(|name, value| self.withheld.get(name) != Some(value));
-        environment::redirect(&mut env, &self.backend.temporary(), &self.layout);
+        let program = argv.first().map_or(Path::new(""), Path::new);
+        environment::redirect(&mut env, program, &self.temporary, &self.layout);
         let mut layout = self.layout.clone();
-        argv.iter().take(1).for_each(|program| layout.reveal_program(program.as_ref()));
+        layout.reveal_program(program);
         self.backend.wrap(&layout, self.network, argv, env)
     }
 
@@ -183,12 +191,4 @@ impl Sandbox {
     pub fn planted(&self) -> Vec<PathBuf> {
         self.survey.changes()
     }
-}
-
-/// Whether this machine can confine a program. It blocks while it tries.
-///
-/// # Errors
-/// [`Error::Unavailable`], with the remedy.
-pub fn check(env: &Environment, helper: &Helper) -> Result<(), Error> {
-    system::check(env, helper)
 }

@@ -2,11 +2,11 @@
 
 use std::ffi::OsString;
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
-use crate::layout::{self, Access, Layout};
-use crate::{Environment, Error, Helper, Launch, Spec};
+use crate::layout::{Access, Layout};
+use crate::{Environment, Error, Launch, Spec};
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 
@@ -37,18 +37,16 @@ const NETWORK: &str = r#"(allow network-outbound (remote ip) (literal "/private/
 
 #[derive(Debug)]
 pub struct Backend {
-    private: PathBuf,
     terminal: bool,
 }
 
 impl Backend {
     pub fn new(spec: &Spec, _: &Layout) -> Result<Self, Error> {
-        check(spec.env, spec.helper)?;
-        Ok(Self { private: layout::real(spec.private), terminal: spec.terminal })
-    }
-
-    pub fn temporary(&self) -> PathBuf {
-        self.private.clone()
+        if !Path::new(SANDBOX_EXEC).is_file() {
+            let remedy = format!("{SANDBOX_EXEC} is missing. Turn the sandbox off");
+            return Err(Error::Unavailable(remedy));
+        }
+        Ok(Self { terminal: spec.terminal })
     }
 
     pub fn wrap(
@@ -84,13 +82,6 @@ impl Backend {
         wrapped.extend_from_slice(argv);
         Launch { argv: wrapped, env }
     }
-}
-
-pub fn check(_: &Environment, _: &Helper) -> Result<(), Error> {
-    if Path::new(SANDBOX_EXEC).is_file() {
-        return Ok(());
-    }
-    Err(Error::Unavailable(format!("{SANDBOX_EXEC} is missing. Turn the sandbox off")))
 }
 
 /// Only Linux has a helper.

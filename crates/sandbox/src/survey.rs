@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
+use crate::layout::{Access, Layout, real};
 use crate::{Spec, private};
 
 const NAMES: &str = "
@@ -39,11 +40,14 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn take(root: &Path, spec: &Spec) -> Self {
+    pub fn take(layout: &Layout, spec: &Spec) -> Self {
         let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].map(|name| private::variable(spec.env, name));
-        let watched: Vec<_> =
+        let mut watched: Vec<_> =
             spec.read_only.iter().cloned().chain(active.into_iter().flatten()).collect();
-        let cwd = crate::layout::real(spec.cwd);
+        // What the run can't touch, only someone else can change.
+        let writable = |path: &Path| layout.access(&real(path)) == Access::Write;
+        watched.retain(|path| writable(path) || path.parent().is_some_and(writable));
+        let (root, cwd) = (layout.root(), real(spec.cwd));
         let found = search(root, &cwd, &watched);
         Self { root: root.to_owned(), cwd, watched, found }
     }

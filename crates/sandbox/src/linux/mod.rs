@@ -18,7 +18,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use crate::layout::{self, Access, Layout, SCRATCH};
+use crate::layout::{self, Access, Layout};
 use crate::{Environment, Error, HELPER_MODE, Helper, Launch, Spec};
 
 /// The program's variables travel under this prefix. As they are, an `LD_PRELOAD` from the
@@ -47,10 +47,6 @@ impl Backend {
         let helper = Helper { path: layout::real(&spec.helper.path), ..spec.helper.clone() };
         probe::once(&bwrap, &helper)?;
         Ok(Self { bwrap, helper, cwd: layout::real(spec.cwd) })
-    }
-
-    pub fn temporary(&self) -> PathBuf {
-        SCRATCH.into()
     }
 
     pub fn wrap(
@@ -122,10 +118,6 @@ fn mounts(layout: &Layout) -> Vec<OsString> {
     }
     options.extend(last);
     options
-}
-
-pub fn check(env: &Environment, helper: &Helper) -> Result<(), Error> {
-    probe::run(&probe::find(env, |_| true)?, helper)
 }
 
 /// Runs the helper with the arguments after [`HELPER_MODE`].

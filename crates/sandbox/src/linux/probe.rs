@@ -41,7 +41,7 @@ pub fn once(bwrap: &Path, helper: &Helper) -> Result<(), Error> {
 }
 
 /// Sets up a whole sandbox, with no program in it.
-pub fn run(bwrap: &Path, helper: &Helper) -> Result<(), Error> {
+fn run(bwrap: &Path, helper: &Helper) -> Result<(), Error> {
     attempt(bwrap, helper).map_err(|problem| {
         Error::Unavailable(format!("bubblewrap ({}) failed: {problem}. {ENABLE}", bwrap.display()))
     })
