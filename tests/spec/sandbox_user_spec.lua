@@ -1,0 +1,22 @@
+-- Root gets its namespaces in another way than a user does, so a test run as root repeats the sandbox's tests as one.
+local t = require("support")
+
+t.test("the sandbox keeps its promises for a user who isn't root", function()
+  if vim.uv.getuid() ~= 0 then
+    t.skip("the other sandbox tests already run as such a user")
+  end
+  local copy = assert(vim.uv.fs_mkdtemp("/var/tmp/sandbox-user-XXXXXX"))
+  t.defer(function()
+    vim.fn.delete(copy, "rf")
+  end)
+  local script =
+    'mkdir "$1/plugin" "$1/home" && cp -R bin lib lua plugin tests "$1/plugin" && chown -R 65534:65534 "$1"'
+  t.eq(vim.system({ "sh", "-c", script, "sh", copy }, { cwd = t.root }):wait().code, 0)
+
+  local argv = { "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", vim.v.progpath, "--clean" }
+  vim.list_extend(argv, { "-l", "tests/run.lua", "sandbox_files", "sandbox_process" })
+  local env = { PATH = vim.env.PATH, HOME = copy .. "/home", LANG = "C.UTF-8", RUNCODE_TEST_STRICT = "1" }
+  local ran = vim.system(argv, { cwd = copy .. "/plugin", env = env, clear_env = true }):wait()
+  t.eq(ran.code, 0, ran.stdout .. ran.stderr)
+  t.matches(ran.stdout, "%d%d passed, 0 failed, 0 skipped")
+end)
