@@ -34,8 +34,9 @@ vim.api.nvim_create_autocmd("CmdlineLeave", {
 })
 
 vim.api.nvim_create_user_command("RunCode", function(command)
-  command.typed, typed = typed, nil
-  require("runcode.commands").run_code(command)
+  local line = typed
+  typed = nil
+  require("runcode.commands").run_code(vim.tbl_extend("force", command, { typed = line }))
 end, { range = true, bang = true, nargs = "*", complete = lazily("complete_code"), desc = "Run code from the buffer" })
 
 vim.api.nvim_create_user_command(

@@ -4,25 +4,25 @@ local text = require("runcode.ui.text")
 
 local M = {}
 
----@class runcode.Call
+---@class runcode.Invocation
 ---@field words string[] The words after the subcommand.
 ---@field bang boolean
 ---@field region? runcode.Region The range or the selection.
 
 ---@class runcode.Subcommand
----@field run fun(call: runcode.Call)
+---@field run fun(call: runcode.Invocation)
 ---@field fields? boolean It takes `key=value` arguments.
 ---@field words? integer Or at most this many words. Default: none.
 ---@field complete? fun(): string[] What those can be.
 
----@param call runcode.Call
+---@param call runcode.Invocation
 ---@param region? runcode.Region
 local function run_region(call, region)
   local request = require("runcode.commands.arguments").parse(call.words)
   require("runcode.commands.launch").code(require("runcode.source").piece(region, request.language), request, call.bang)
 end
 
----@param call runcode.Call
+---@param call runcode.Invocation
 local function insert(call)
   local launch = require("runcode.commands.launch")
   local request = require("runcode.commands.arguments").parse(call.words)
@@ -35,7 +35,7 @@ local function insert(call)
   launch.code(piece, request, call.bang, true)
 end
 
----@param call runcode.Call
+---@param call runcode.Invocation
 local function stop(call)
   local word = call.words[1]
   local id = word and (word:find("^%d+$") and tonumber(word) or error(("%q is not a run's id"):format(word), 0))

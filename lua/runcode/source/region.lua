@@ -9,6 +9,14 @@ local M = {}
 
 local BLOCK = "\22"
 
+--- The first screen column of a block.
+---@param from integer[]
+---@param to integer[]
+---@return integer
+local function left_edge(from, to)
+  return math.min(vim.fn.virtcol({ from[2], from[3] }, true)[1], vim.fn.virtcol({ to[2], to[3] }, true)[1])
+end
+
 ---@param from integer[]
 ---@param to integer[]
 ---@param kind string "v", "V" or CTRL-V.
@@ -27,8 +35,7 @@ function M.between(from, to, kind, exclusive)
   local line = vim.fn.getline(region.first)
   region.column = math.min(#line, from[3] - 1)
   if kind == BLOCK then
-    local left = math.min(vim.fn.virtcol({ from[2], from[3] }), vim.fn.virtcol({ to[2], to[3] }))
-    region.column = math.max(0, vim.fn.virtcol2col(0, region.first, left) - 1)
+    region.column = math.max(0, vim.fn.virtcol2col(0, region.first, left_edge(from, to)) - 1)
   elseif #region.lines > 1 and not line:sub(1, region.column):find("%S") then
     -- The later lines bring their indentation, so the first needs its own.
     region.lines[1], region.column = line, 0
@@ -43,10 +50,7 @@ function M.selection()
   local region = M.between(from, to, kind)
   if kind == BLOCK and vim.fn.winsaveview().curswant == vim.v.maxcol then
     -- After `$` each line goes on to its own end.
-    local function edge(position)
-      return vim.fn.virtcol({ position[2], position[3] }, true)[1]
-    end
-    local rest = ([[\%%>%dv.*]]):format(math.min(edge(from), edge(to)) - 1)
+    local rest = ([[\%%>%dv.*]]):format(left_edge(from, to) - 1)
     region.lines = vim.tbl_map(function(line)
       return vim.fn.matchstr(line, rest)
     end, vim.api.nvim_buf_get_lines(0, region.first - 1, region.last, false))

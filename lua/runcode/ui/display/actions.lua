@@ -11,6 +11,16 @@ local function need_input(run)
 end
 
 ---@param run runcode.Run
+---@param input? string Nil ends the input.
+local function write(run, input)
+  need_input(run)
+  local taken, problem = run:write(input)
+  if not taken then
+    error(problem, 0)
+  end
+end
+
+---@param run runcode.Run
 local function open_result(run)
   local result = run.result or {}
   local line = vim.api.nvim_get_current_line()
@@ -56,16 +66,14 @@ function M.keys(run, on_input)
       vim.ui.input({ prompt = "Input: " }, function(line)
         require("runcode.ui.message").try(function()
           if line then
-            need_input(run)
-            run:write(line .. "\n")
+            write(run, line .. "\n")
             on_input(line)
           end
         end)
       end)
     end
     keys.D = function()
-      need_input(run)
-      run:write(nil)
+      write(run, nil)
     end
   end
   return keys

@@ -16,7 +16,6 @@ local Terminal = { options = { wrap = false } }
 Terminal.__index = Terminal
 
 --- Tells the program the size of the terminal, which Neovim takes from the largest window that shows it.
----@private
 function Terminal:resize()
   local columns, rows = 0, 0
   for _, win in ipairs(vim.fn.win_findbuf(self.buf)) do
@@ -47,8 +46,9 @@ function Terminal.open(run)
   self.channel = vim.api.nvim_open_term(self.buf, {
     force_crlf = false,
     on_input = function(_, _, _, data)
-      if not run.result then
-        pcall(run.write, run, data)
+      local taken, problem = run:write(data)
+      if not taken and not run.result then
+        vim.schedule_wrap(require("runcode.ui.message").warn)(problem or "the program takes no input")
       end
     end,
   })

@@ -3,6 +3,8 @@ local M = {}
 
 --- How long the keyboard must rest before a prompt that was not asked for takes the focus.
 local PAUSE_MS = 800
+--- What comes this soon after a key is taken to be its doing.
+local CAUSED_MS = 100
 
 --- The modes that can be left and entered again without losing anything, and how to enter them.
 local RESUME = { n = "", nt = "", i = "startinsert", R = "startreplace", Rv = "startgreplace", t = "startinsert" }
@@ -49,6 +51,12 @@ end
 ---@return boolean
 function M.has_paused()
   return vim.uv.hrtime() - last_key > PAUSE_MS * 1e6
+end
+
+--- Whether a key or a command of the person's has only just ended in Normal mode.
+---@return boolean
+function M.just_acted()
+  return vim.fn.mode(1) == "n" and vim.uv.hrtime() - last_key < CAUSED_MS * 1e6
 end
 
 --- Whether the person is typing text, or has used the keyboard in the last few seconds.

@@ -8,7 +8,7 @@ local M = {}
 --- How often a prompt that waits for the focus looks again.
 local RETRY_MS = 50
 --- How long keys are held back for a prompt that the person has just asked for, so that `:RunCode<CR>y` works.
-local EXPECT_MS = 250
+local EXPECT_MS = 1000
 
 ---@class runcode.PromptEntry
 ---@field prompt runcode.Prompt
@@ -201,7 +201,7 @@ local function retry()
 end
 
 --- Brings the screen in line with the queue.
----@param inside? boolean The cursor was in a prompt that has just closed.
+---@param inside? boolean The focus needs no pause, as when the cursor was in a prompt that has just closed.
 ---@param wanted? runcode.PromptEntry The person is waiting for this one.
 function update(inside, wanted)
   local first = queue[1]
@@ -258,7 +258,9 @@ function M.ask(prompt, on_answer)
     place = place - 1
   end
   table.insert(queue, place, entry)
-  update(false, entry.asked and entry or nil)
+  -- A call of the Lua API right after a key comes from the person's own mapping. That is a guess, so keys are guarded.
+  local mapped = #queue == 1 and prompt.plan.caller == "user" and focus.just_acted() and focus.is_free()
+  update(mapped, entry.asked and entry or nil)
   return function()
     if remove(entry) then
       update()
