@@ -42,8 +42,8 @@ local totals = { passed = 0, failed = 0, skipped = 0 }
 local failures, running = {}, 0
 
 local function environment(home)
-  local env = vim.fn.environ()
-  env.NVIM, env.NVIM_APPNAME, env.NVIM_LISTEN_ADDRESS = nil, nil, nil
+  -- Emptied, not removed: in Neovim 0.10 `clear_env` drops every variable.
+  local env = { NVIM = "", NVIM_APPNAME = "", NVIM_LISTEN_ADDRESS = "" }
   for _, name in ipairs({ "CONFIG_HOME", "DATA_HOME", "STATE_HOME", "CACHE_HOME", "RUNTIME_DIR" }) do
     env["XDG_" .. name] = home .. "/" .. name:match("%u+"):lower()
     vim.fn.mkdir(env["XDG_" .. name], "p", tonumber("700", 8))
@@ -91,7 +91,7 @@ local function start(file)
   running = running + 1
   vim.system(
     { vim.v.progpath, "--clean", "-l", script, "--spec", file, report, only },
-    { env = environment(home), clear_env = true, timeout = FILE_TIMEOUT_MS, stdout = relay(), stderr = relay() },
+    { env = environment(home), timeout = FILE_TIMEOUT_MS, stdout = relay(), stderr = relay() },
     vim.schedule_wrap(function(exit)
       collect(file, report, exit)
       running = running - 1

@@ -53,7 +53,7 @@ function Inline.open(run)
     return nil
   end
   Inline.clear(buf, first, last)
-  local mark = vim.api.nvim_buf_set_extmark(buf, namespace, last - 1, 0, { invalidate = true })
+  local mark = anchors.mark(buf, namespace, last)
   local self =
     setmetatable({ pane = Scratch.new(run), buf = buf, mark = mark, rows = {}, total = 0, partial = {} }, Inline)
   self:render()
@@ -102,8 +102,7 @@ function Inline:render()
     local line = text.head(row[1], 4 * vim.o.columns):gsub("\t", "    ")
     return { { "▎ ", row[2] }, { line, row[2] } }
   end, rows)
-  local options = { id = self.mark, virt_lines = lines, invalidate = true }
-  vim.api.nvim_buf_set_extmark(self.buf, namespace, place[1], place[2], options)
+  anchors.mark(self.buf, namespace, place[1] + 1, { id = self.mark, virt_lines = lines })
   return place[1] + 1
 end
 

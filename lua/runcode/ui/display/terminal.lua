@@ -1,14 +1,13 @@
 -- The terminal display: a terminal buffer whose other end is the run's PTY.
+local Feed = require("runcode.ui.display.feed")
 local actions = require("runcode.ui.display.actions")
 local split = require("runcode.ui.display.split")
 local status = require("runcode.ui.status")
 
-local SCROLLBACK = 10000
-
 ---@class runcode.Terminal: runcode.Pane, runcode.Display
 ---@field run runcode.Run
 ---@field private started number
----@field private channel integer
+---@field private feed runcode.Feed
 ---@field private group integer
 ---@field private size? string
 ---@field private result? runcode.Result
@@ -43,7 +42,7 @@ function Terminal.open(run)
   split.add(self)
   -- The terminal takes its first size from the window, so that comes first.
   local win = split.offer(self)
-  self.channel = vim.api.nvim_open_term(self.buf, {
+  local channel = vim.api.nvim_open_term(self.buf, {
     force_crlf = false,
     on_input = function(_, _, _, data)
       local taken, problem = run:write(data)
@@ -52,7 +51,7 @@ function Terminal.open(run)
       end
     end,
   })
-  vim.bo[self.buf].scrollback = SCROLLBACK
+  self.feed = Feed.new(self.buf, channel)
 
   self.group = vim.api.nvim_create_augroup(("runcode.terminal.%d"):format(run.id), {})
   vim.api.nvim_create_autocmd({ "WinResized", "VimResized", "BufWinEnter", "TermEnter" }, {
@@ -99,9 +98,7 @@ end
 
 ---@param data string
 function Terminal:bytes(data)
-  if vim.api.nvim_buf_is_loaded(self.buf) then
-    pcall(vim.api.nvim_chan_send, self.channel, data)
-  end
+  self.feed:push(data)
 end
 
 ---@param result runcode.Result

@@ -1,0 +1,43 @@
+local editor = require("support.editor")
+local t = require("support")
+
+local CODE = { "x = 1", "def f():", "    input()", "    raise ValueError('no good')", "f()" }
+local DIAGNOSTICS = "vim.tbl_map(function(found) return found.lnum + 1 end, vim.diagnostic.get(vim.fn.bufnr('a b.py')))"
+
+t.before_each(function()
+  t.need("python3")
+end)
+
+t.test("an error becomes a diagnostic and a quickfix entry, until the next run", function()
+  local child = editor.open("a b.py", CODE)
+  editor.run(child, ":3,4RunCode! stdin=x<CR>")
+  t.eq(child:lua(DIAGNOSTICS), { 4 })
+  child:type(":RunCode errors<CR>")
+  t.matches(child:see("[Quickfix List]"), "a b.py|4[^\n]*no good")
+  editor.run(child, ":cclose<CR><C-w>t:1RunCode!<CR>")
+  t.eq(child:lua(DIAGNOSTICS), {})
+  editor.calm(child)
+end)
+
+t.test("errors follow lines that moved during the run, and <CR> jumps there", function()
+  local child = editor.open("a b.py", CODE)
+  child:type(":3,4RunCode!<CR>ggO# one<CR># two<Esc>")
+  child:see("# two")
+  child:wait("require('runcode.runs').last().plan ~= nil")
+  child:lua("require('runcode.runs').last():write('\\n')")
+  editor.ended(child)
+  t.eq(child:lua(DIAGNOSTICS), { 6 })
+  child:type("<C-w>j/ValueError: <CR><CR>")
+  child:wait("vim.fn.bufname() == 'a b.py' and vim.fn.line('.') == 6")
+  editor.calm(child)
+end)
+
+t.test("<CR> opens any file that the output names", function()
+  local child = t.child({ cwd = t.project({ ["src/b.c"] = "one\ntwo words\n" }) })
+  editor.run(child, ":RunCommand! echo nowhere:1; echo src/b.c:2:5: error<CR>")
+  child:type("<C-w>jgg<CR>")
+  child:see("names no place")
+  child:type("j<CR>")
+  child:wait("vim.fn.expand('%:t') == 'b.c'")
+  t.eq(child:lua("{ vim.api.nvim_win_get_cursor(0), #vim.api.nvim_list_wins() }"), { { 2, 4 }, 2 })
+end)

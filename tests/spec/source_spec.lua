@@ -1,0 +1,127 @@
+-- Choosing code. The runs are dry, so these tests see exactly what was chosen.
+local editor = require("support.editor")
+local t = require("support")
+
+local DRY = " dry_run=true<CR>"
+
+local function chosen(child, keys)
+  return select(2, editor.run(child, keys))
+end
+
+-- For keys that take no arguments: refuses at the prompt.
+local function refused(child, keys)
+  return chosen(child, keys .. "n")
+end
+
+t.test("a buffer, a range, a line and each kind of selection", function()
+  local child = editor.open("a.py", { "x = één(1)", "    longer(22)", "    z(3)" })
+  for _, case in ipairs({
+    { ":RunCode", "x = één(1)\n    longer(22)\n    z(3)\n", 1 },
+    { ":2,3RunCode", "    longer(22)\n    z(3)\n", 2 },
+    { "2G:RunCode line", "    longer(22)\n", 2 },
+    { "2GV:RunCode", "    longer(22)\n", 2 },
+    { "gg04lvl:RunCode", "éé\n", 1, 4 },
+    { ":1,1RunCode", "x = één(1)\n", 1 },
+    { ":%RunCode", "x = één(1)\n    longer(22)\n    z(3)\n", 1 },
+    { ":'<lt>,'>RunCode", "éé\n", 1, 4 },
+    { "gg$v04lo$:RunCode", "één(1)\n", 1, 4 },
+    { "2G^vj$:RunCode", "    longer(22)\n    z(3)\n", 2, 0 },
+    { "2G^<C-v>jl:RunCode", "lo\nz(\n", 2, 4 },
+    { "2G^<C-v>j$:RunCode", "longer(22)\nz(3)\n", 2, 4 },
+    { ":set selection=exclusive<CR>2G^vll:RunCode", "lo\n", 2, 4 },
+    { "ggccunsaved<Esc>:1RunCode", "unsaved\n", 1 },
+  }) do
+    local request = chosen(child, case[1] .. DRY)
+    t.eq({ request.code, request.origin.line, request.origin.column }, { case[2], case[3], case[4] }, case[1])
+    t.eq({ request.language, request.origin.path }, { "python", child.cwd .. "/a.py" })
+  end
+  t.contains(chosen(child, ":3RunCode" .. DRY).origin.context, "unsaved")
+  editor.calm(child)
+end)
+
+t.test("the maps work without the command, and the operator repeats", function()
+  local maps = [[
+    vim.keymap.set("n", "gx", "<Plug>(runcode-operator)")
+    vim.keymap.set("x", "gx", "<Plug>(runcode-run)")
+    vim.keymap.set("n", "gl", "<Plug>(runcode-line)")
+  ]]
+  local child = editor.open("a.sh", { "echo a", "echo b", "", "echo $(date) c" }, { init = maps })
+  child:cmd("delcommand RunCode")
+  t.eq(refused(child, "gxip").code, "echo a\necho b\n")
+  t.eq(refused(child, "G.").code, "echo $(date) c\n")
+  t.eq(refused(child, "f(gxi(").code, "date\n")
+  t.eq(refused(child, "gg0vegx").code, "echo\n")
+  t.eq(child:mode(), "n")
+  t.eq(refused(child, "jgl").code, "echo b\n")
+  editor.calm(child)
+end)
+
+t.test("a selection keeps the shell that its file names", function()
+  local child = editor.open("script", { "#!/usr/bin/env bash", "echo ${BASH_VERSION:+bash}" })
+  t.eq(editor.run(child, ":2RunCode!<CR>").stdout, "bash\n")
+end)
+
+t.test("cells, and run-and-advance", function()
+  local child = editor.open("a.py", { "a = 0", "# %% one", "b = 1", "# %%time", "#%%", "# %% three", "c = 3" })
+  t.eq(chosen(child, ":RunCode next" .. DRY).code, "a = 0\n")
+  t.eq(child:lua("vim.fn.line('.')"), 3)
+  local request = chosen(child, "k:RunCode cell" .. DRY)
+  t.eq({ request.code, request.origin.line }, { "b = 1\n# %%time\n", 3 })
+  child:type("5G:RunCode next<CR>")
+  child:see("no code to run")
+  t.eq(chosen(child, ":RunCode next" .. DRY).code, "c = 3\n")
+  t.eq(child:lua("vim.fn.line('.')"), 7)
+end)
+
+local DOCUMENT = {
+  "# Title",
+  "```{python}",
+  "import os",
+  "```",
+  "1. A step:",
+  "   ~~~~sh title=x",
+  "   cat <<E",
+  "     ~~~",
+  "   E",
+  "   ~~~~",
+  "```text",
+  "prose",
+  "```",
+  "> ````py",
+  "> if os:",
+  ">     print('```')",
+  "> ````",
+  "```",
+  "nameless",
+}
+
+t.test("in Markdown the fence under the cursor runs, in its own language", function()
+  local child = editor.open("a.md", DOCUMENT)
+  for _, case in ipairs({
+    { "2G:RunCode", "import os\n", "python", 3 },
+    { "10G:RunCode", "cat <<E\n  ~~~\nE\n", "sh", 7 },
+    { "15G:RunCode cell", "if os:\n    print('```')\n", "py", 15 },
+    { "16GV:RunCode", "    print('```')\n", "py", 16 },
+    { "3G$viw:RunCode", "os\n", "python", 3 },
+    { "1GV4G:RunCode", "import os\n", "python", 3 },
+    { "G:RunCode language=sh", "nameless\n", "sh", 19 },
+    { ":%RunCode language=python", "import os" .. ("\n"):rep(12) .. "if os:\n    print('```')\n", "python", 3 },
+  }) do
+    local request = chosen(child, case[1] .. DRY)
+    t.eq({ request.code, request.language, request.origin.line }, { case[2], case[3], case[4] }, case[1])
+  end
+  local context = chosen(child, "15G:RunCode" .. DRY).origin.context
+  t.contains(context, "import os")
+  t.lacks(context, "cat")
+  chosen(child, "7G:RunCode next" .. DRY)
+  t.eq(child:lua("vim.fn.line('.')"), 15)
+  for keys, complaint in pairs({
+    ["gg:"] = "not in a code fence",
+    ["G:"] = "names no language",
+    [":%"] = "several languages",
+  }) do
+    child:type(keys .. "RunCode<CR>")
+    child:see(complaint)
+  end
+  editor.calm(child)
+end)
