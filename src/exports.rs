@@ -217,7 +217,7 @@ fn tool_functions(exports: &Exports) -> mlua::Result<()> {
             let started = call.run.take().map(|(run, kind, request)| {
                 json!({
                     "id": state.keep(run, readers), "kind": kind, "request": request,
-                    "background": call.background, "is_input": call.is_input,
+                    "background": call.background, "quiet": call.is_input,
                 })
             });
             state.calls.borrow_mut().insert(number, call);

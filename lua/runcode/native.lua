@@ -17,7 +17,7 @@ local M = {}
 ---@field kind runcode.Kind
 ---@field request runcode.Request
 ---@field background boolean
----@field is_input boolean
+---@field quiet boolean
 
 --- Where a function can fail, it gives nil and the reason.
 ---@class runcode.Native

@@ -6,7 +6,7 @@ local M = {}
 ---@field type? string
 ---@field description? string
 ---@field enum? string[]
----@field minimum? integer
+---@field required? string[]
 ---@field items? runcode.Schema
 ---@field properties? table<string, runcode.Schema>
 ---@field additionalProperties? runcode.Schema|false

@@ -28,7 +28,7 @@ end
 ---@return runcode.Run
 function M.adopt(fields)
   local run = Run.new(fields)
-  if not run.is_input then
+  if not run.quiet then
     last = run
   end
   return run
@@ -45,7 +45,7 @@ end
 --- Sends a request through the gate. Raises an error that names the field if it is invalid.
 ---@param kind runcode.Kind
 ---@param request runcode.Request
----@param from { caller: runcode.Caller, source?: any }
+---@param from { caller: runcode.Caller, source?: any, quiet?: boolean }
 ---@param on_done? fun(result: runcode.Result)
 ---@return runcode.Run
 function M.start(kind, request, from, on_done)
@@ -71,6 +71,7 @@ function M.start(kind, request, from, on_done)
     request = fields,
     caller = from.caller,
     source = from.source,
+    quiet = from.quiet,
     display_name = request.display,
     on_done = on_done,
   })

@@ -58,7 +58,7 @@ end
 ---@param plan runcode.Plan
 function handlers.approved(run, plan)
   run.plan = plan
-  if run.is_input then
+  if run.quiet then
     return
   end
   if run.display_name and run.display_name ~= "none" then
@@ -86,7 +86,7 @@ local function finish(run, result)
   if run.display then
     protect("the display", run.display.finish, run.display, result)
   end
-  if not run.is_input then
+  if not run.quiet then
     protect("the display", function()
       require("runcode.ui.display").ended(run)
     end)

@@ -8,7 +8,7 @@ local native = require("runcode.native")
 ---@field caller runcode.Caller
 ---@field source? any Whatever the starter wants to remember of where the code came from.
 ---@field background? boolean A tool call that was answered when it started.
----@field is_input? boolean It only types into another run.
+---@field quiet? boolean No run of the person's: it gets no display and no event, and is not the last.
 ---@field plan? runcode.Plan Once it is approved.
 ---@field pid? integer Once it has started.
 ---@field step? { [1]: integer, [2]: integer } A script's statement, and of how many.

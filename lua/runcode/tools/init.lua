@@ -72,4 +72,13 @@ function M.call(name, arguments, on_reply)
   return { cancel = function() end }
 end
 
+--- A reply for a client that takes only text.
+---@param reply runcode.Reply
+---@return string
+function M.as_text(reply)
+  local pictures = #reply.content - 1
+  local note = pictures > 0 and ("\nThe person can see its pictures (%d); you can't."):format(pictures) or ""
+  return reply.content[1].text .. note
+end
+
 return M

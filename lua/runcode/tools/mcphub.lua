@@ -1,0 +1,27 @@
+-- The tools for mcphub.nvim, as its native server `runcode`.
+local tools = require("runcode.tools")
+
+local M = {}
+
+local SERVER = "runcode"
+
+--- Adds the server. A second call changes nothing.
+function M.setup()
+  local hub = require("mcphub")
+  for _, tool in ipairs(hub.is_native_server(SERVER) and {} or tools.list()) do
+    hub.add_tool(SERVER, {
+      name = tool.name,
+      description = tool.description,
+      inputSchema = tool.inputSchema,
+      -- Ours is the one prompt.
+      needs_confirmation_window = false,
+      handler = function(request, response)
+        tools.call(tool.name, request.params, function(reply)
+          response:send(reply)
+        end)
+      end,
+    })
+  end
+end
+
+return M
