@@ -37,12 +37,12 @@ vim.api.nvim_create_user_command("RunCode", function(command)
   local line = typed
   typed = nil
   require("runcode.commands").run_code(vim.tbl_extend("force", command, { typed = line }))
-end, { range = true, bang = true, nargs = "*", complete = lazily("complete_code"), desc = "Run code from the buffer" })
+end, { range = true, bang = true, nargs = "*", complete = lazily("complete_code"), desc = "runcode: run code" })
 
 vim.api.nvim_create_user_command(
   "RunCommand",
   lazily("run_command"),
-  { bang = true, nargs = "+", complete = lazily("complete_command"), desc = "Run a shell command" }
+  { bang = true, nargs = "+", complete = lazily("complete_command"), desc = "runcode: run a shell command" }
 )
 
 -- The maps do not go through :RunCode, which another plugin may have taken.

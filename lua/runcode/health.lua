@@ -125,7 +125,9 @@ local function check_clients(paths)
     health.warn("claudecode.nvim does not have the tools", "Load runcode.nvim at start-up, not on a command")
   end
   local program = paths.cli:find("^[%w/._-]+$") and paths.cli or vim.fn.shellescape(paths.cli)
-  health.info("To give Claude Code all of the tools, run:\nclaude mcp add --scope user runcode -- " .. program .. " mcp")
+  health.info(
+    "To give Claude Code all of the tools, run:\nclaude mcp add --scope user runcode -- " .. program .. " mcp"
+  )
 end
 
 function M.check()

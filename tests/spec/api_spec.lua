@@ -66,7 +66,8 @@ t.test("an invalid request raises an error that names the field", function()
 end)
 
 t.test("no argument to the native functions crashes the editor", function()
-  local values = { vim.NIL, false, -1, 2 ^ 70, 0 / 0, "", "\255", {}, { {} }, print, io.stdout, coroutine.create(print) }
+  local values =
+    { vim.NIL, false, -1, 2 ^ 70, 0 / 0, "", "\255", {}, { {} }, print, io.stdout, coroutine.create(print) }
   for name, native in pairs(require("runcode.native").get()) do
     for _, first in ipairs(name ~= "shutdown" and name ~= "next" and name ~= "configure" and values or {}) do
       for _, second in ipairs(values) do
@@ -84,10 +85,13 @@ t.test("the library can be loaded from a coroutine that is then collected", func
     collectgarbage(); collectgarbage()
   ]])
   for _ = 1, 3 do
-    t.eq(child:lua([[
+    t.eq(
+      child:lua([[
       collectgarbage()
       return require("runcode").execute_command({ command = "echo hi", confirm = false }):wait().stdout
-    ]]), "hi\n")
+    ]]),
+      "hi\n"
+    )
   end
 end)
 
@@ -127,7 +131,10 @@ end)
 t.test("the environment is the editor's as it is now, and the request's", function()
   r.run("true")
   t.setenv("RUNCODE_LATE", "set later")
-  t.eq(r.run({ command = 'echo "$RUNCODE_LATE $B $PAGER"', env = { B = "b", PAGER = "mine" } }).stdout, "set later b mine\n")
+  t.eq(
+    r.run({ command = 'echo "$RUNCODE_LATE $B $PAGER"', env = { B = "b", PAGER = "mine" } }).stdout,
+    "set later b mine\n"
+  )
   t.eq(r.run({ command = "echo ok", env = {} }).stdout, "ok\n")
 end)
 
@@ -216,7 +223,7 @@ end)
 
 t.test("with no UI, what needs a prompt is denied", function()
   local result = r.finish(runcode.execute_command({ command = "touch ran" }))
-  t.eq({ result.status, result.exit_code, vim.uv.fs_stat("ran") }, { "denied", nil, nil })
+  t.eq({ result.status, result.exit_code, vim.fn.filereadable("ran") }, { "denied", nil, 0 })
   t.contains(result.message, "nobody")
 end)
 
@@ -230,7 +237,10 @@ t.test("buffers reload after a run, unless they are modified", function()
   end)
   vim.api.nvim_buf_set_lines(buffers[2], 0, -1, true, { "mine" })
   r.run("for file in one two three; do echo changed > $file; done")
-  t.eq(vim.tbl_map(function(buffer)
-    return vim.api.nvim_buf_get_lines(buffer, 0, -1, true)[1]
-  end, buffers), { "changed", "mine", "changed" })
+  t.eq(
+    vim.tbl_map(function(buffer)
+      return vim.api.nvim_buf_get_lines(buffer, 0, -1, true)[1]
+    end, buffers),
+    { "changed", "mine", "changed" }
+  )
 end)

@@ -76,8 +76,13 @@ for _, ending in ipairs({ "qa!", "noautocmd qa!", "SIGKILL", "SIGTERM" }) do
     t.need("setsid")
     local temporary = t.project()
     local child = t.child({ env = { TMPDIR = temporary, SHELL = "/bin/sh" } })
-    local left = child:lua("require('runcode').execute_code({ code = ..., language = 'sh', confirm = false }):wait().stdout", STUBBORN)
-    child:lua("require('runcode').execute_command({ command = 'echo $$ >pid; exec yes', confirm = false, display = 'scratch' }).id")
+    local left = child:lua(
+      "require('runcode').execute_code({ code = ..., language = 'sh', confirm = false }):wait().stdout",
+      STUBBORN
+    )
+    child:lua(
+      "require('runcode').execute_command({ command = 'echo $$ >pid; exec yes', confirm = false, display = 'scratch' }).id"
+    )
     local flood = t.wait_for(function()
       return tonumber(t.read(child.cwd .. "/pid") or "")
     end)
@@ -176,7 +181,8 @@ t.test("a run's files are private, outside the project even if TMPDIR is not, an
 end)
 
 t.test("a terminal run has a terminal, takes input, and is captured", function()
-  local run = r.start({ command = "test -t 0 && test -t 2 && cat && printf '\\033[31mred\\033[0m\\n' >&2", display = "terminal" })
+  local run =
+    r.start({ command = "test -t 0 && test -t 2 && cat && printf '\\033[31mred\\033[0m\\n' >&2", display = "terminal" })
   run:write("typed\n")
   run:write(nil)
   local result = r.finish(run)

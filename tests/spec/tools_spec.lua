@@ -11,9 +11,12 @@ end)
 
 t.test("the registry lists each tool with a plain schema", function()
   local listed = tools.list()
-  t.eq(vim.tbl_map(function(tool)
-    return tool.name .. ":" .. table.concat(tool.inputSchema.required, ",")
-  end, listed), { "executeCode:code", "executeCommand:command", "readOutput:id", "sendInput:id,text", "stopRun:id" })
+  t.eq(
+    vim.tbl_map(function(tool)
+      return tool.name .. ":" .. table.concat(tool.inputSchema.required, ",")
+    end, listed),
+    { "executeCode:code", "executeCommand:command", "readOutput:id", "sendInput:id,text", "stopRun:id" }
+  )
   for _, tool in ipairs(listed) do
     t.ok(#tool.description > 40 and #tool.description < 4096, tool.name)
     for name, field in pairs(tool.inputSchema.properties) do
@@ -101,7 +104,8 @@ t.test("a long reply keeps both ends of both streams within 30,000 characters", 
 end)
 
 local function background(command, more)
-  local body, reply = r.call("executeCommand", vim.tbl_extend("force", { command = command, background = true }, more or {}))
+  local body, reply =
+    r.call("executeCommand", vim.tbl_extend("force", { command = command, background = true }, more or {}))
   t.eq({ body.status, reply.isError }, { "running", false })
   t.defer(function()
     require("runcode.runs").stop(body.id)

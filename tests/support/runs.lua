@@ -53,13 +53,14 @@ function M.begin_call(name, arguments)
   local call = require("runcode.tools").call(name, arguments, function(reply)
     replies[#replies + 1] = reply
   end)
-  return call, function()
-    t.wait_for(function()
-      return replies[1]
-    end, "the reply")
-    t.eq(#replies, 1)
-    return vim.json.decode(replies[1].content[1].text), replies[1]
-  end
+  return call,
+    function()
+      t.wait_for(function()
+        return replies[1]
+      end, "the reply")
+      t.eq(#replies, 1)
+      return vim.json.decode(replies[1].content[1].text), replies[1]
+    end
 end
 
 function M.call(name, arguments)

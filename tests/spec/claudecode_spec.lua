@@ -1,0 +1,135 @@
+-- The real claudecode.nvim, and the real Claude Code CLI against a scripted model.
+local t = require("support")
+
+local plugin = vim.env.RUNCODE_TEST_CLAUDECODE
+if not plugin then
+  t.skip("RUNCODE_TEST_CLAUDECODE does not name a checkout of claudecode.nvim")
+end
+
+local ADD = ("vim.opt.runtimepath:append(%q)\n"):format(plugin)
+local START = "require('claudecode').setup({ auto_start = true, log_level = 'error' })\n"
+local HAS_TOOL = "require('claudecode.tools.init').tools.executeCode ~= nil"
+
+local function editor(options)
+  return t.child(vim.tbl_extend("force", { env = { CLAUDE_CONFIG_DIR = t.project(), SHELL = "/bin/sh" } }, options))
+end
+
+t.test("the tools appear if it loads before us", function()
+  t.eq(editor({ init = ADD .. START }):lua(HAS_TOOL), true)
+end)
+
+t.test("the tools appear if it loads after us, even after a failed attempt", function()
+  local child = editor({})
+  t.eq(child:lua("(pcall(require, 'claudecode.tools.init'))"), false)
+  t.eq(child:lua(ADD .. START .. "return " .. HAS_TOOL), true)
+  t.eq(child:lua("package.loaded.runcode_native"), nil)
+end)
+
+t.test("the tools appear when lazy.nvim loads it on a command", function()
+  if not vim.env.RUNCODE_TEST_LAZY then
+    t.skip("RUNCODE_TEST_LAZY does not name a checkout of lazy.nvim")
+  end
+  local specs = {
+    { dir = t.root, build = false },
+    { dir = plugin, cmd = "ClaudeCodeStatus", main = "claudecode", opts = { log_level = "error" } },
+  }
+  local child = editor({
+    plugin = false,
+    init = ("vim.o.loadplugins = true; vim.opt.runtimepath:prepend(%q); require('lazy').setup(%s, { root = %q })"):format(
+      vim.env.RUNCODE_TEST_LAZY,
+      vim.inspect(specs),
+      t.project()
+    ),
+  })
+  t.eq(child:lua("package.loaded.claudecode"), nil)
+  child:cmd("ClaudeCodeStatus")
+  t.eq(child:lua("package.loaded['claudecode.tools.init'].tools.executeCode ~= nil"), true)
+end)
+
+t.test("tools.enabled = false registers nothing, whenever it is set", function()
+  local off = { tools = { enabled = false } }
+  t.eq(editor({ init = ADD .. START, setup = off }):lua(HAS_TOOL), false)
+  local child = editor({ init = ADD .. START })
+  child:lua("require('runcode').setup(...)", off)
+  t.eq(child:lua(HAS_TOOL), false)
+end)
+
+-- A WebSocket client of the editor's IDE server, for short messages.
+local function connect(child)
+  local state = child:lua("local s = require('claudecode.server.init').state; return { s.port, s.auth_token }")
+  local socket, received = vim.uv.new_tcp(), ""
+  socket:connect("127.0.0.1", state[1], function()
+    socket:read_start(function(_, data)
+      received = received .. (data or "")
+    end)
+    socket:write(table.concat({
+      "GET / HTTP/1.1",
+      "Host: 127.0.0.1",
+      "Upgrade: websocket",
+      "Connection: Upgrade",
+      "Sec-WebSocket-Version: 13",
+      "Sec-WebSocket-Key: " .. vim.base64.encode(("k"):rep(16)),
+      "x-claude-code-ide-authorization: " .. state[2],
+      "\r\n",
+    }, "\r\n"))
+  end)
+  local client = {}
+  function client.close()
+    return socket:is_closing() or socket:close()
+  end
+  function client.see(text)
+    t.wait_for(function()
+      return received:find(text, 1, true)
+    end, text)
+  end
+  function client.send(method, params, id)
+    local text = vim.json.encode({ jsonrpc = "2.0", id = id, method = method, params = params }) .. (" "):rep(126)
+    socket:write(string.char(0x81, 0xfe, math.floor(#text / 256), #text % 256, 0, 0, 0, 0) .. text)
+  end
+  t.defer(client.close)
+  client.see("101")
+  return client
+end
+
+local function start_sleeper(child, client, id)
+  local command = ("echo $$ >pid%d; exec sleep 600"):format(id)
+  client.send("tools/call", { name = "executeCommand", arguments = { command = command } }, id)
+  return t.wait_for(function()
+    return tonumber(t.read(child.cwd .. "/pid" .. id) or "")
+  end)
+end
+
+t.test("a cancel ends that call alone, and a disconnect ends the rest", function()
+  local child = editor({ init = ADD .. START, setup = { confirm = { agent = "never" } } })
+  child:cmd("ClaudeCodeStop")
+  child:cmd("ClaudeCodeStart")
+  local client = connect(child)
+  local first, second = start_sleeper(child, client, 1), start_sleeper(child, client, 2)
+  client.send("notifications/cancelled", { requestId = 1 })
+  client.see([[\"status\": \"cancelled\"]])
+  t.eq({ t.alive(first), t.alive(second) }, { false, true })
+  client.close()
+  t.wait_dead(second)
+end)
+
+t.test("stopping its server ends the calls", function()
+  local child = editor({ init = ADD .. START, setup = { confirm = { agent = "never" } } })
+  local pid = start_sleeper(child, connect(child), 1)
+  child:cmd("ClaudeCodeStop")
+  t.wait_dead(pid)
+end)
+
+t.test("Claude Code's executeCode prompts in the editor, and returns the output", function()
+  local wrapper, cli = vim.env.RUNCODE_TEST_WITH_CLAUDE, vim.env.RUNCODE_TEST_CLAUDE
+  if not (wrapper and cli) then
+    t.skip("RUNCODE_TEST_WITH_CLAUDE and RUNCODE_TEST_CLAUDE do not name Claude Code and its scripted model")
+  end
+  local calls = vim.json.encode({ { "mcp__ide__executeCode", { code = "print('hello world')" } } })
+  local session = t.root .. "/tests/support/claude_session.lua"
+  local argv = { wrapper, cli, calls, vim.v.progpath, "--clean", "-l", session, plugin }
+  local exit = vim.system(argv, { cwd = t.project(), timeout = 180000 }):wait()
+  t.eq(exit.code, 0, exit.stderr)
+  local seen = vim.json.decode(exit.stdout:match("([^\n]*)\n$"))
+  t.contains(seen.offered, "mcp__ide__executeCode")
+  t.contains(seen.results[1].content[1].text, [["output": "hello world\n", "error": ""]])
+end)
