@@ -102,8 +102,8 @@ impl Layout {
     }
 
     /// Keeps what these paths lead to from being written.
-    pub fn protect<'a>(&mut self, paths: impl Iterator<Item = &'a Path>) {
-        for path in existing(paths.map(Path::to_owned)) {
+    pub fn protect(&mut self, paths: Vec<PathBuf>) {
+        for path in existing(paths) {
             let near = path.parent().is_some_and(|parent| parent == self.root.join("node_modules"));
             match self.access(&path) {
                 _ if self.root.starts_with(&path) => {}

@@ -186,8 +186,8 @@ impl Sandbox {
         hint::explain(output, self)
     }
 
-    /// What has been made or replaced since [`Sandbox::new`] that other programs would run
-    /// outside the sandbox. Paths in the project are relative to it.
+    /// What has been made or replaced, since [`Sandbox::new`] or the last call, that other
+    /// programs would run outside the sandbox. Paths in the project are relative to it.
     pub fn planted(&self) -> Vec<PathBuf> {
         self.survey.changes()
     }

@@ -1,6 +1,6 @@
 //! Finding the files in a project that git, Neovim, a shell or Claude Code would run by themselves.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::io::Read;
@@ -36,7 +36,7 @@ pub struct Survey {
     /// Paths that count whatever their names, and may not exist yet.
     watched: Vec<PathBuf>,
     /// Shallowest first.
-    found: Vec<(PathBuf, Option<Identity>)>,
+    found: Mutex<Vec<(PathBuf, Option<Identity>)>>,
 }
 
 impl Survey {
@@ -48,26 +48,26 @@ impl Survey {
         let writable = |path: &Path| layout.access(&real(path)) == Access::Write;
         watched.retain(|path| writable(path) || path.parent().is_some_and(writable));
         let (root, cwd) = (layout.root(), real(spec.cwd));
-        let found = search(root, &cwd, &watched);
+        let found = Mutex::new(search(root, &cwd, &watched));
         Self { root: root.to_owned(), cwd, watched, found }
     }
 
     /// What to keep read-only.
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        let existing = self.found.iter().filter(|(_, identity)| identity.is_some());
-        existing.map(|(path, _)| path.as_path()).take(MAX_PROTECTED)
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
+        let existing = found.iter().filter(|(_, identity)| identity.is_some());
+        existing.map(|(path, _)| path.clone()).take(MAX_PROTECTED).collect()
     }
 
-    /// What is new, or is no longer the same file.
+    /// What is new since the last look, or is no longer the same file.
     pub fn changes(&self) -> Vec<PathBuf> {
-        let before: BTreeMap<_, _> = self.found.iter().map(|(path, id)| (path, id)).collect();
-        let mut now = search(&self.root, &self.cwd, &self.watched);
-        now.retain(|(path, id)| id.is_some() && before.get(path) != Some(&id));
-        let shown = |path: &PathBuf| path.strip_prefix(&self.root).unwrap_or(path).to_owned();
-        let mut changed: Vec<_> = now.iter().map(|(path, _)| shown(path)).collect();
-        changed.sort();
-        changed.dedup();
-        changed
+        let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
+        let now = search(&self.root, &self.cwd, &self.watched);
+        let before: BTreeMap<_, _> = std::mem::replace(&mut *found, now).into_iter().collect();
+        let changed =
+            found.iter().filter(|(path, id)| id.is_some() && before.get(path) != Some(id));
+        let shown = changed.map(|(path, _)| path.strip_prefix(&self.root).unwrap_or(path));
+        shown.collect::<BTreeSet<_>>().into_iter().map(Path::to_owned).collect()
     }
 }
 

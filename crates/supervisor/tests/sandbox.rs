@@ -37,7 +37,8 @@ fn a_program_keeps_its_descriptors_and_cannot_read_a_recorded_token() {
     if let (Err(error @ Error::Unavailable(_)), false) = (&sandbox, strict) {
         return eprintln!("skipped: {error}");
     }
-    let launch = sandbox.unwrap().wrap(&["sh", "-c", "cat token; cat <&3"].map(Into::into), env);
+    let sandbox = sandbox.unwrap();
+    let launch = sandbox.wrap(&["sh", "-c", "cat token; cat <&3; : > .envrc"].map(Into::into), env);
     let output = Command::new("/bin/sh")
         .args(["-c", "exec \"$@\" 3< note", "sh"])
         .args(launch.argv)
@@ -47,4 +48,6 @@ fn a_program_keeps_its_descriptors_and_cannot_read_a_recorded_token() {
         .output()
         .unwrap();
     assert_eq!(String::from_utf8_lossy(&output.stdout), "passed\n");
+    assert_eq!(sandbox.planted(), [std::path::Path::new(".envrc")]);
+    assert!(sandbox.planted().is_empty(), "a live interpreter's next run hears of it again");
 }
