@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # Keeps a loop that plots forever from filling the disk.
 MAX_FIGURES = 100
 _VALUE = "__runcode_value__"
-_BODY = "<fragment>"
+_BODY = "<module>"
 _ALLOW_AWAIT = 0x2000
 _COROUTINE = 0x80
 _GENERATOR = 0x20 | 0x200

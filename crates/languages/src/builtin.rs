@@ -1,73 +1,12 @@
 //! The built-in languages.
-//!
-//! Besides `{file}` and `{output}`, the texts of a row may hold `{dir}` (the run's own folder), `{cwd}`,
-//! `{root}`, `{folder}` (the buffer's), `{itself}` (the buffer's file, else `{file}`), `{name}` (what errors
-//! call the code), `{lines}` (a copy of the code at its true lines) and the word `{more}` (see [`Shaped`]).
 
 use crate::drivers::{self, driver};
 use crate::errors::Mark;
-use crate::lex::{Syntax, syntaxes};
-use crate::shape::{self, Job, Shaped};
+use crate::lex::syntaxes;
+use crate::row::{OTHER, Row};
 use crate::source::Numbering;
-use crate::{Program, Shell, imports};
+use crate::{Shell, imports, shape};
 
-type Pairs = &'static [(&'static str, &'static str)];
-
-/// A built-in language.
-#[derive(Debug)]
-pub(crate) struct Row {
-    pub name: &'static str,
-    /// Other filetypes, fence labels, and programs that a `#!` line may name.
-    pub aliases: &'static [&'static str],
-    /// The first is the one that source files get.
-    pub extensions: &'static [&'static str],
-    pub compile: &'static [&'static str],
-    pub run: &'static [&'static str],
-    /// What the word `{file}` becomes in a command that names one of the space-separated `programs`.
-    pub launch: &'static [&'static str],
-    pub programs: &'static str,
-    /// The drivers that `launch` names. With them comes `runcode_job`, which tells them about the code.
-    pub files: Pairs,
-    pub env: Pairs,
-    /// Caches, for when the home folder is read-only.
-    pub sandboxed_env: Pairs,
-    pub shell: Option<Shell>,
-    pub syntax: &'static Syntax,
-    /// A `#!` line is only a comment to it.
-    pub keeps_shebang: bool,
-    pub imports: Option<&'static imports::Rules>,
-    pub shape: fn(&Job) -> Shaped,
-    pub numbering: Numbering,
-    /// The path in the directives of `numbering`.
-    pub called: &'static str,
-    /// What else to change in its errors.
-    pub marks: &'static [(&'static str, Mark)],
-    /// Fits the commands to the project.
-    pub adapt: fn(&Job, &mut Program),
-}
-
-/// What a row has unless it says otherwise, and all that a language from the options has.
-pub(crate) const OTHER: Row = Row {
-    name: "",
-    aliases: &[],
-    extensions: &[],
-    compile: &[],
-    run: &["{output}"],
-    launch: &["{file}"],
-    programs: "",
-    files: &[],
-    env: &[],
-    sandboxed_env: &[],
-    shell: None,
-    syntax: &syntaxes::UNKNOWN,
-    keeps_shebang: false,
-    imports: None,
-    shape: shape::plain,
-    numbering: Numbering::Padding,
-    called: "",
-    marks: &[],
-    adapt: |_, _| {},
-};
 const POSIX: Row = Row {
     shell: Some(Shell::Posix),
     syntax: &syntaxes::SHELL,
@@ -87,6 +26,27 @@ const NODE: Row = Row {
     ..OTHER
 };
 
+const LINE_DIRECTIVE: Numbering = Numbering::Directive("#line {line} \"{path}\"");
+#[rustfmt::skip]
+const C_FAMILY: Row = Row {
+    launch: &[
+        "-g1", "-iquote", "{folder}", "-idirafter", "{root}", "-I{root}/include",
+        "-fmacro-prefix-map={lines}={name}", "{file}", "{more}", "{dir}/runcode_unbuffer.c",
+    ],
+    programs: "cc gcc clang c++ g++ clang++",
+    files: &[driver!("runcode_unbuffer.c")],
+    syntax: &syntaxes::C,
+    imports: Some(&imports::headers::RULES),
+    numbering: LINE_DIRECTIVE,
+    called: "{lines}",
+    // The linker's heading names a temporary file.
+    marks: &[(".o: in function `", Mark::Wrapper)],
+    ..OTHER
+};
+pub(crate) const UTF8_LOCALE: &str =
+    if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
+
+#[rustfmt::skip]
 pub(crate) static BUILTIN: &[Row] = &[
     Row {
         name: "python",
@@ -150,21 +110,70 @@ pub(crate) static BUILTIN: &[Row] = &[
         keeps_shebang: true,
         ..OTHER
     },
-    Row { name: "ruby", aliases: &["rb"], extensions: &["rb"], run: &["ruby", "{file}"], ..OTHER },
-    Row { name: "perl", aliases: &["pl"], extensions: &["pl"], run: &["perl", "{file}"], ..OTHER },
-    Row { name: "php", extensions: &["php"], run: &["php", "{file}"], ..OTHER },
+    Row {
+        name: "ruby",
+        aliases: &["rb"],
+        extensions: &["rb"],
+        run: &["ruby", "{file}"],
+        launch: &["-Eutf-8", "{dir}/runcode_main.rb"],
+        programs: "ruby",
+        files: &[driver!("runcode_main.rb")],
+        syntax: &syntaxes::RUBY,
+        imports: Some(&imports::others::RUBY),
+        marks: &[("{dir}/runcode_main.rb:", Mark::Wrapper), ("<compiled>'", Mark::Becomes("<main>'"))],
+        ..OTHER
+    },
+    Row {
+        name: "perl",
+        aliases: &["pl", "perl5"],
+        extensions: &["pl", "pm"],
+        run: &["perl", "{file}"],
+        launch: &["-I{folder}", "-I{folder}/lib", "-I{root}/lib", "{file}"],
+        programs: "perl",
+        env: &[("PERL_BADLANG", "0")],
+        syntax: &syntaxes::PERL,
+        imports: Some(&imports::others::PERL),
+        shape: shape::scripts::perl,
+        numbering: LINE_DIRECTIVE,
+        called: "{itself}",
+        ..OTHER
+    },
+    Row {
+        name: "php",
+        extensions: &["php"],
+        run: &["php", "{file}"],
+        launch: &["-ddisplay_errors=stderr", "-dlog_errors=0", "-doutput_buffering=0", "{file}"],
+        programs: "php",
+        syntax: &syntaxes::PHP,
+        imports: Some(&imports::others::PHP),
+        shape: shape::scripts::php,
+        ..OTHER
+    },
     Row {
         name: "r",
         aliases: &["rscript"],
         extensions: &["R"],
         run: &["Rscript", "{file}"],
+        launch: &["{dir}/runcode_main.R"],
+        programs: "Rscript",
+        files: &[driver!("runcode_main.R")],
+        syntax: &syntaxes::R,
+        imports: Some(&imports::others::R),
+        adapt: shape::scripts::utf8_locale,
         ..OTHER
     },
     Row {
         name: "julia",
         aliases: &["jl"],
         extensions: &["jl"],
-        run: &["julia", "{file}"],
+        run: &["julia", "--startup-file=no", "--project=@.", "{file}"],
+        launch: &["{dir}/runcode_main.jl"],
+        programs: "julia",
+        files: &[driver!("runcode_main.jl")],
+        env: &[("JULIA_STACKTRACE_CONTRACT_HOMEDIR", "false")],
+        syntax: &syntaxes::JULIA,
+        imports: Some(&imports::others::JULIA),
+        adapt: shape::scripts::julia_depot,
         ..OTHER
     },
     Row {
@@ -172,48 +181,103 @@ pub(crate) static BUILTIN: &[Row] = &[
         aliases: &["golang"],
         extensions: &["go"],
         compile: &["go", "build", "-o", "{output}", "{file}"],
+        sandboxed_env: &[("GOCACHE", "{dir}/go-cache")],
+        syntax: &syntaxes::GO,
+        shape: shape::go::shape,
+        numbering: Numbering::Directive("//line {path}:{line}:1"),
+        // Go would rewrite a real path as a relative one.
+        called: "/runcode/{name}",
+        marks: &[("# command-line-arguments", Mark::Wrapper)],
+        adapt: shape::go::adapt,
         ..OTHER
     },
     Row {
         name: "rust",
         aliases: &["rs"],
         extensions: &["rs"],
-        compile: &["rustc", "--edition=2021", "-o", "{output}", "{file}"],
+        compile: &["rustc", "--edition=2021", "--color=never", "-o", "{output}", "{file}"],
+        syntax: &syntaxes::RUST,
+        imports: Some(&imports::others::RUST),
+        shape: shape::rust::shape,
         ..OTHER
     },
     Row {
         name: "c",
         extensions: &["c"],
-        compile: &["cc", "-o", "{output}", "{file}", "-lm"],
-        ..OTHER
+        compile: &["cc", "-o", "{output}", "{file}", "-lm", "-pthread"],
+        shape: shape::c::c,
+        ..C_FAMILY
     },
     Row {
         name: "cpp",
-        aliases: &["c++"],
-        extensions: &["cpp"],
-        compile: &["c++", "-o", "{output}", "{file}"],
+        aliases: &["c++", "cxx", "cc"],
+        extensions: &["cpp", "cc", "cxx"],
+        compile: &["c++", "-std=gnu++2a", "-o", "{output}", "{file}", "-pthread"],
+        shape: shape::c::cpp,
+        ..C_FAMILY
+    },
+    Row {
+        name: "java",
+        extensions: &["java"],
+        compile: &[
+            "javac", "-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "-proc:none", "-sourcepath",
+            "{sources}", "-d", "{output}", "{file}",
+        ],
+        run: &[
+            "java", "-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8", "-Dstderr.encoding=UTF-8", "-cp",
+            "{output}{classpath}", "{main}",
+        ],
+        syntax: &syntaxes::JAVA,
+        imports: Some(&imports::others::JAVA),
+        shape: shape::java::shape,
+        marks: &[("{file_name}", Mark::Lasting)],
+        adapt: shape::scripts::utf8_locale,
         ..OTHER
     },
-    Row { name: "java", extensions: &["java"], run: &["java", "{file}"], ..OTHER },
     Row {
         name: "haskell",
-        aliases: &["hs"],
+        aliases: &["hs", "runghc", "runhaskell"],
         extensions: &["hs"],
         run: &["runghc", "{file}"],
+        launch: &["--ghc-arg=-i{folder}", "--ghc-arg=-i{root}/src", "{file}"],
+        programs: "runghc runhaskell",
+        // It can't print what its locale can't encode, and a locale that is not installed is ASCII.
+        env: &[("LC_ALL", UTF8_LOCALE)],
+        syntax: &syntaxes::HASKELL,
+        imports: Some(&imports::others::HASKELL),
+        shape: shape::functional::haskell,
+        numbering: Numbering::Directive("{-# LINE {line} \"{path}\" #-}"),
+        called: "{lines}",
         ..OTHER
     },
     Row {
         name: "ocaml",
         aliases: &["ml"],
         extensions: &["ml"],
-        run: &["ocaml", "{file}"],
+        // The interpreter can't tell the line of an exception.
+        compile: &["ocamlc", "-g", "-I", "{dir}", "-o", "{output}", "{more}", "{file}"],
+        env: &[("OCAMLRUNPARAM", "b")],
+        syntax: &syntaxes::OCAML,
+        imports: Some(&imports::others::OCAML),
+        shape: shape::functional::ocaml,
+        numbering: Numbering::Directive("# {line} \"{path}\""),
+        called: "{lines}",
         ..OTHER
     },
     Row {
         name: "elixir",
-        aliases: &["exs"],
-        extensions: &["exs"],
-        run: &["elixir", "{file}"],
+        aliases: &["exs", "ex"],
+        extensions: &["exs", "ex"],
+        run: &["elixir", "--erl", "+fnu", "{file}"],
+        launch: &["{dir}/runcode_main.exs"],
+        programs: "elixir",
+        files: &[driver!("runcode_main.exs")],
+        // Or a crash would leave a dump in the project.
+        env: &[("ERL_CRASH_DUMP_SECONDS", "0")],
+        syntax: &syntaxes::ELIXIR,
+        imports: Some(&imports::others::ELIXIR),
+        shape: shape::functional::elixir,
+        marks: &[("runcode_main.exs:", Mark::Wrapper), (": Code.require_file/", Mark::Wrapper)],
         ..OTHER
     },
     Row {
@@ -221,14 +285,32 @@ pub(crate) static BUILTIN: &[Row] = &[
         aliases: &["tclsh"],
         extensions: &["tcl"],
         run: &["tclsh", "{file}"],
+        launch: &["{dir}/runcode_main.tcl"],
+        programs: "tclsh",
+        files: &[driver!("runcode_main.tcl")],
+        syntax: &syntaxes::TCL,
+        imports: Some(&imports::others::TCL),
         ..OTHER
     },
-    Row { name: "awk", extensions: &["awk"], run: &["awk", "-f", "{file}"], ..OTHER },
+    Row {
+        name: "awk",
+        aliases: &["gawk", "mawk", "nawk"],
+        extensions: &["awk"],
+        run: &["awk", "-f", "{file}"],
+        syntax: &syntaxes::AWK,
+        shape: shape::scripts::awk,
+        adapt: shape::scripts::unbuffer,
+        ..OTHER
+    },
     Row {
         name: "sql",
-        aliases: &["sqlite"],
+        aliases: &["sqlite", "sqlite3"],
         extensions: &["sql"],
-        run: &["sqlite3", "-bail", ":memory:", ".read {file}"],
+        run: &["sqlite3", "-batch", "-bail", ":memory:", ".read '{file}'"],
+        marks: &[
+            ("Parse error near", Mark::Becomes("Parse error in {name} near")),
+            ("Runtime error near", Mark::Becomes("Runtime error in {name} near")),
+        ],
         ..OTHER
     },
 ];

@@ -1,6 +1,6 @@
 //! Fills in the placeholders of a language's commands.
 
-use crate::builtin::Row;
+use crate::row::Row;
 
 /// The values of placeholders.
 #[derive(Debug)]

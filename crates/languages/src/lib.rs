@@ -8,8 +8,6 @@
 //! can't be told those lines, an [`ErrorMap`] corrects what it prints. `builtin` says which of these
 //! parts each language uses.
 
-#![allow(dead_code)]
-
 mod builtin;
 mod command;
 pub mod drivers;
@@ -19,6 +17,7 @@ mod lex;
 mod prepare;
 mod program;
 mod project;
+mod row;
 mod shape;
 mod snippet;
 mod source;

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use crate::builtin::{OTHER, Row};
 use crate::command::Placeholders;
 use crate::errors::{Mark, Rules};
 use crate::project::Project;
+use crate::row::{OTHER, Row};
 use crate::shape::Job;
 use crate::snippet::{Snippet, clean};
 use crate::source::{LineMap, Numbering};
@@ -28,8 +28,7 @@ fn with_job<T>(
     let row = language.row.unwrap_or(&OTHER);
     let code = clean(code, row.keeps_shebang);
     let snippet = Snippet::new(row.syntax, &code, origin);
-    let context =
-        origin.and_then(|origin| origin.context.as_deref()).filter(|_| row.imports.is_some());
+    let context = origin.and_then(|origin| origin.context.as_deref());
     let context = context.map(|context| clean(context, false));
     let context = context.as_deref().map(|context| Snippet::new(row.syntax, context, None));
     let project = Project::new(site, origin);
@@ -88,7 +87,7 @@ pub fn prepare(
         let itself = project.file.map_or(Ok(file.as_str()), text)?;
         let [folder, cwd, root] =
             [project.folder, site.cwd, site.root].map(|path| path.to_str().unwrap_or("."));
-        let values = vec![
+        let mut values = vec![
             ("{file}", file.as_str()),
             ("{output}", &output),
             ("{dir}", dir),
@@ -99,11 +98,14 @@ pub fn prepare(
             ("{lines}", &lines_file),
             ("{name}", &name),
         ];
+        values.extend(shaped.values.iter().map(|(key, value)| (*key, value.as_str())));
+        values.push(("{file_name}", &file_name));
         let fill = Placeholders { values, more: &shaped.more };
 
         let called = fill.text(row.called).replace(['\n', '"', '\\'], "/");
         let (code, lines) = shaped.source.render(row.numbering, &called);
         let mut files = vec![(file_name.clone(), code)];
+        files.extend(shaped.files.iter().cloned());
         if row.called == "{lines}" {
             // The compiler quotes its errors from the file that the directives name.
             let as_written =
@@ -122,7 +124,9 @@ pub fn prepare(
 
         let mut marks = lasting_names(job, &name, &file_name);
         marks.push((format!("{dir}/"), Mark::Becomes("")));
-        marks.extend([file.clone(), called].map(|path| (path, Mark::Temporary)));
+        marks.push((file.clone(), Mark::Temporary));
+        marks
+            .push((called, if row.called == "{itself}" { Mark::Lasting } else { Mark::Temporary }));
         // Some toolchains shorten a path that is under the working or the home folder.
         let home = project.var("HOME").and_then(|home| home.to_str()).unwrap_or(cwd);
         let shortened = [cwd, home].into_iter().zip(["", "~/"]).filter_map(|(base, short)| {
@@ -149,7 +153,9 @@ pub fn prepare(
 /// The names under which an interpreter may have compiled the code.
 fn lasting_names(job: &Job, name: &str, file_name: &str) -> Vec<(String, Mark)> {
     let path = job.project.file.map_or_else(|| job.project.folder.join(file_name), Path::to_owned);
-    [name, &path.to_string_lossy()].map(|name| (name.to_owned(), Mark::Lasting)).to_vec()
+    let relative = path.strip_prefix(job.project.site.cwd).unwrap_or(&path);
+    let names = [name, &path.to_string_lossy(), &relative.to_string_lossy()];
+    names.map(|name| (name.to_owned(), Mark::Lasting)).to_vec()
 }
 
 fn error_map(name: String, mut marks: Vec<(String, Mark)>, lines: LineMap) -> ErrorMap {

@@ -57,12 +57,10 @@ impl<'a> Snippet<'a> {
         }
     }
 
-    pub fn line_of(&self, token: &Token) -> u32 {
-        self.line + token.line
-    }
-
-    pub fn last_line(&self) -> u32 {
-        self.line + self.code.lines().count().saturating_sub(1) as u32
+    /// The least indentation of a line that has code.
+    pub fn margin(&self) -> usize {
+        let starts = self.tokens.iter().filter(|token| token.first);
+        starts.map(|token| self.column_of(token)).min().unwrap_or(0)
     }
 
     /// What comes before `offset` on its line.
@@ -128,10 +126,10 @@ impl<'a> Snippet<'a> {
             let unselected = if line == self.line { self.column } else { 0 };
             let indent =
                 " ".repeat((self.left_of(start).len() + unselected).min(MAX_COLUMN as usize));
-            // An insertion where two runs meet belongs to the first.
-            let own = edits.partition_point(|(edit, _)| start > 0 && edit.end <= start);
+            // An insertion where two runs meet belongs to the second.
+            let own = edits.partition_point(|(edit, _)| end == self.code.len() || edit.start < end);
             let mut source = Source::default();
-            source.code(indent + &self.edited(start..end, &edits[own..]), line);
+            source.code(indent + &self.edited(start..end, &edits[..own]), line);
             runs.push((*key, source));
             line += self.code[start..end].matches('\n').count() as u32;
             start = end;

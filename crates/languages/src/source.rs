@@ -10,6 +10,8 @@ struct Piece {
     line: Option<u32>,
     /// Whether the prompt shows it. Only what stops buffering and the like is left out.
     shown: bool,
+    /// Whether blank lines may be put before it.
+    padded: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -27,16 +29,34 @@ pub(crate) enum Numbering {
 impl Source {
     /// Adds text that begins at a true line.
     pub fn code(&mut self, text: impl Into<String>, line: u32) {
-        self.0.push(Piece { text: text.into(), line: Some(line), shown: true });
+        self.0.push(Piece { text: text.into(), line: Some(line), shown: true, padded: true });
+    }
+
+    /// The same as [`Self::code`], but with no blank lines before it in the file.
+    pub fn unpadded(&mut self, text: &str, line: u32) {
+        self.0.push(Piece { text: text.to_owned(), line: Some(line), shown: true, padded: false });
+    }
+
+    pub fn scaffolding(text: &str) -> Self {
+        let mut source = Self::default();
+        source.scaffold(text);
+        source
+    }
+
+    /// Takes up to `width` spaces off the first line.
+    pub fn unindent_first(&mut self, width: usize) {
+        if let Some(Piece { text, .. }) = self.0.first_mut() {
+            text.drain(..text.bytes().take(width).take_while(|&byte| byte == b' ').count());
+        }
     }
 
     pub fn scaffold(&mut self, text: impl Into<String>) {
-        self.0.push(Piece { text: text.into(), line: None, shown: true });
+        self.0.push(Piece { text: text.into(), line: None, shown: true, padded: true });
     }
 
     /// Adds text that only sets up the program's streams or its idea of where it is.
     pub fn plumbing(&mut self, text: impl Into<String>) {
-        self.0.push(Piece { text: text.into(), line: None, shown: false });
+        self.0.push(Piece { text: text.into(), line: None, shown: false, padded: true });
     }
 
     /// Adds to the end of the last line, if there is one.
@@ -46,6 +66,11 @@ impl Source {
 
     pub fn append(&mut self, other: Self) {
         self.0.extend(other.0);
+    }
+
+    /// The same pieces with other texts, which must have as many lines.
+    pub fn map(&self, change: impl Fn(&str) -> String) -> Self {
+        Self(self.0.iter().map(|piece| Piece { text: change(&piece.text), ..*piece }).collect())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -77,7 +102,10 @@ impl Source {
                     _ = writeln!(text, "{}", directive.replace("{path}", path));
                 }
                 Numbering::Padding => {
-                    let missing = piece.line.map_or(0, |line| line.saturating_sub(next));
+                    let missing = piece
+                        .line
+                        .filter(|_| piece.padded)
+                        .map_or(0, |line| line.saturating_sub(next));
                     text.extend(std::iter::repeat_n('\n', missing as usize));
                     next += missing;
                     spans.push(Span { from: next, count, line, is_code: piece.line.is_some() });
@@ -91,6 +119,18 @@ impl Source {
             nearest = if piece.line.is_some() { line + count - 1 } else { nearest };
         }
         (text, LineMap(spans))
+    }
+}
+
+impl Extend<Self> for Source {
+    fn extend<I: IntoIterator<Item = Self>>(&mut self, sources: I) {
+        self.0.extend(sources.into_iter().flat_map(|source| source.0));
+    }
+}
+
+impl FromIterator<Self> for Source {
+    fn from_iter<I: IntoIterator<Item = Self>>(sources: I) -> Self {
+        Self(sources.into_iter().flat_map(|source| source.0).collect())
     }
 }
 
@@ -124,6 +164,10 @@ impl LineMap {
             let within = line.saturating_sub(span.from).min(span.count - 1);
             span.line + if span.is_code { within } else { 0 }
         })
+    }
+
+    pub fn covers(&self, line: u32) -> bool {
+        self.span(line).is_some_and(|span| (span.from..span.from + span.count).contains(&line))
     }
 
     pub fn is_scaffolding(&self, line: u32) -> bool {

@@ -6,7 +6,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::builtin::{BUILTIN, Row};
+use crate::builtin::BUILTIN;
+use crate::row::Row;
 
 /// The language of code that names none.
 const DEFAULT: &str = "python";

@@ -82,6 +82,10 @@ fn is_message(line: &str) -> bool {
         "[signal ",
         "panic(",
         "Calls:",
+        "Raised ",
+        "Re-raised ",
+        "Called from ",
+        "ERROR: ParseError",
     ];
     let is_quotation =
         line.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').starts_with('|');
@@ -102,8 +106,17 @@ pub(super) fn find(name: &str, output: &str) -> Vec<Diagnostic> {
         let Some((at, message)) = message(&lines, index, &place) else { continue };
         let message: String = message.trim().chars().take(MAX_MESSAGE).collect();
         let severity = severity(&format!("{} {message}", place.before));
+        let label =
+            ["error: ", "warning: ", "note: "].iter().find_map(|label| message.strip_prefix(label));
+        let message = label.unwrap_or(&message).to_owned();
         let diagnostic = Diagnostic { line: place.line, column: place.column, message, severity };
-        let is_repeat = found.iter().any(|(_, other)| *other == diagnostic);
+        // A toolchain may go on about a line, or name it again in a trace.
+        let goes_on = |(last, other): &(usize, Diagnostic)| {
+            other.line == place.line && place.column.is_none() && index <= last + 3
+        };
+        let is_repeat =
+            found.last().is_some_and(|last| goes_on(last) && last.1.severity == severity)
+                || found.iter().any(|(_, other)| *other == diagnostic);
         match found.last_mut() {
             // The innermost frame is the one nearest to the message.
             Some((last, outer)) if *last == at && at > index => *outer = diagnostic,
@@ -131,25 +144,33 @@ fn message<'a>(lines: &[&'a str], index: usize, place: &Place<'a>) -> Option<(us
             .find(|(_, line)| !is_indented(line) && is_message(line))
             .map(|(at, line)| (at, *line))
     };
-    let is_frame =
-        is_indented(text) || text.starts_with('#') || before.starts_with("in expression");
+    let is_frame = is_indented(text) || text.starts_with('#') || before.ends_with("in file \"");
     let said = place.after.trim();
     if before == "File \"" {
         below(&|line| !is_indented(line) && (is_message(line) || line.contains("Error")))
+    } else if before == "# Error @" {
+        below(&|line| line.contains("── "))
+            .and_then(|(at, line)| Some((at, line.rsplit_once("── ")?.1)))
     } else if before.starts_with("thrown in") || before.starts_with("from") && !is_frame {
         None
-    } else if is_frame && !before.contains("error:") || before.ends_with("from file \"") {
+    } else if is_frame && !before.contains("error:") {
         above()
     } else if let Some(message) = [" at", " in"].iter().find_map(|word| before.strip_suffix(word)) {
+        let message = if text.contains(" near line ") { said } else { message };
         if message.ends_with("panicked") { below(&is_message) } else { Some((index, message)) }
-    } else if said.is_empty() && before.is_empty() {
+    } else if said.is_empty() && before.is_empty() && !text.contains(" (line ") {
         below(&|line| line.contains("Error") && !is_indented(line)).or_else(|| below(&is_message))
     } else if said.is_empty() {
         above()
     } else if said.trim_end_matches(':') == "error" || said.starts_with("error: [") {
         below(&is_message).map(|(at, line)| (at, line.trim_start_matches([' ', '•'])))
     } else {
-        Some((index, said))
+        // gawk quotes the code first, and then points at it.
+        let pointer = lines
+            .get(index + 1)
+            .and_then(|next| next.split_once("  ^ "))
+            .filter(|(left, _)| left.contains(':'));
+        Some(pointer.map_or((index, said), |(_, message)| (index + 1, message)))
     }
 }
 

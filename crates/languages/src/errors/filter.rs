@@ -10,7 +10,7 @@ use super::{Mark, Rules, leading_number, line_number, starts_name};
 /// The most of an unfinished line that is held back, whatever the program prints.
 const MAX_HELD: usize = 8192;
 /// How the frames of a stack trace begin, after their indentation.
-const FRAMES: [&[u8]; 4] = [b"at ", b"from ", b"(", b"File "];
+const FRAMES: [&[u8]; 4] = [b"at ", b"from ", b"(", b"--> "];
 
 /// Rewrites a stream of errors.
 #[derive(Debug)]
@@ -21,12 +21,14 @@ pub struct ErrorFilter {
     held: Vec<u8>,
     /// The lines are part of rustc's quotation of the code, which numbers them.
     in_excerpt: bool,
+    /// What was last passed on ends within a word, so a name that comes next is only the end of one.
+    in_word: bool,
 }
 
 impl ErrorFilter {
     pub(super) fn new(rules: Arc<Rules>) -> Self {
         let finders = rules.marks.iter().map(|(text, _)| Finder::new(text).into_owned()).collect();
-        Self { rules, finders, held: Vec::new(), in_excerpt: false }
+        Self { rules, finders, held: Vec::new(), in_excerpt: false, in_word: false }
     }
 
     /// Appends to `out` as much of the stream as is settled.
@@ -87,7 +89,7 @@ impl ErrorFilter {
     fn may_change(&self, tail: &[u8]) -> bool {
         let text = tail.trim_ascii_start();
         let is_frame = text.len() < tail.len()
-            && tail.starts_with(b"\t") | tail.starts_with(b"  ")
+            && !tail.starts_with(b"\r")
             && FRAMES.iter().any(|frame| text.starts_with(frame) || frame.starts_with(text));
         !self.finders.is_empty()
             && (is_frame
@@ -107,6 +109,7 @@ impl ErrorFilter {
             out.extend_from_slice(&text[at..start]);
             at = self.rewrite_gutter(text, start..end, out);
 
+            self.in_word &= start == 0;
             let (kept, mut is_wrapper) = (out.len(), false);
             loop {
                 // The leftmost mark, and of those the first, which is the longest.
@@ -129,6 +132,7 @@ impl ErrorFilter {
             at = at.max(end);
         }
         out.extend_from_slice(&text[at..]);
+        self.in_word = if text.is_empty() { self.in_word } else { !starts_name(text) };
     }
 
     /// Writes what a mark becomes, and says how much of the text after it that used up.
@@ -143,7 +147,11 @@ impl ErrorFilter {
         let (kind, place) = (&rules.marks[mark].1, line_number(after));
         match kind {
             Mark::Temporary => out.extend_from_slice(rules.name.as_bytes()),
-            Mark::Lasting if place.is_some() && starts_name(before) => {
+            Mark::Lasting
+                if place.is_some()
+                    && starts_name(before)
+                    && !(self.in_word && before.is_empty()) =>
+            {
                 out.extend_from_slice(rules.name.as_bytes());
             }
             Mark::Becomes(text) => {
@@ -156,7 +164,9 @@ impl ErrorFilter {
                 return 0;
             }
         }
-        let Some((line, digits)) = place else { return 0 };
+        // A lasting name with another line means the file itself, and not the selection from it.
+        let is_ours = |(line, _): &(u32, _)| *kind == Mark::Temporary || rules.lines.covers(*line);
+        let Some((line, digits)) = place.filter(is_ours) else { return 0 };
         *is_wrapper |=
             rules.lines.is_scaffolding(line) && before.trim_ascii_start().starts_with(b"at ");
         self.in_excerpt = before.ends_with(b"--> ");

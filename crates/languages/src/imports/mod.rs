@@ -1,5 +1,7 @@
 //! Picks from a buffer the imports that a selection needs.
 
+pub(crate) mod headers;
+pub(crate) mod others;
 pub(crate) mod scripts;
 mod uses;
 
@@ -20,6 +22,8 @@ pub(crate) struct Rules {
     pub members: &'static str,
     /// Whether `{ word: ` names a key.
     pub keys: bool,
+    /// Whether a variable is declared by putting its type before it.
+    pub typed: bool,
     /// The words that need no import.
     pub known: &'static str,
 }
@@ -34,6 +38,8 @@ pub(crate) struct Item {
     pub hints: Vec<String>,
     /// It may give other names too, so it is taken if the selection has one that nothing explains.
     pub open: bool,
+    /// Other items may give its names too, as Python's `a.b` and `a.c` both give `a`.
+    pub shared: bool,
     /// It changes how the code is read, so it is always taken.
     pub always: bool,
 }

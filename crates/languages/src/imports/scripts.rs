@@ -10,6 +10,7 @@ pub static PYTHON: Rules = Rules {
     find: python,
     members: ".",
     keys: false,
+    typed: false,
     known: "False None True and as assert async await break class continue def del elif else except \
         finally for from global if import in is lambda nonlocal not or pass raise return try while \
         with yield abs all any bool bytes chr dict dir divmod enumerate filter float format getattr \
@@ -17,8 +18,9 @@ pub static PYTHON: Rules = Rules {
         print range repr reversed round set sorted str sum super tuple type zip self __name__ \
         __file__ Exception KeyError TypeError ValueError f r b",
 };
-pub static JAVASCRIPT: Rules = Rules { find: javascript, members: ".", keys: true, known: "" };
-pub static LUA: Rules = Rules { find: lua, members: ". :", keys: false, known: "" };
+pub static JAVASCRIPT: Rules =
+    Rules { find: javascript, members: ".", keys: true, typed: false, known: "" };
+pub static LUA: Rules = Rules { find: lua, members: ". :", keys: false, typed: false, known: "" };
 
 fn python(context: &Snippet, _: &Project) -> Vec<Import> {
     let (statements, mut imports, mut index) = (lines(&context.tokens), Vec::new(), 0);
@@ -80,9 +82,7 @@ fn python_import(statement: &[Token]) -> Option<Import> {
         }
         [star] if star.text == "*" => Item::open("*"),
         [.., by, alias] if by.text == "as" => Item::named(part.joined(), alias.text),
-        [_, _, .., last] => {
-            Item { hints: vec![last.text.to_owned()], ..Item::named(part.joined(), part.text(0)) }
-        }
+        [_, _, ..] => Item { shared: true, ..Item::named(part.joined(), part.text(0)) },
         _ => Item::named(part.joined(), part.text(0)),
     };
     Some(Import::new(

@@ -4,14 +4,12 @@ use std::collections::BTreeSet;
 
 use super::{Import, Item, Rules};
 use crate::lex::{Kind, Token, Tokens, listed};
+use crate::shape::c;
 use crate::snippet::Snippet;
 
 /// Words that, in one language or another, come before a name that is being declared.
 const DECLARERS: &str = "const let var local my our def fn func function class struct enum trait \
     interface record for defmodule sub proc";
-/// Words that come before a name that is being used.
-const USERS: &str = "return new in of if elif else while not and or is await yield throw raise case \
-    print assert typeof instanceof extends implements throws with from except del then do using when";
 
 #[derive(Debug)]
 pub(crate) struct Uses {
@@ -28,11 +26,11 @@ pub(crate) struct Uses {
 impl Uses {
     pub fn new(rules: &Rules, snippet: &Snippet, own: &[Import]) -> Self {
         let mut declared = declared(snippet);
-        let margin = margin(snippet);
+        let margin = snippet.margin();
         let outermost = own
             .iter()
             .filter(|import| import.line == 0 || snippet.left_of(import.start).len() <= margin);
-        let items = outermost.flat_map(|import| &import.items).filter(|item| item.hints.is_empty());
+        let items = outermost.flat_map(|import| &import.items).filter(|item| !item.shared);
         declared.extend(items.flat_map(|item| item.names.clone()));
 
         let (mut wanted, mut words, mut local) =
@@ -45,7 +43,10 @@ impl Uses {
                 if listed(DECLARERS, before) && after == "(" {
                     parameters_end = tokens.closer(index + 1);
                 }
-                if may_declare(tokens, index) || index < parameters_end && listed("( , *", before) {
+                if may_declare(tokens, index)
+                    || rules.typed && c::is_declared(tokens, index)
+                    || index < parameters_end && listed("( , *", before)
+                {
                     local.insert(token.text);
                 }
                 let is_key =
@@ -56,8 +57,11 @@ impl Uses {
             }
         }
         let known: BTreeSet<_> = rules.known.split_ascii_whitespace().collect();
-        let is_unknown =
-            |name: &&String| !local.contains(name.as_str()) && !known.contains(name.as_str());
+        let is_unknown = |name: &&String| {
+            !name.starts_with("__")
+                && !local.contains(name.as_str())
+                && !known.contains(name.as_str())
+        };
         Self {
             unexplained: wanted.iter().filter(is_unknown).cloned().collect(),
             wanted,
@@ -70,12 +74,10 @@ impl Uses {
     pub fn take(&mut self, item: &Item) -> bool {
         let hinted = item.hints.iter().any(|hint| self.words.contains(hint));
         let named = item.names.iter().any(|name| self.wanted.contains(name));
-        // An item with both, such as Python's `a.b`, is one of several that give its name.
-        let shared = !item.hints.is_empty() && item.text.contains('.') && !item.names.is_empty();
-        let taken = item.always || if shared { named } else { named || hinted };
+        let taken = item.always || named || hinted;
         for name in item.names.iter().filter(|_| taken) {
             self.unexplained.remove(name);
-            if !shared {
+            if !item.shared {
                 self.wanted.remove(name);
             }
         }
@@ -94,27 +96,16 @@ impl Uses {
     }
 }
 
-fn margin(snippet: &Snippet) -> usize {
-    let starts = snippet.tokens.iter().filter(|token| token.first);
-    starts.map(|token| snippet.column_of(token)).min().unwrap_or(0)
-}
-
 /// Whether the word looks like a variable or parameter that is being introduced, at any level.
 fn may_declare(tokens: &[Token], index: usize) -> bool {
-    let typed = index
-        .checked_sub(1)
-        .map(|index| &tokens[index])
-        .is_some_and(|before| before.is_word() && !before.among(USERS) && !tokens[index].first);
-    let ends = listed("= ; , ) [ ( { :", tokens.text(index + 1));
     listed(DECLARERS, tokens.before(index))
         || tokens.before(index) == "as"
         || listed("= := <-", tokens.text(index + 1))
-        || typed && ends
 }
 
 /// The names that get a value at the outermost level before anything reads them.
 fn declared(snippet: &Snippet) -> BTreeSet<String> {
-    let (tokens, margin) = (&snippet.tokens[..], margin(snippet));
+    let (tokens, margin) = (&snippet.tokens[..], snippet.margin());
     let (mut declared, mut seen, mut outermost) = (BTreeSet::new(), BTreeSet::new(), true);
     for (index, token) in tokens.iter().enumerate() {
         if token.first && token.depth == 0 {

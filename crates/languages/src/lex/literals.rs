@@ -1,6 +1,6 @@
 //! The tokens that a table of quotes can't describe. Each function may move on and still give `None`.
 
-use super::{Kind, Lexer, Quote, is_word};
+use super::{Kind, Lexer, Quote, Token, is_word};
 
 /// Bounds the search for the end of something that may not be a literal at all.
 const LOOKAHEAD: usize = 2000;
@@ -302,4 +302,44 @@ pub fn php(lexer: &mut Lexer) -> Option<Kind> {
             return Some(Kind::Text);
         }
     }
+}
+
+/// `(* "*)" *)`: a comment in which strings count.
+pub fn ocaml_comment(lexer: &mut Lexer) -> Option<Kind> {
+    lexer.expect("(*")?;
+    let mut depth = 1;
+    while depth > 0 && !lexer.rest().is_empty() {
+        if lexer.eat("*)") {
+            depth -= 1;
+        } else if lexer.eat("(*") {
+            depth += 1;
+        } else if !lexer.eat("'\"'") && lexer.bump() == Some('"') {
+            lexer.read_string(&plain("\""));
+        }
+    }
+    Some(Kind::Skip)
+}
+
+/// `"{name}"`, whose names a macro may capture.
+pub fn rust_format(lexer: &mut Lexer) -> Option<Kind> {
+    let start = lexer.at;
+    lexer.expect("\"")?;
+    lexer.read_string(&plain("\""));
+    let string = &lexer.code[start..lexer.at];
+    for (at, _) in string.match_indices('{').filter(|&(at, _)| !string[..at].ends_with('{')) {
+        let rest = &string[at + 1..];
+        let (text, after) = rest.split_at(rest.find(|c| !is_word(c)).unwrap_or(0));
+        if text.starts_with(char::is_alphabetic) && after.starts_with([':', '}']) {
+            let (start, line) = (start + at + 1, lexer.counted.1);
+            lexer.lexed.embedded.push(Token {
+                kind: Kind::Word,
+                text,
+                start,
+                line,
+                depth: 0,
+                first: true,
+            });
+        }
+    }
+    Some(Kind::Text)
 }

@@ -91,8 +91,7 @@ pub static GO: Syntax =
     Syntax { quotes: &[line("\""), line("'"), raw("`")], specials: &[read::number], ..SLASHES };
 pub static RUST: Syntax = Syntax {
     comments_nest: true,
-    quotes: &[long("\"", &[])],
-    specials: &[read::rust_raw, read::character],
+    specials: &[read::rust_format, read::rust_raw, read::character],
     ..SLASHES
 };
 pub static C: Syntax = Syntax {
@@ -111,11 +110,9 @@ pub static HASKELL: Syntax = Syntax {
     specials: &[read::haskell, read::character],
 };
 pub static OCAML: Syntax = Syntax {
-    block_comment: Some(("(*", "*)")),
-    comments_nest: true,
     quotes: &[long("\"", &[])],
     word_extras: "'",
-    specials: &[read::ocaml_raw, read::character],
+    specials: &[read::ocaml_comment, read::ocaml_raw, read::character],
     ..NONE
 };
 pub static ELIXIR: Syntax = Syntax {

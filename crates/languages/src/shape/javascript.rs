@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript: tells a module from a script, and finds the last expression.
 
-use super::{Job, Shaped, outside_functions};
+use super::braces::own_returns;
+use super::{Job, Shaped};
 use crate::lex::{Kind, Token, Tokens};
 use crate::snippet::insert;
 
@@ -25,7 +26,7 @@ pub fn shape(job: &Job) -> Shaped {
 
     // A script is run as a function's body, but a module has no `return` of its own.
     let body = &statements[last_import.map_or(0, |index| index + 1)..];
-    let wrap = module && !exports && returns(tokens) && !body.is_empty();
+    let wrap = module && !exports && !own_returns(tokens).is_empty() && !body.is_empty();
     let last = statements.last().filter(|statement| is_expression(statement));
     let build = |valued: bool| {
         let (mut source, mut edits) = (job.imports.clone(), Vec::new());
@@ -68,18 +69,6 @@ pub fn shape(job: &Job) -> Shaped {
 
 pub fn is_import(statement: &[Token]) -> bool {
     statement.text(0) == "import" && !["(", ".", ":"].contains(&statement.text(1))
-}
-
-fn returns(tokens: &[Token]) -> bool {
-    let opens_body = |index: usize| match tokens.before(index) {
-        ")" => {
-            let head = tokens.before(tokens.opener(index - 1));
-            !["if", "for", "await", "while", "switch", "catch", "with"].contains(&head)
-        }
-        other => !["else", "try", "catch", "finally", "do", ":", ";", "{", ""].contains(&other),
-    };
-    let is_return = |&index: &usize| tokens[index].text == "return" && tokens.before(index) != ".";
-    outside_functions(tokens, opens_body).iter().any(is_return)
 }
 
 /// The word that says what kind of statement this is.

@@ -1,8 +1,15 @@
 //! Turns a fragment into a whole program, in each language that needs more than its imports.
 
+pub(crate) mod braces;
+pub(crate) mod c;
+pub(crate) mod functional;
+pub(crate) mod go;
+pub(crate) mod java;
 pub(crate) mod javascript;
 pub(crate) mod lua;
 pub(crate) mod python;
+pub(crate) mod rust;
+pub(crate) mod scripts;
 pub(crate) mod shell;
 
 use crate::lex::{Kind, Token};
@@ -42,6 +49,10 @@ pub(crate) struct Shaped {
     pub stem: Option<String>,
     /// The words that `{more}` stands for in a command.
     pub more: Vec<String>,
+    /// The row's own placeholders.
+    pub values: Vec<(&'static str, String)>,
+    /// More files for the run's folder.
+    pub files: Vec<(String, String)>,
 }
 
 impl From<Source> for Shaped {
@@ -79,4 +90,26 @@ pub(crate) fn outside_functions(
         }
     }
     outside
+}
+
+/// The tokens of a statement or an argument that come before the one at `index` and are as deep as it.
+///
+/// With `by_line`, a line break ends a statement.
+pub(crate) fn head_of<'a>(tokens: &[Token<'a>], index: usize, by_line: bool) -> Vec<Token<'a>> {
+    /// No head is longer, and a long list must not be read again for each of its items.
+    const REACH: usize = 400;
+    let (depth, mut head) = (tokens[index].depth, Vec::new());
+    for at in (0..index).rev().take(REACH).filter(|&at| tokens[at].depth <= depth) {
+        let token = tokens[at];
+        let ends_block = token.text == "}" && tokens[at - at.min(1)].text != "{";
+        if token.depth < depth || token.text == ";" || ends_block {
+            break;
+        }
+        head.push(token);
+        if by_line && token.first && token.kind != Kind::Close {
+            break;
+        }
+    }
+    head.reverse();
+    head
 }

@@ -1,6 +1,11 @@
 //! Tests of the crate through its public API, with each language's real toolchain.
 #![cfg(unix)]
-#![allow(dead_code, clippy::unwrap_used, clippy::expect_used)]
+#![allow(clippy::unwrap_used, clippy::expect_used)]
 
+mod cases;
+mod filter;
+mod project;
+mod properties;
 mod scenarios;
 mod support;
+mod table;

@@ -94,6 +94,7 @@ fn check(language: &str, scenario: &str) -> Result<(), String> {
         "{failed:?}\n{source}\n-> {:?} {:?} {:?} {:?}\n{stderr}",
         outcome.code, outcome.stdout, outcome.value, outcome.diagnostics
     );
+    println!("{language} {report}");
     if failed.is_empty() { Ok(()) } else { Err(report) }
 }
 
@@ -130,4 +131,22 @@ scenarios! {
     sh: "posix",
     bash: "posix" "bash",
     zsh: "posix",
+    fish: "fish",
+    ruby: "ruby",
+    perl: "perl",
+    php: "php",
+    r: "r",
+    julia: "julia",
+    go: "go",
+    rust: "rust",
+    c: "c",
+    cpp: "cpp",
+    java: "java",
+    haskell: "haskell",
+    ocaml: "ocaml",
+    elixir: "elixir",
+    tcl: "tcl",
+    awk: "awk",
+    sql: "sql",
+
 }

@@ -3,22 +3,24 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
-use std::io::Write;
+use std::io::{PipeWriter, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use runcode_languages::{
     Diagnostic, IMAGES_DIR, Origin, Program, Site, Table, VALUE_FILE, prepare,
 };
 
-const PATIENCE: Duration = Duration::from_secs(180);
+const PATIENCE: Duration = Duration::from_secs(90);
 
 /// Says that a test lacks a program, past the harness's capture of output.
 pub fn skip(what: &str) {
     assert!(std::env::var("RUNCODE_TEST_STRICT").as_deref() != Ok("1"), "{what} is missing");
-    writeln!(std::io::stderr(), "skipped: {what} is missing").unwrap();
+    std::io::stderr().write_all(format!("skipped: {what} is missing\n").as_bytes()).unwrap();
 }
 
 pub fn has_toolchain(language: &str) -> bool {
@@ -90,10 +92,12 @@ impl Bench {
         for (name, text) in &program.files {
             fs::write(self.dir.join(name), text).unwrap();
         }
-        let [input, out, err] = ["in", "out", "err"].map(|name| self.scratch.path().join(name));
+        let input = self.scratch.path().join("input");
         fs::write(&input, stdin).unwrap();
-        let (stdout, stderr) = (fs::File::create(&out).unwrap(), fs::File::create(&err).unwrap());
-        let read = |path: &Path| String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();
+        // Pipes, since programs choose their buffering by what they write to.
+        let [(stdout, out, out_reader), (stderr, err, err_reader)] = [(); 2].map(|()| collector());
+        let read =
+            |bytes: &Mutex<Vec<u8>>| String::from_utf8_lossy(&bytes.lock().unwrap()).into_owned();
 
         let mut code = Some(0);
         for words in program.compile.iter().chain([&program.run]) {
@@ -118,8 +122,10 @@ impl Bench {
             };
         }
 
+        drop((stdout, stderr));
+        [out_reader, err_reader].into_iter().for_each(|reader| reader.join().unwrap());
         let (mut filter, mut filtered) = (program.errors.filter(), Vec::new());
-        filter.push(&fs::read(&err).unwrap(), &mut filtered);
+        filter.push(&err.lock().unwrap(), &mut filtered);
         filter.flush(&mut filtered);
         let stderr = String::from_utf8_lossy(&filtered).into_owned();
         Outcome {
@@ -134,6 +140,19 @@ impl Bench {
             stderr,
         }
     }
+}
+
+fn collector() -> (PipeWriter, Arc<Mutex<Vec<u8>>>, JoinHandle<()>) {
+    let ((mut reader, writer), bytes) =
+        (std::io::pipe().unwrap(), Arc::<Mutex<Vec<u8>>>::default());
+    let shared = Arc::clone(&bytes);
+    let thread = std::thread::spawn(move || {
+        let mut buffer = [0; 4096];
+        while let Ok(count @ 1..) = reader.read(&mut buffer) {
+            shared.lock().unwrap().extend_from_slice(&buffer[..count]);
+        }
+    });
+    (writer, bytes, thread)
 }
 
 /// Every file under a folder, sorted.

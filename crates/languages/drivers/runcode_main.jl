@@ -1,0 +1,32 @@
+# Runs the fragment in this folder as the main script, with the scopes that its lines had in a function.
+let
+    _, source, itself, folder = String.(split(read(joinpath(@__DIR__, "runcode_job"), String), '\x1f'))
+    is(node, heads...) = node isa Expr && node.head in heads
+    defines(node) = is(node, :function, :->, :macro, :quote, :module) ||
+        is(node, :(=)) && is(node.args[1], :call, :where)
+    returns(node) = node isa Expr && !defines(node) &&
+        (node.head == :return || !is(node, :macrocall) && any(returns, node.args))
+    outermost(node) = is(node, :using, :import, :struct, :abstract, :const, :module, :macro, :error, :incomplete)
+    # A loop may then assign to the variables around it.
+    soft(node) = is(node, :for, :while, :try, :if, :block) ?
+        Expr(:block, Expr(:softscope, true), node) : is(node, :toplevel) ? Expr(:toplevel, map(soft, node.args)...) : node
+
+    Core.eval(Base, :(PROGRAM_FILE = $itself))
+    task_local_storage()[:SOURCE_PATH] = joinpath(folder, basename(itself))
+    push!(LOAD_PATH, folder)
+    code = Meta.parseall(read(source, String); filename = itself)
+    if returns(code)
+        body = Expr(:block, filter(!outermost, code.args)...)
+        code = Expr(:toplevel, filter(outermost, code.args)..., Expr(:call, Expr(:->, Expr(:tuple), body)))
+    end
+    try
+        Core.eval(Main, soft(code))
+    catch problem
+        frames = stacktrace(catch_backtrace())
+        last = something(findlast(frame -> String(frame.file) == itself, frames), 0)
+        print(stderr, "ERROR: ")
+        Base.invokelatest(showerror, stderr, problem, frames[1:last])
+        println(stderr)
+        exit(1)
+    end
+end

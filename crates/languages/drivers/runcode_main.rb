@@ -1,0 +1,16 @@
+# Runs the fragment in this folder as the main script.
+lambda do
+  _, source, itself, folder = File.read(File.join(__dir__, "runcode_job"), encoding: "UTF-8").split("\x1f")
+  text = File.read(source, encoding: "UTF-8")
+  $stdout.sync = true
+  $PROGRAM_NAME = itself
+  $LOAD_PATH.push(folder, File.join(folder, "lib"), File.expand_path("lib"))
+  if (ending = text.b.index(/^__END__$/))
+    Object.const_set(:DATA, File.open(source, encoding: "UTF-8").tap { |data| data.seek(ending + 8) })
+  end
+  # The second path is the one that require_relative and __dir__ start from.
+  home = itself == source ? File.join(folder, File.basename(source)) : itself
+  RubyVM::InstructionSequence.compile(text, itself, home)
+rescue SyntaxError => error
+  abort(error.message)
+end.call.eval
