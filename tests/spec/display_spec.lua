@@ -54,6 +54,17 @@ t.test("runs at the same time keep their own output", function()
   t.eq(windows(child), 2)
 end)
 
+t.test("Claude's output leaves the person's window alone, and r asks as Claude", function()
+  local child = t.child({ setup = { allow = { "echo" } } })
+  editor.run(child, ":RunCommand! echo mine<CR><C-w>j")
+  child:wait("vim.bo.filetype == 'runcode'")
+  editor.ended(child, editor.agent(child, "echo theirs") - 1)
+  t.eq(editor.output(child), { "mine" })
+  editor.run(child, "]rr")
+  child:see("Claude · $ echo theirs")
+  t.eq(child:lua("{ vim.fn.bufname(), require('runcode.runs').last().caller }"), { "runcode://output/3", "agent" })
+end)
+
 t.test("a flood leaves a bounded buffer that ends with the last line", function()
   local child = t.child()
   for _, flood in ipairs({ "seq 400000", "seq 400000 >&2", "seq 2000000 | tr -d '\\n'; echo" }) do

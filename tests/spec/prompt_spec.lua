@@ -114,6 +114,17 @@ t.test("s is offered only where it can work", function()
   t.eq(child:wait("answers[1] and answers"), { "sandbox" })
 end)
 
+t.test("s runs it in the sandbox", function()
+  t.need("bwrap")
+  local outside = t.project()
+  local child = shell({ ("echo in > inside; echo out > %s/outside"):format(outside) })
+  child:type(":RunCode<CR>")
+  editor.ready(child)
+  child:type("s")
+  editor.ended(child)
+  t.eq({ t.read(child.cwd .. "/inside"), t.read(outside .. "/outside") }, { "in\n" })
+end)
+
 t.test("names the session, kernel and target, and says when the sandbox is left", function()
   local child = shell()
   show(child, { session = "work", session_live = true, kernel = "ir", target = "gpu", leaves_sandbox = true })
@@ -142,7 +153,7 @@ end)
 
 t.test("says when there is more than fits, and scrolls to it", function()
   local child = shell(nil, { columns = 60, lines = 16 })
-  for _, padding in ipairs({ ("\n"):rep(200), (" "):rep(5000), ("\t"):rep(500) }) do
+  for _, padding in ipairs({ ("\n"):rep(200), (" "):rep(20000), ("\t"):rep(500) }) do
     show(child, { source = "echo start" .. padding .. "BURIED" })
     t.lacks(child:see("↓"), "BURIED")
     child:type("G")

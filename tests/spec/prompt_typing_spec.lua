@@ -61,11 +61,12 @@ t.test("typing goes on undisturbed, and Insert mode comes back", function()
 end)
 
 t.test("the cursor comes back to the middle of a line, also in Replace mode", function()
-  for keys, expected in pairs({ wi = "one _two", wR = "one _wo" }) do
-    local child = start(keys, keys:sub(2))
+  for keys, expected in pairs({ wi = "one _two", wR = "one _wo", wcw = "one _\n" }) do
+    local mode = keys == "wR" and "R" or "i"
+    local child = start(keys, mode)
     editor.agent(child, "true")
     t.eq(answer(child, "n").status, "denied")
-    child:wait_mode(keys:sub(2))
+    child:wait_mode(mode)
     child:type("_")
     child:see(expected)
   end
@@ -109,6 +110,7 @@ for name, case in pairs({
   ["the command-line window"] = { "q:", "n", "yy:q<CR>" },
   ["an operator"] = { "y", "no", "y" },
   ["a selection"] = { "ve", "v", "y" },
+  ["an insert into a block"] = { "<C-v>I", "i", "y<Esc>" },
   ["a recording"] = { "qa", "n", "yyq" },
 }) do
   t.test("it waits for the end of " .. name, function()

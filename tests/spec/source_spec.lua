@@ -61,6 +61,12 @@ t.test("a selection keeps the shell that its file names", function()
   t.eq(editor.run(child, ":2RunCode!<CR>").stdout, "bash\n")
 end)
 
+t.test("a bad byte outside the selection does not matter", function()
+  local child = editor.open("a.sh", { "echo é", "# x" })
+  child:lua([[vim.api.nvim_buf_set_lines(0, 1, 2, true, { "# \255\0" })]])
+  t.eq(editor.run(child, ":1RunCode!<CR>").stdout, "é\n")
+end)
+
 t.test("cells, and run-and-advance", function()
   local child = editor.open("a.py", { "a = 0", "# %% one", "b = 1", "# %%time", "#%%", "# %% three", "c = 3" })
   t.eq(chosen(child, ":RunCode next" .. DRY).code, "a = 0\n")

@@ -1,6 +1,7 @@
 -- Turns a region of the current buffer into code, with its language and where it came from.
 local anchors = require("runcode.source.anchor")
 local fences = require("runcode.source.fence")
+local text = require("runcode.ui.text")
 
 local M = {}
 
@@ -101,6 +102,21 @@ function M.cell()
   return require("runcode.source.region").cell(vim.fn.line("."))
 end
 
+--- The text to take imports from. A bad byte elsewhere in the buffer must not keep a selection from running.
+---@param lines string[]
+---@return string
+local function context_of(lines)
+  local kept, bytes = {}, 0
+  for row, line in ipairs(lines) do
+    bytes = bytes + #line + 1
+    if bytes > MAX_CONTEXT_BYTES then
+      break
+    end
+    kept[row] = text.is_valid(line) and line or line:gsub("[%z\128-\255]", "?")
+  end
+  return table.concat(kept, "\n")
+end
+
 ---@param region? runcode.Region Default: the whole buffer, or in a document the fence under the cursor.
 ---@param language? string Default: the buffer's or the fence's.
 ---@return runcode.Piece
@@ -113,7 +129,7 @@ function M.piece(region, language)
     region, language = region or { first = 1, last = #lines }, language or buffer_language(lines)
   end
   local first, last = math.max(1, region.first), region.last
-  -- In a line from getregion() or the buffer, a newline stands for NUL.
+  -- In a line from getregion(), a newline stands for NUL.
   local code = table.concat(
     vim.tbl_map(function(line)
       return (line:gsub("\n", "\0"))
@@ -126,10 +142,12 @@ function M.piece(region, language)
 
   local name = vim.api.nvim_buf_get_name(buf)
   local path = name ~= "" and vim.bo.buftype == "" and not name:find("^%a[%w+.-]+://") and name or nil
+  if not text.is_valid(name) then
+    name, path = text.reveal(name), nil
+  end
   local origin = { name = name ~= "" and name or "[No Name]", path = path, line = first, column = region.column }
   if region.lines or first > 1 or last < #lines then
-    local context = table.concat(lines, "\n")
-    origin.context = #context > MAX_CONTEXT_BYTES and context:sub(1, MAX_CONTEXT_BYTES):match("^.*\n") or context
+    origin.context = context_of(lines)
   end
   while last > first and not lines[last]:find("%S") do
     last = last - 1

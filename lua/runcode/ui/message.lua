@@ -8,13 +8,22 @@ local MAX_CELLS = 600
 
 local FLASH_MS = 4000
 
+--- Shortens a line, but keeps a remedy such as "Run :RunCode build" at its end.
+---@param line string
+---@param width integer
+---@return string
+local function shorten(line, width)
+  local tail = line:match(" %a+ :RunCode %a+$") or ""
+  return text.fit(line:sub(1, #line - #tail), width - #tail) .. tail
+end
+
 --- Shows a line for a moment in a float, for a screen on which the command line cannot hold it.
 ---@param line string
 ---@param group? string
 local function flash(line, group)
   local windows = require("runcode.ui.windows")
   local buf = windows.buffer()
-  windows.write(buf, 0, -1, { text.fit(line, vim.o.columns) })
+  windows.write(buf, 0, -1, { shorten(line, vim.o.columns) })
   local place = { relative = "editor", row = vim.o.lines - 1, col = 0, width = vim.o.columns, height = 1 }
   local look = { style = "minimal", border = "none", focusable = false, noautocmd = true }
   local ok, win = pcall(vim.api.nvim_open_win, buf, false, vim.tbl_extend("error", place, look))
@@ -38,7 +47,7 @@ local function echo(line, group)
     return flash(line, group)
   end
   vim.cmd.redraw()
-  local shown = text.fit(line, vim.v.echospace - 1)
+  local shown = shorten(line, vim.v.echospace - 1)
   if shown ~= line then
     -- For :messages to have it whole. A redraw in the same command takes back the hit-enter prompt.
     local more = vim.o.more

@@ -21,6 +21,13 @@ local MAX_ABOVE = { bytes = 240, rows = 4 }
 ---@field code string[]
 ---@field below runcode.PlanRow[]
 
+--- A plan as it lies in a buffer.
+---@class runcode.PlanRows
+---@field lines string[]
+---@field first integer The code's first row, from 1.
+---@field last integer
+---@field numbers (integer|"")[] For each of the code's rows, its line's number, or "" if it continues a line.
+
 ---@param words string[]
 ---@return string
 local function command_line(words)
@@ -135,32 +142,46 @@ function M.describe(plan, reasons, label)
   return { above = above, code = #code > 0 and code or { "" }, below = below }
 end
 
+--- Moves the rows that every plan has below the code.
+---@param described runcode.PlanText
+function M.code_first(described)
+  local above, below = {}, {}
+  for _, row in ipairs(described.above) do
+    local routine = row.group == "RuncodeMuted" or (not row.group and row.label ~= "Env" and row.label ~= "Input")
+    table.insert(routine and below or above, row)
+  end
+  described.above, described.below = above, vim.list_extend(below, described.below)
+end
+
 --- Writes a described plan into a buffer.
 ---@param buf integer
 ---@param described runcode.PlanText
----@return string[] lines, integer first, integer last The rows of the code.
+---@return runcode.PlanRows
 function M.fill(buf, described)
-  local lines, rows = {}, {}
+  local lines, spans, numbers = {}, {}, {}
   local function add(row)
-    lines[#lines + 1] = row.label .. (" "):rep(LABEL_WIDTH - #row.label) .. row.value
-    rows[#lines] = row
+    local first = #lines
+    text.append(lines, row.label .. (" "):rep(LABEL_WIDTH - #row.label) .. row.value, "↪ ")
+    spans[#spans + 1] = { first, 0, { end_col = #row.label, hl_group = "RuncodeMuted" } }
+    spans[#spans + 1] = row.group and { first, LABEL_WIDTH, { end_row = #lines, hl_group = row.group } }
   end
   vim.iter(described.above):each(add)
-  lines[#lines + 1] = ""
+  lines[#lines + 1] = described.above[1] and ""
   local first = #lines + 1
-  vim.list_extend(lines, described.code)
-  local last = #lines
+  for number, line in ipairs(described.code) do
+    text.append(lines, line, "↪ ")
+    numbers[#numbers + 1] = number
+    for index = #numbers + 1, #lines - first + 1 do
+      numbers[index] = ""
+    end
+  end
   lines[#lines + 1] = described.below[1] and ""
   vim.iter(described.below):each(add)
   windows.write(buf, 0, -1, lines)
-  for number, row in pairs(rows) do
-    local mark = vim.api.nvim_buf_set_extmark
-    mark(buf, namespace, number - 1, 0, { end_col = #row.label, hl_group = "RuncodeMuted" })
-    if row.group then
-      mark(buf, namespace, number - 1, LABEL_WIDTH, { end_col = #lines[number], hl_group = row.group })
-    end
+  for _, span in ipairs(spans) do
+    vim.api.nvim_buf_set_extmark(buf, namespace, unpack(span))
   end
-  return lines, first, last
+  return { lines = lines, first = first, last = first + #numbers - 1, numbers = numbers }
 end
 
 return M

@@ -90,7 +90,7 @@ function M.tick()
   if #vim.api.nvim_list_uis() > 0 and not vim.fn.mode():find("^[cr]") then
     vim.cmd.redrawstatus({ bang = true })
   end
-  if not ticking and #busy() > 0 then
+  if not ticking and (#busy() > 0 or (split and split.is_live())) then
     ticking = true
     vim.defer_fn(function()
       ticking = false

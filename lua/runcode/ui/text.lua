@@ -33,6 +33,8 @@ local INVISIBLE = {
 --- Real scripts stack this many marks on a letter. More could hide data in one cell.
 local MAX_MARKS = 3
 
+local MAX_LINE_BYTES = 8192
+
 --- The code point at `at` and its length, or nil for a byte that is not UTF-8.
 ---@param text string
 ---@param at integer
@@ -101,6 +103,21 @@ function M.reveal(line)
   return table.concat(parts), count
 end
 
+--- Whether `line` is UTF-8 without NUL, as the engine needs.
+---@param line string
+---@return boolean
+function M.is_valid(line)
+  local at = line:find("[%z\128-\255]")
+  while at do
+    local point, size = decode(line, at)
+    if not point or point == 0 or (point >= 0xD800 and point <= 0xDFFF) then
+      return false
+    end
+    at = line:find("[%z\128-\255]", at + size)
+  end
+  return true
+end
+
 --- The longest start of `text` that has at most `bytes` bytes and splits no character.
 ---@param text string
 ---@param bytes integer
@@ -111,6 +128,19 @@ function M.head(text, bytes)
     stop = stop - 1
   end
   return text:sub(1, stop)
+end
+
+--- Adds `line` to `lines` in pieces, as the time that Neovim takes to draw a line grows with its length.
+---@param lines string[]
+---@param line string
+---@param joint? string What each later piece begins with.
+function M.append(lines, line, joint)
+  local at = 1
+  repeat
+    local piece = #line <= MAX_LINE_BYTES and line or M.head(line:sub(at, at + MAX_LINE_BYTES), MAX_LINE_BYTES)
+    lines[#lines + 1] = at > 1 and joint and joint .. piece or piece
+    at = at + #piece
+  until at > #line
 end
 
 --- `text` as one revealed line of at most `width` cells.

@@ -79,9 +79,9 @@ end
 ---@return integer? row Where it is, unless it has been cleared or its line deleted.
 function Inline:render()
   local place = vim.api.nvim_buf_is_loaded(self.buf)
-      and vim.api.nvim_buf_get_extmark_by_id(self.buf, namespace, self.mark, { details = true })
+      and vim.api.nvim_buf_get_extmark_by_id(self.buf, namespace, self.mark, {})
     or {}
-  if not place[1] or place[3].invalid then
+  if not place[1] then
     return nil
   end
   local rows = vim.list_extend(vim.list_slice(self.rows), self.partial)
@@ -102,7 +102,8 @@ function Inline:render()
     local line = text.head(row[1], 4 * vim.o.columns):gsub("\t", "    ")
     return { { "▎ ", row[2] }, { line, row[2] } }
   end, rows)
-  anchors.mark(self.buf, namespace, place[1] + 1, { id = self.mark, virt_lines = lines })
+  -- Without `undo_restore` the mark goes with its line. Neovim 0.10 would go on drawing an invalid one.
+  anchors.mark(self.buf, namespace, place[1] + 1, { id = self.mark, virt_lines = lines, undo_restore = false })
   return place[1] + 1
 end
 

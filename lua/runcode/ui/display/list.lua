@@ -7,7 +7,7 @@ local windows = require("runcode.ui.windows")
 local ROW = "%5s  %-11s  %-6s  %-10s  %7s  %-10s  %s"
 
 ---@class runcode.ListPane: runcode.Pane
-local pane = { buf = -1, options = { wrap = false, cursorline = true } }
+local pane = { buf = -1, live = true, options = { wrap = false, cursorline = true } }
 
 ---@type runcode.Activity[]
 local activities = {}

@@ -9,8 +9,6 @@ local namespace = vim.api.nvim_create_namespace("runcode.output")
 
 --- Past either of these, the oldest lines go.
 local MAX_LINES, MAX_BYTES = 10000, 2 * 1024 * 1024
---- A longer line is split, as drawing the end of one costs time in proportion to its length.
-local MAX_LINE_BYTES = 8192
 
 local STDERR = "RuncodeStderr"
 
@@ -32,16 +30,6 @@ local function to_notes(blocks)
   return vim.tbl_map(function(block)
     return { group = block.stream == "stderr" and STDERR or nil, lines = block.lines }
   end, blocks)
-end
-
----@param lines string[]
----@param line string
-local function append(lines, line)
-  while #line > MAX_LINE_BYTES do
-    lines[#lines + 1] = text.head(line, MAX_LINE_BYTES)
-    line = line:sub(#lines[#lines] + 1)
-  end
-  lines[#lines + 1] = line
 end
 
 --- Makes a pane for the run, without showing it.
@@ -120,7 +108,7 @@ function Scratch:render(added)
     for _, note in ipairs(notes) do
       local first = start + #lines
       for _, line in ipairs(note.lines) do
-        append(lines, line)
+        text.append(lines, line)
       end
       spans[#spans + 1] = note.group and start + #lines > first and { first, start + #lines - 1, note.group } or nil
     end

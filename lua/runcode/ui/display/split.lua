@@ -13,6 +13,7 @@ local MAX_IDLE = 8
 ---@field header fun(self: runcode.Pane): string, string, string The state, its highlight group, and a title.
 ---@field keys fun(self: runcode.Pane): string[][] The keys worth showing, most useful first.
 ---@field options? table<string, any> Window options.
+---@field live? boolean It changes even while nothing runs.
 ---@field refresh? fun(self: runcode.Pane)
 ---@field shown? fun(self: runcode.Pane, win: integer)
 
@@ -96,6 +97,13 @@ function M.refresh()
   end
 end
 
+--- Whether a pane on the screen changes by itself.
+---@return boolean
+function M.is_live()
+  local _, pane = M.window()
+  return pane ~= nil and pane.live == true
+end
+
 --- Keeps a pane, and lets the oldest idle ones go.
 ---@param pane runcode.Pane
 function M.add(pane)
@@ -150,6 +158,7 @@ function M.show(pane)
     if pane.shown then
       pane:shown(win)
     end
+    require("runcode.ui.status").changed()
   end
   return win
 end
@@ -161,7 +170,10 @@ function M.offer(pane)
   local win, there = M.window()
   local watched = there and is_running(there) and there.run.caller == "user"
   local used = win == vim.api.nvim_get_current_win()
-  if (pane.run.caller == "agent" and (watched or used)) or (used and vim.fn.mode() == "t") then
+  if
+    (not (pane.run.source or {}).typed and pane.run.caller == "agent" and (watched or used))
+    or (used and vim.fn.mode() == "t")
+  then
     return M.refresh()
   end
   return M.show(pane)

@@ -41,8 +41,10 @@ local home
 --- Whether the person is between two actions: not selecting, completing, recording or halfway through a command.
 ---@return boolean
 function M.is_free()
+  -- The Insert mode of `c` counts as an operator too, but only a block's has work left when it ends.
+  local in_block = vim.fn.visualmode() == "\22" and vim.fn.line("'<") == vim.fn.line(".")
   return RESUME[vim.fn.mode(1)] ~= nil
-    and vim.fn.state("oa") == ""
+    and vim.fn.state((vim.fn.mode() ~= "i" or in_block) and "oa" or "a") == ""
     and vim.fn.getcmdwintype() == ""
     and vim.fn.reg_recording() .. vim.fn.reg_executing() == ""
 end

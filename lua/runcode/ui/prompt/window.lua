@@ -4,6 +4,8 @@ local text = require("runcode.ui.text")
 local windows = require("runcode.ui.windows")
 
 local WIDTH = { least = 76, most = 110 }
+--- On a smaller screen the rows about the code would leave no room for the code.
+local SMALL = { lines = 20, columns = 60 }
 --- Above completion menus and other plugins' floats, which could cover part of the code.
 local ZINDEX = 190
 
@@ -39,7 +41,7 @@ end
 ---@return string
 local function margin(first, last)
   local digits = #tostring(last - first + 1)
-  local number = ("printf('%%%ds', v:virtnum ? '' : v:lnum - %d)"):format(digits, first - 1)
+  local number = ("printf('%%%ds', v:virtnum ? '' : b:runcode_numbers[v:lnum - %d])"):format(digits, first)
   local row = ("v:lnum < %d || v:lnum > %d ? repeat(' ', %d) : %s . ' │'"):format(first, last, digits + 2, number)
   return "%#RuncodeMuted# %{" .. row .. "} "
 end
@@ -77,9 +79,15 @@ end
 function Window.open(prompt, avoid)
   local plan, danger = prompt.plan, prompt.verdict == "danger"
   local buf = windows.buffer()
-  local lines, first, last = plans.fill(buf, plans.describe(plan, danger and prompt.reasons or nil))
+  local described = plans.describe(plan, danger and prompt.reasons or nil)
+  if vim.o.lines < SMALL.lines or vim.o.columns < SMALL.columns then
+    plans.code_first(described)
+  end
+  local rows = plans.fill(buf, described)
+  local first, last = rows.first, rows.last
+  vim.b[buf].runcode_numbers = rows.numbers
   local longest = 0
-  for _, line in ipairs(lines) do
+  for _, line in ipairs(rows.lines) do
     longest = math.max(longest, #line)
   end
   local accent = danger and "RuncodeDanger" or plan.caller == "agent" and "RuncodeWarning" or "RuncodeRunning"
@@ -95,6 +103,9 @@ function Window.open(prompt, avoid)
     options = {
       breakindent = false,
       fillchars = "eob: ",
+      -- These give the margin its width before it is first drawn, so that wrapping can be measured.
+      number = true,
+      numberwidth = #tostring(last - first + 1) + vim.api.nvim_strwidth("  │ "),
       showbreak = "↪ ",
       statuscolumn = margin(first, last),
       winbar = "",
@@ -130,9 +141,6 @@ function Window:layout()
   local config = Window.place(self.natural_width, 1)
   vim.api.nvim_win_set_config(self.win, config)
   local last = math.min(vim.o.lines, vim.api.nvim_buf_line_count(self.buf))
-  -- The margin's width, and so the wrapping, is known only once it has been drawn.
-  vim.api.nvim_eval_statusline(self.options.statuscolumn, { winid = self.win, use_statuscol_lnum = 1 })
-  vim.cmd.redraw()
   local height = vim.api.nvim_win_text_height(self.win, { end_row = last - 1 }).all
   config = Window.place(self.natural_width, height, self.avoid)
   config.title = { { " " .. text.fit(self.title, config.width - 2) .. " ", self.accent } }
