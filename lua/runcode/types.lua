@@ -56,6 +56,7 @@
 ---@field session_live boolean The session's interpreter is already running.
 ---@field kernel? string
 ---@field target? string
+---@field connection? string[] The command that connects to the target.
 ---@field input_for? integer Set when `source` is input to be typed into that run.
 
 ---@class runcode.Prompt

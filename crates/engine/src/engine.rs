@@ -46,6 +46,7 @@ pub(crate) struct Shared {
     /// A permit for each program that may run.
     pub running: Arc<Semaphore>,
     pub backgrounds: Backgrounds,
+    pub masters: crate::remote::Masters,
 }
 
 /// The executor. Dropping it ends every run.
@@ -91,6 +92,7 @@ impl Engine {
             activities: Arc::default(),
             running: Arc::new(Semaphore::new(limits::running())),
             backgrounds: Backgrounds::default(),
+            masters: Default::default(),
         });
         Ok(Self { shared, runtime: handle, settings, thread })
     }

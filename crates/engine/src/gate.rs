@@ -181,7 +181,9 @@ fn judge(order: &Order, prepared: &Prepared) -> Judgement {
     };
     let with_home = |home: Option<&OsStr>| {
         let home = home.map(Path::new).filter(|home| home.is_absolute());
-        let place = Place { root: &order.root, cwd: &order.cwd, home };
+        // On a target, the folder may be any.
+        let cwd = plan.target.as_ref().map(|_| order.cwd.join(&plan.cwd));
+        let place = Place { root: &order.root, cwd: cwd.as_ref().unwrap_or(&order.cwd), home };
         runcode_policy::judge(text, &order.settings.rules, &place)
     };
     // A request that sets HOME changes what `~` is, but not which folder is precious.

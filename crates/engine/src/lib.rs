@@ -42,6 +42,7 @@ mod options;
 mod order;
 mod pipeline;
 mod plan;
+mod remote;
 mod request;
 mod result;
 mod run;

@@ -167,6 +167,7 @@ impl Settings {
         let invalid = |error: &dyn std::error::Error| Error::Invalid(error.to_string());
         let rules = Rules::new(&options.allow, &options.deny).map_err(|error| invalid(&error))?;
         let languages = Table::new(&options.languages).map_err(|error| invalid(&error))?;
+        crate::remote::check_options(&options.targets)?;
         Ok(Self { options, rules, languages })
     }
 }

@@ -43,8 +43,9 @@ impl Order {
         let (kind, text) = request.check()?;
         let root = folder("root", &context.root)?;
         let cwd = match &request.cwd {
-            Some(cwd) => folder("cwd", &root.join(cwd))?,
-            None => root.clone(),
+            // On a target it is a folder over there.
+            Some(cwd) if request.target.is_none() => folder("cwd", &root.join(cwd))?,
+            _ => root.clone(),
         };
         if !cwd.starts_with(&root) {
             let problem = format!("{} is outside the project, {}", cwd.display(), root.display());
@@ -70,6 +71,7 @@ impl Order {
 
     fn check_combination(&self) -> Result<(), Error> {
         let request = &self.request;
+        crate::remote::check_request(self)?;
         if self.kind == Kind::Code {
             self.language()?;
         } else if request.language.is_some() {
@@ -82,7 +84,6 @@ impl Order {
             ("script", self.kind == Kind::Script),
             ("session", request.session.is_some()),
             ("kernel", request.kernel.is_some()),
-            ("target", request.target.is_some()),
             ("snapshot", self.wants_snapshot()),
         ];
         match lacking.into_iter().find(|(_, used)| *used) {

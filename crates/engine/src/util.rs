@@ -21,6 +21,12 @@ pub(crate) async fn unblock<T: Send + 'static>(work: impl FnOnce() -> T + Send +
     }
 }
 
+/// 64 bits that nobody can guess, in hexadecimal.
+pub(crate) fn random_name() -> String {
+    use std::hash::{BuildHasher, RandomState};
+    format!("{:016x}", RandomState::new().hash_one(0))
+}
+
 /// The first line that says something, short enough for a list or a message.
 pub(crate) fn title(text: &str) -> String {
     let line = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();

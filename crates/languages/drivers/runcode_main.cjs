@@ -32,7 +32,7 @@ if (isMainThread) {
 const running = fragment.run({
   text: read(source),
   valued: read(beside("runcode_valued")),
-  file: inFile ? saved : path.join(folder, path.basename(source)),
+  file: inFile ? saved : path.resolve(folder, path.basename(source)),
   itself,
   module: flags.includes("module"),
   typescript: flags.includes("typescript"),

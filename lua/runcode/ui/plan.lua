@@ -60,6 +60,10 @@ local function add_place(plan, add)
   end
   if plan.target then
     add("Target", plan.target .. " (another machine)", "RuncodeWarning")
+    add("Connect", command_line(plan.connection or {}))
+    if require("runcode.config").get().snapshot[plan.caller] then
+      add("Undo", "none: no snapshot can be taken on a target", "RuncodeWarning")
+    end
   end
   if plan.kernel then
     add("Kernel", plan.kernel, "RuncodeWarning")

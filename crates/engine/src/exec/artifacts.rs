@@ -15,7 +15,7 @@ use crate::workspace::Workspace;
 
 const VALUE_BYTES: u64 = 1 << 20;
 const IMAGE_BYTES: u64 = 32 << 20;
-const IMAGES: usize = 100;
+pub const IMAGES: usize = 100;
 
 /// Puts what is in `folder` into the result.
 pub fn collect(folder: &Path, workspace: &Arc<Workspace>, result: &mut RunResult) {

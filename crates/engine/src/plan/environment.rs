@@ -7,7 +7,7 @@ use crate::Env;
 use crate::order::Order;
 
 /// Without a terminal, nothing may wait for a person or hold its output back.
-const ON_PIPES: &[(&str, &str)] = &[
+pub const ON_PIPES: &[(&str, &str)] = &[
     ("PAGER", "cat"),
     ("GIT_PAGER", "cat"),
     ("MANPAGER", "cat"),

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use runcode_languages::{Program, Shell, Site};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::environment::find_program;
+pub(crate) use self::environment::{ON_PIPES, find_program};
 use crate::order::{InputFor, Order};
 use crate::workspace::{Folder, Workspace};
 use crate::{Caller, Env, Host, Kind, Stdin};
@@ -59,6 +59,9 @@ pub struct Plan {
     /// The machine that it runs on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
+    /// The command that connects to that machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub connection: Option<Vec<String>>,
     /// Set when `source` is input, to be typed into this run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input_for: Option<u64>,
@@ -68,6 +71,8 @@ pub struct Plan {
 pub(crate) enum Work {
     /// By a new process on this machine.
     OneOff(Program),
+    /// By a new process on another machine.
+    Remote(crate::remote::Route),
     /// By typing it into another run.
     Input(InputFor),
 }
@@ -103,6 +108,10 @@ pub(crate) fn prepare(
                 ..Plan::clone(&input.plan)
             };
             (Work::Input(input.clone()), Some(Shell::Posix))
+        }
+        None if order.request.target.is_some() => {
+            let (route, shell) = crate::remote::prepare(order, &mut plan)?;
+            (Work::Remote(route), shell)
         }
         None => {
             let site = Site {
@@ -149,6 +158,7 @@ fn outline(order: &Order) -> Plan {
         session_live: false,
         kernel: request.kernel.clone(),
         target: request.target.clone(),
+        connection: None,
         input_for: None,
     }
 }

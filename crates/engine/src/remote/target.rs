@@ -1,0 +1,149 @@
+//! What a target may be, what may be asked of one, and the command that reaches it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use crate::order::Order;
+use crate::plan::find_program;
+use crate::{Env, Error, Kind, Target};
+
+/// What no config may change: nothing asks, nothing waits for ever, and the bytes pass as they are.
+/// Port forwardings are left to the person's own sessions, with which they would clash.
+const SSH_OPTIONS: &[&str] = &[
+    "-T",
+    "-oBatchMode=yes",
+    "-oConnectTimeout=10",
+    "-oServerAliveInterval=10",
+    "-oServerAliveCountMax=3",
+    "-oClearAllForwardings=yes",
+    "-oRemoteCommand=none",
+    "-oControlPersist=no",
+];
+
+/// A command that ends in one of these gives a shell as it is.
+const SHELLS: &[&str] = &["sh", "ash", "dash", "bash"];
+
+pub fn check_options(targets: &BTreeMap<String, Target>) -> Result<(), Error> {
+    for (name, target) in targets {
+        let is_odd = |c: char| c.is_control() || c.is_whitespace();
+        let (key, problem) = match (&target.ssh, &target.exec) {
+            _ if name.is_empty() || name.contains(char::is_control) => {
+                return Err(Error::invalid("targets", format!("{name:?} can't be a name")));
+            }
+            (Some(_), Some(_)) | (None, None) => ("", "needs exactly one of ssh and exec"),
+            (Some(to), _) if to.is_empty() || to.starts_with('-') || to.contains(is_odd) => {
+                (".ssh", "must be a destination, such as user@host; options go in your ssh config")
+            }
+            (_, Some(words)) if words.first().is_none_or(String::is_empty) => {
+                (".exec", "must begin with a program")
+            }
+            (_, Some(words)) if words.iter().any(|word| word.contains('\0')) => {
+                (".exec", "must not contain a NUL byte")
+            }
+            _ => continue,
+        };
+        return Err(Error::invalid(&format!("targets.{name}{key}"), problem));
+    }
+    Ok(())
+}
+
+/// Refuses a target that is not configured, and what can't be done on one.
+pub fn check_request(order: &Order) -> Result<(), Error> {
+    let request = &order.request;
+    if request.target.is_none() {
+        return Ok(());
+    }
+    configured(order)?;
+    let clashes = [
+        ("snapshot", request.snapshot == Some(true), "only this machine's files can be restored"),
+        ("session", request.session.is_some(), "sessions run on this machine"),
+        ("kernel", request.kernel.is_some(), "kernels run on this machine"),
+        ("script", order.kind == Kind::Script, "send it as one command instead"),
+        ("display", order.is_terminal(), "there is no terminal there, so choose another display"),
+    ];
+    match clashes.into_iter().find(|(_, used, _)| *used) {
+        Some((field, _, why)) => {
+            Err(Error::invalid(field, format!("can't be used with a target: {why}")))
+        }
+        None => Ok(()),
+    }
+}
+
+fn configured(order: &Order) -> Result<(&String, &Target), Error> {
+    let (name, all) = (order.request.target.as_deref(), &order.settings.options.targets);
+    let name = name.unwrap_or_default();
+    all.get_key_value(name).ok_or_else(|| {
+        let names = all.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
+        let known = if all.is_empty() { "is empty".into() } else { format!("has {names}") };
+        Error::invalid("target", format!("{name:?} is not configured: the targets option {known}"))
+    })
+}
+
+/// How a target is reached.
+#[derive(Clone)]
+pub struct Route {
+    pub name: String,
+    /// The local program: its whole path, if it was found.
+    pub(super) program: String,
+    pub(super) way: Way,
+}
+
+#[derive(Clone)]
+pub(super) enum Way {
+    /// To this destination.
+    Ssh(String),
+    /// With these arguments.
+    Exec(Vec<String>),
+}
+
+impl Route {
+    pub(super) fn new(order: &Order) -> Result<Self, Error> {
+        let (name, target) = configured(order)?;
+        let (program, way) = match target.exec.as_deref() {
+            Some([program, rest @ ..]) => (program.as_str(), Way::Exec(rest.to_vec())),
+            _ => ("ssh", Way::Ssh(target.ssh.clone().unwrap_or_default())),
+        };
+        let found = find_program(program, &order.env, &order.root);
+        let program = found.as_deref().and_then(Path::to_str).unwrap_or(program).to_owned();
+        Ok(Self { name: name.clone(), program, way })
+    }
+
+    /// The command as the person configured it.
+    pub(super) fn shown(&self) -> Vec<String> {
+        let rest = match &self.way {
+            Way::Ssh(destination) => std::slice::from_ref(destination),
+            Way::Exec(arguments) => arguments,
+        };
+        [std::slice::from_ref(&self.program), rest].concat()
+    }
+
+    /// The command with `options` of ours, which only ssh takes.
+    pub(super) fn command(&self, options: &[&str]) -> Vec<String> {
+        let Way::Ssh(destination) = &self.way else { return self.shown() };
+        let words = [&[self.program.as_str()], SSH_OPTIONS, options, &["--", destination]];
+        words.concat().into_iter().map(String::from).collect()
+    }
+
+    /// The command that gives a shell, over ssh through the connection at `socket`.
+    ///
+    /// One plain word is added, which means the same whether it is passed on or joined for a
+    /// login shell of whatever family.
+    pub(super) fn shell(&self, socket: Option<&str>) -> Vec<String> {
+        let mut argv = self.command(&["-oControlMaster=no", "-S", socket.unwrap_or("none")]);
+        let last = argv.last().and_then(|word| word.rsplit('/').next()).unwrap_or_default();
+        if matches!(self.way, Way::Ssh(_)) || !SHELLS.contains(&last) {
+            argv.push("sh".into());
+        }
+        argv
+    }
+
+    /// The local program's environment. The request's variables are for the far side alone.
+    pub(super) fn env(order: &Order) -> Env {
+        let mut env = order.env.clone();
+        // A jump host's ssh does not inherit BatchMode.
+        env.insert("SSH_ASKPASS_REQUIRE".into(), "never".into());
+        env.insert("SSH_ASKPASS".into(), "false".into());
+        env.insert("PWD".into(), order.root.clone().into());
+        env
+    }
+}
