@@ -66,6 +66,7 @@ target.each("runs from tool calls, in the background too", function(far)
   t.contains(reply.warnings[1], "no snapshot was taken")
   t.ok(select(2, call("executeCommand", { command = "true", target = "127.0.0.1" })))
 
+  setup(far, { confirm = { agent = "never" } })
   local id = call("executeCommand", { command = "cat", target = "far", background = true }).id
   call("sendInput", { id = id, text = "ping\n" })
   t.eq(call("readOutput", { id = id, wait_ms = t.timeout_ms }).output, "ping\n")

@@ -34,7 +34,8 @@ target.each("code, env, cwd and input arrive unaltered", function()
 end)
 
 target.each("nothing of the request shows in the process list", function()
-  local result = target.run({ command = "ps -A -ww -o args= # tell-tale", env = { V = "tell-tale" }, stdin = "tell-tale" })
+  local result =
+    target.run({ command = "ps -A -ww -o args= # tell-tale", env = { V = "tell-tale" }, stdin = "tell-tale" })
   t.contains(result.stdout, "ps -A")
   t.lacks(result.stdout, "tell-tale")
 end)

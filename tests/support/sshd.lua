@@ -25,13 +25,13 @@ function M.start(extra_config)
     vim.fn.mkdir("/run/sshd", "p")
   end
   local function write(name, lines)
-    t.write(folder .. "/" .. name, (table.concat(lines, "\n"):gsub("DIR", folder)) .. "\n")
+    t.write(folder .. "/" .. name, (table.concat(lines, "\n"):gsub("@", folder)) .. "\n")
   end
   write("sshd_config", {
     extra_config or "",
     "ListenAddress 127.0.0.1:" .. port,
-    "HostKey DIR/host",
-    "AuthorizedKeysFile DIR/key.pub",
+    "HostKey @/host",
+    "AuthorizedKeysFile @/key.pub",
     "PidFile none",
     "StrictModes no",
     "PermitUserRC no",
@@ -43,14 +43,14 @@ function M.start(extra_config)
     "Host nowhere",
     "Port " .. free_port(),
     "Host stranger",
-    "IdentityFile DIR/other",
+    "IdentityFile @/other",
     "Host far",
-    "IdentityFile DIR/key",
+    "IdentityFile @/key",
     "Host *",
     "HostName 127.0.0.1",
     "Port " .. port,
     "HostKeyAlias far",
-    "UserKnownHostsFile DIR/known_hosts",
+    "UserKnownHostsFile @/known_hosts",
     "IdentitiesOnly yes",
     "IdentityAgent none",
     "KexAlgorithms curve25519-sha256",
@@ -58,9 +58,9 @@ function M.start(extra_config)
     "RequestTTY force",
     "ControlMaster auto",
     "ControlPersist 10m",
-    "ControlPath DIR/their-master",
+    "ControlPath @/their-master",
   })
-  write("bin/ssh", { "#!/bin/sh", ('exec %s -F DIR/ssh_config "$@"'):format(vim.fn.exepath("ssh")) })
+  write("bin/ssh", { "#!/bin/sh", ('exec %s -F @/ssh_config "$@"'):format(vim.fn.exepath("ssh")) })
   vim.fn.setfperm(folder .. "/bin/ssh", "rwx------")
 
   local sshd = vim.system({ vim.fn.exepath("sshd"), "-D", "-f", folder .. "/sshd_config", "-E", server.log })

@@ -84,7 +84,7 @@ impl Order {
             ("script", self.kind == Kind::Script),
             ("session", request.session.is_some()),
             ("kernel", request.kernel.is_some()),
-            ("snapshot", self.wants_snapshot()),
+            ("snapshot", self.wants_snapshot() && request.target.is_none()),
         ];
         match lacking.into_iter().find(|(_, used)| *used) {
             Some((field, _)) => Err(Error::invalid(field, "is not supported")),
