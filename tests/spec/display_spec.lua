@@ -155,6 +155,21 @@ t.test("insert writes comments below the code, and replaces them in one undo ste
   editor.calm(child)
 end)
 
+t.test("insert follows code that moved during the run, and writes nothing for code that went", function()
+  local wait = "until [ -e go ]; do sleep 0.05; done; rm go; echo out"
+  local child = editor.open("a.sh", { wait, "# end" })
+  child:type(":1RunCode! insert<CR>ggO# new<Esc>")
+  child:see("# new")
+  t.write(child.cwd .. "/go", "")
+  child:see("# >> out")
+  t.eq(child:lines(), { "# new", wait, "# >> out", "# end" })
+  child:type(":2RunCode! insert<CR>2Gdd")
+  child:gone("until")
+  t.write(child.cwd .. "/go", "")
+  child:see("the code is gone")
+  t.eq(child:lines(), { "# new", "# >> out", "# end" })
+end)
+
 t.test("insert writes a result fence in Markdown", function()
   local document = { "- item", "  ```sh", "  echo '```'; echo", "  ```", "", "text" }
   local child = editor.open("a.md", document)

@@ -15,17 +15,6 @@ local MAX_ANCHORS = 200
 ---@type runcode.Anchor[]
 local anchors = {}
 
---- Sets a mark that follows a line, and becomes invalid when the line is deleted.
----@param buf integer
----@param mark_namespace integer
----@param row integer From 1.
----@param options? vim.api.keyset.set_extmark
----@return integer
-function M.mark(buf, mark_namespace, row, options)
-  local line = { end_row = row, end_col = 0, invalidate = true }
-  return vim.api.nvim_buf_set_extmark(buf, mark_namespace, row - 1, 0, vim.tbl_extend("error", line, options or {}))
-end
-
 ---@param buf integer
 ---@param first integer
 ---@param last integer
@@ -33,7 +22,7 @@ end
 function M.new(buf, first, last)
   local anchor = { buf = buf, first = first, tick = vim.b[buf].changedtick, marks = {} }
   for index, row in ipairs({ first, last }) do
-    anchor.marks[index] = M.mark(buf, namespace, row)
+    anchor.marks[index] = vim.api.nvim_buf_set_extmark(buf, namespace, row - 1, 0, { invalidate = true })
   end
   anchors[#anchors + 1] = anchor
   if #anchors > MAX_ANCHORS then

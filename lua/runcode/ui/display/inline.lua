@@ -53,7 +53,7 @@ function Inline.open(run)
     return nil
   end
   Inline.clear(buf, first, last)
-  local mark = anchors.mark(buf, namespace, last)
+  local mark = vim.api.nvim_buf_set_extmark(buf, namespace, last - 1, 0, { invalidate = true, undo_restore = false })
   local self =
     setmetatable({ pane = Scratch.new(run), buf = buf, mark = mark, rows = {}, total = 0, partial = {} }, Inline)
   self:render()
@@ -103,7 +103,8 @@ function Inline:render()
     return { { "▎ ", row[2] }, { line, row[2] } }
   end, rows)
   -- Without `undo_restore` the mark goes with its line. Neovim 0.10 would go on drawing an invalid one.
-  anchors.mark(self.buf, namespace, place[1] + 1, { id = self.mark, virt_lines = lines, undo_restore = false })
+  local options = { id = self.mark, virt_lines = lines, invalidate = true, undo_restore = false }
+  vim.api.nvim_buf_set_extmark(self.buf, namespace, place[1], place[2], options)
   return place[1] + 1
 end
 
