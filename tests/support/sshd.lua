@@ -25,7 +25,7 @@ function M.start(extra_config)
     vim.fn.mkdir("/run/sshd", "p")
   end
   local function write(name, lines)
-    t.write(folder .. "/" .. name, (table.concat(lines, "\n"):gsub("@", folder)) .. "\n")
+    t.write(folder .. "/" .. name, (table.concat(lines, "\n"):gsub("@/", folder .. "/")) .. "\n")
   end
   write("sshd_config", {
     extra_config or "",
