@@ -38,7 +38,8 @@ return function(result)
   if result.truncated and result.log_path then
     add("RuncodeMuted", "Log: " .. result.log_path)
   end
-  if result.message then
+  -- For a missing program the message is stderr's last line too.
+  if result.message and not vim.endswith(result.stderr, result.message .. "\n") then
     add("RuncodeWarning", result.message)
   end
   return notes
