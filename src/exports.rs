@@ -83,7 +83,8 @@ fn engine_functions(exports: &Exports) -> mlua::Result<()> {
     exports.add("language", |lua, state, name: mlua::String| {
         let found = state.engine.with_languages(|all| {
             let language = all.resolve(Some(&name.to_string_lossy()), "").ok()?;
-            Some(json!({ "name": language.name(), "toolchain": language.toolchain(), "sessions": false }))
+            let sessions = cfg!(unix) && runcode_engine::Driver::of(language).is_some();
+            Some(json!({ "name": language.name(), "toolchain": language.toolchain(), "sessions": sessions }))
         });
         to_lua(lua, &found.filter(|_| !name.as_bytes().is_empty()))
     })?;
@@ -93,6 +94,9 @@ fn engine_functions(exports: &Exports) -> mlua::Result<()> {
         Err(error) => Ok(Err(error.to_string())),
     })?;
     exports.add("stop", |_, state, id: Option<u64>| Ok(state.engine.stop(id)))?;
+    exports.add("reset", |_, state, (name, language): (Option<String>, Option<String>)| {
+        Ok(state.engine.reset(name.as_deref(), language.as_deref()))
+    })?;
     exports.add("answer", |lua, state, (id, answer): (u64, Value)| {
         // Whatever is not understood is a refusal.
         let answer = lua.from_value(answer).unwrap_or(runcode_engine::Answer::Refuse);

@@ -23,6 +23,7 @@ local M = {}
 ---@class runcode.Native
 ---@field configure fun(options: table): true?, string?
 ---@field languages fun(): string[]
+---@field reset fun(name?: string, language?: string): integer
 ---@field language fun(name: string): { name: string, toolchain: string, sessions: boolean }?
 ---@field request_fields fun(): { name: string, type: string, values?: string[] }[]
 ---@field list fun(): runcode.Activity[]

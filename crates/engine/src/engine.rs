@@ -47,6 +47,7 @@ pub(crate) struct Shared {
     pub running: Arc<Semaphore>,
     pub backgrounds: Backgrounds,
     pub masters: crate::remote::Masters,
+    pub sessions: crate::session::Sessions,
 }
 
 /// The executor. Dropping it ends every run.
@@ -91,6 +92,7 @@ impl Engine {
             gate: Gate::new(Box::new(approver)),
             activities: Arc::default(),
             running: Arc::new(Semaphore::new(limits::running())),
+            sessions: Default::default(),
             backgrounds: Backgrounds::default(),
             masters: Default::default(),
         });

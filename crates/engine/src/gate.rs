@@ -128,8 +128,8 @@ impl Gate {
         let (order, shared) = (Arc::clone(order), Arc::clone(&task.shared));
         let workspace = Arc::clone(&task.workspace);
         let examine = move || {
-            let prepared = plan::prepare(&order, &shared.host, &workspace)?;
-            let judgement = judge(&order, &prepared);
+            let prepared = plan::prepare(&order, &shared, &workspace)?;
+            let judgement = judge(&order, &prepared, &prepared.plan);
             Ok((prepared, judgement))
         };
         let found = if quick { examine() } else { unblock(examine).await };
@@ -157,6 +157,7 @@ impl Gate {
             return Err(format!("denied: {} prompts are waiting already", limits::PROMPTS));
         };
         task.listing.set(State::Asking);
+        task.door.leave();
         let (mut remembered, identity) = (self.remembered.subscribe(), identity(prepared));
         let ordinary = prompt.verdict == Verdict::Ask
             && !prompt.plan.leaves_sandbox
@@ -170,8 +171,7 @@ impl Gate {
 }
 
 /// What the rules say. Only shell text can be allowed, denied or dangerous.
-fn judge(order: &Order, prepared: &Prepared) -> Judgement {
-    let plan = &prepared.plan;
+pub(crate) fn judge(order: &Order, prepared: &Prepared, plan: &Plan) -> Judgement {
     let Some(shell) = prepared.shell else {
         return Judgement { verdict: Verdict::Ask, reasons: Vec::new() };
     };
@@ -181,9 +181,8 @@ fn judge(order: &Order, prepared: &Prepared) -> Judgement {
     };
     let with_home = |home: Option<&OsStr>| {
         let home = home.map(Path::new).filter(|home| home.is_absolute());
-        // On a target, the folder may be any.
-        let cwd = plan.target.as_ref().map(|_| order.cwd.join(&plan.cwd));
-        let place = Place { root: &order.root, cwd: cwd.as_ref().unwrap_or(&order.cwd), home };
+        // On a target or in a live shell, the folder may be any.
+        let place = Place { root: &order.root, cwd: &order.cwd.join(&plan.cwd), home };
         runcode_policy::judge(text, &order.settings.rules, &place)
     };
     // A request that sets HOME changes what `~` is, but not which folder is precious.

@@ -48,11 +48,13 @@ mod result;
 mod run;
 pub mod schema;
 pub mod scripted;
+mod session;
 mod signal;
 pub mod tools;
 mod util;
 mod workspace;
 
+pub use runcode_languages::session::Driver;
 pub use runcode_languages::{Diagnostic, Language, Origin, Override, Severity, Table};
 pub use runcode_policy::Verdict;
 
@@ -73,5 +75,6 @@ pub use crate::plan::Plan;
 pub use crate::request::{Display, Kind, Request, Stdin};
 pub use crate::result::{RunResult, Status};
 pub use crate::run::Run;
+pub use crate::session::LiveShell;
 pub use crate::signal::Signal;
 pub use crate::util::BoxFuture;

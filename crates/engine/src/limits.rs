@@ -12,6 +12,10 @@ pub const NAME: usize = 4096;
 pub const UNREAD_INPUT: usize = 16 << 20;
 /// Runs that are asking, queued, running or have left something behind, and live interpreters.
 pub const LIVE_RUNS: usize = 4096;
+/// Live interpreters, and likewise kernels.
+pub const SESSIONS: usize = 64;
+/// The statements of a script.
+pub const STATEMENTS: usize = 50_000;
 /// Prompts that wait for an answer, so that a client in a loop cannot bury the person.
 pub const PROMPTS: usize = 100;
 

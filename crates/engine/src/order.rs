@@ -80,12 +80,8 @@ impl Order {
         if request.stop_on_error && self.kind != Kind::Script {
             return Err(Error::invalid("stop_on_error", "is for scripts"));
         }
-        let lacking = [
-            ("script", self.kind == Kind::Script),
-            ("session", request.session.is_some()),
-            ("kernel", request.kernel.is_some()),
-            ("snapshot", self.wants_snapshot() && request.target.is_none()),
-        ];
+        crate::session::plan::check(self)?;
+        let lacking = [("snapshot", self.wants_snapshot() && request.target.is_none())];
         match lacking.into_iter().find(|(_, used)| *used) {
             Some((field, _)) => Err(Error::invalid(field, "is not supported")),
             None => Ok(()),

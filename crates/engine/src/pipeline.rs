@@ -9,6 +9,7 @@ use crate::engine::Shared;
 use crate::gate::Findings;
 use crate::order::Order;
 use crate::run::{Controls, Observer};
+use crate::session::registry::Door;
 use crate::workspace::Workspace;
 use crate::{Event, Feed, RunResult, State, Status};
 
@@ -23,6 +24,7 @@ pub(crate) struct Task {
     pub observer: Observer,
     /// When its first program started.
     pub started: Option<Instant>,
+    pub door: Door,
 }
 
 impl Task {
@@ -63,6 +65,9 @@ impl Pipeline {
         self.begin();
         let Some(task) = &mut self.task else { return };
         let cancel = task.listing.cancel.clone();
+        if self.order.request.session.is_some() || self.order.request.kernel.is_some() {
+            cancel.run_until_cancelled(task.door.enter(&self.shared.sessions.line)).await;
+        }
         let admitted = self.shared.gate.admit(Arc::clone(&self.order), task, &mut self.findings);
         let result = match cancel.run_until_cancelled(admitted).await {
             Some(Ok(approved)) if !cancel.is_cancelled() => {
@@ -81,8 +86,16 @@ impl Pipeline {
         let workspace = self.shared.workspaces.choose(&self.order.env, &self.order.root);
         let capture = Capture::new(feeds, observer.clone(), Arc::clone(&workspace));
         let (shared, listing) = (Arc::clone(&self.shared), Arc::new(listing));
-        self.task =
-            Some(Task { shared, workspace, listing, controls, capture, observer, started: None });
+        self.task = Some(Task {
+            shared,
+            workspace,
+            listing,
+            controls,
+            capture,
+            observer,
+            started: None,
+            door: Door::default(),
+        });
     }
 
     fn finish(&mut self, mut result: RunResult) {

@@ -58,6 +58,8 @@ const SIGNALS: &[Signal] = signals![
 impl Signal {
     /// What Ctrl-C sends.
     pub const INTERRUPT: Self = SIGNALS[1];
+    pub(crate) const KILL: Self = SIGNALS[8];
+    pub(crate) const ALARM: Self = SIGNALS[13];
 
     /// The signal called `name`, with or without `SIG`, in any letter case.
     pub fn named(name: &str) -> Result<Self, Error> {

@@ -18,6 +18,7 @@ mod prepare;
 mod program;
 mod project;
 mod row;
+pub mod session;
 mod shape;
 mod snippet;
 mod source;

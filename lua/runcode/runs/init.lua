@@ -102,6 +102,14 @@ function M.stop(id)
   return native.loaded() and native.get().stop(id) or 0
 end
 
+--- Ends sessions and kernels, so that the next run in each starts a new one.
+---@param name? string Default: all.
+---@param language? string Default: any.
+---@return integer count
+function M.reset(name, language)
+  return native.loaded() and native.get().reset(name, language) or 0
+end
+
 --- Lets the output that waits for a run's display through at once.
 ---@param run runcode.Run
 function M.settle(run)

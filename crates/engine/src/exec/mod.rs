@@ -3,7 +3,7 @@
 pub(crate) mod artifacts;
 pub(crate) mod ending;
 pub(crate) mod inputs;
-mod one_off;
+pub(crate) mod one_off;
 pub(crate) mod outputs;
 pub(crate) mod watch;
 
@@ -24,6 +24,7 @@ pub(crate) async fn execute(approved: Approved, task: &mut Task) -> RunResult {
     match &prepared.work {
         Work::OneOff(program) => one_off::run(program.clone(), approved, task).await,
         Work::Remote(route) => crate::remote::run(route, &approved, task).await,
+        Work::Live(entry) => crate::session::run(entry.clone(), approved, task).await,
         Work::Input(input) => match input.run.write(prepared.plan.source.clone().into_bytes()) {
             Ok(()) => RunResult::default(),
             Err(error) => RunResult::new(Status::Failed, error.to_string()),

@@ -10,7 +10,7 @@ use super::inputs::Inputs;
 use super::watch::{Leftovers, watch};
 use crate::confine::Confinement;
 use crate::gate::Approved;
-use crate::launch::{Launch, LaunchError};
+use crate::launch::{Launch, LaunchError, Process};
 use crate::pipeline::Task;
 use crate::{RunResult, Size, Status, Stdin, Stream};
 
@@ -73,6 +73,24 @@ async fn step(
     task: &mut Task,
     leftovers: &mut Vec<Leftovers>,
 ) -> RunResult {
+    let (process, inputs) = match start(argv, last, approved, confinement, task).await {
+        Ok(started) => started,
+        Err(result) => return *result,
+    };
+    task.running(process.pid);
+    let (ending, left) = watch(process, inputs, approved.prepared.plan.timeout_ms, task).await;
+    leftovers.extend(left);
+    ending.result(approved.prepared.shell.is_some())
+}
+
+/// Launches one command, which gets the run's input if it is the `last`.
+pub async fn start(
+    argv: &[String],
+    last: bool,
+    approved: &Approved,
+    confinement: &Confinement,
+    task: &mut Task,
+) -> Result<(Process, Inputs), Box<RunResult>> {
     let Approved { pass, order, prepared } = approved;
     let stdin = prepared.plan.stdin.as_ref().filter(|_| last);
     let mut launch = Launch::new(pass, argv, prepared.env.clone(), &order.cwd);
@@ -98,14 +116,12 @@ async fn step(
     };
     let mut process = match cancel.run_until_cancelled(start).await {
         Some(Ok(process)) => process,
-        Some(Err(error)) => return ending::not_started(argv, &prepared.plan, &error, task),
-        None => return RunResult::cancelled(),
+        Some(Err(error)) => {
+            return Err(ending::not_started(argv, &prepared.plan, &error, task).into());
+        }
+        None => return Err(RunResult::cancelled().into()),
     };
-    task.running(process.pid);
-
     let (stdin_end, keyboard) = (process.stdin.take(), process.keyboard.take());
     let inputs = if last { Inputs::new(stdin, stdin_end, keyboard) } else { Inputs::default() };
-    let (ending, left) = watch(process, inputs, prepared.plan.timeout_ms, task).await;
-    leftovers.extend(left);
-    ending.result(prepared.shell.is_some())
+    Ok((process, inputs))
 }

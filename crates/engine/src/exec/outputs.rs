@@ -47,6 +47,17 @@ impl Outputs {
         }
     }
 
+    pub fn has_ended(&self) -> bool {
+        self.sources.iter().all(Option::is_none)
+    }
+
+    /// Passes on all output until both have ended.
+    pub async fn copy_all(&mut self, capture: &mut Capture) {
+        while !self.has_ended() {
+            self.copy(capture).await;
+        }
+    }
+
     fn poll_copy(&mut self, context: &mut Context, capture: &mut Capture) -> Poll<()> {
         BUFFER.with_borrow_mut(|buffer| {
             for index in [self.first, 1 - self.first] {

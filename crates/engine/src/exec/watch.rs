@@ -14,9 +14,9 @@ use crate::launch::{Change, Exit, Process, Tree};
 use crate::pipeline::Task;
 
 /// A stop is over by then, even for a process that is stuck in the kernel.
-const GIVE_UP: Duration = Duration::from_millis(2800);
+pub const GIVE_UP: Duration = Duration::from_millis(2800);
 /// How long a program's helpers, such as the `tee` of `> >(tee log)`, get to finish after it.
-const DRAIN: Duration = Duration::from_millis(100);
+pub const DRAIN: Duration = Duration::from_millis(100);
 
 /// Waits for the program's end, a timeout or a cancel, copying its input and output meanwhile.
 pub async fn watch(
@@ -48,17 +48,28 @@ pub async fn watch(
             () = outputs.copy(capture) => {}
         }
     };
+    (ending, wind_up((ending, alone), tree, outputs, inputs, capture).await)
+}
+
+/// Gives a program's helpers a moment after its end, or else stops it. `alone` is that it has none.
+pub async fn wind_up(
+    (ending, alone): (Ending, bool),
+    mut tree: Box<dyn Tree>,
+    mut outputs: Outputs,
+    inputs: Inputs,
+    capture: &mut Capture,
+) -> Option<Leftovers> {
     let gone = match ending {
         _ if alone => true,
         Ending::Exited(_) => {
-            drop(std::mem::take(&mut inputs));
+            drop(inputs);
             until_gone(&mut *tree, &mut outputs, capture, DRAIN).await
         }
         // The input stays open meanwhile, or its end could let the program go on to its next line.
         _ => stop(&mut *tree, &mut outputs, capture).await,
     };
     outputs.sweep(capture);
-    (ending, (!gone).then_some(Leftovers { tree, outputs }))
+    (!gone).then_some(Leftovers { tree, outputs })
 }
 
 /// Ends when a timeout has passed, which for 0 is never.

@@ -3,7 +3,7 @@
 #[cfg(unix)]
 mod link;
 #[cfg(unix)]
-mod stdio;
+pub(crate) mod stdio;
 mod supervisor;
 #[cfg(unix)]
 mod unix;

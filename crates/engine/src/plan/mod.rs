@@ -1,15 +1,17 @@
 //! From a request to exactly what will run.
 
-mod environment;
+pub(crate) mod environment;
 pub(crate) mod shell;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use runcode_languages::{Program, Shell, Site};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::environment::{ON_PIPES, find_program};
+use crate::engine::Shared;
 use crate::order::{InputFor, Order};
 use crate::workspace::{Folder, Workspace};
 use crate::{Caller, Env, Host, Kind, Stdin};
@@ -73,6 +75,8 @@ pub(crate) enum Work {
     OneOff(Program),
     /// By a new process on another machine.
     Remote(crate::remote::Route),
+    /// By a live interpreter, or a script's own shell.
+    Live(Arc<crate::session::Entry>),
     /// By typing it into another run.
     Input(InputFor),
 }
@@ -91,7 +95,7 @@ pub(crate) struct Prepared {
 /// An error is a message for the person.
 pub(crate) fn prepare(
     order: &Order,
-    host: &Host,
+    shared: &Shared,
     workspace: &Arc<Workspace>,
 ) -> Result<Prepared, String> {
     let folder = workspace.folder();
@@ -113,17 +117,13 @@ pub(crate) fn prepare(
             let (route, shell) = crate::remote::prepare(order, &mut plan)?;
             (Work::Remote(route), shell)
         }
+        None if plan.session.is_some() || order.kind == Kind::Script => {
+            let (entry, shell) =
+                crate::session::plan::prepare(order, shared, (folder.path(), &env), &mut plan)?;
+            (Work::Live(Arc::new(entry)), shell)
+        }
         None => {
-            let site = Site {
-                dir: folder.path(),
-                root: &order.root,
-                cwd: &order.cwd,
-                env: &env,
-                nvim: host.nvim.as_deref(),
-                remote: false,
-                sandboxed: plan.sandbox,
-                terminal: order.is_terminal(),
-            };
+            let site = site(order, &shared.host, (folder.path(), &env), plan.sandbox);
             let (mut program, shell) = program_for(order, &site, &mut plan)?;
             env.extend(program.env.drain(..).map(|(name, value)| (name.into(), value)));
             for argv in program.compile.iter_mut().chain([&mut program.run]) {
@@ -134,6 +134,17 @@ pub(crate) fn prepare(
         }
     };
     Ok(Prepared { plan: Arc::new(plan), work, env, folder, shell })
+}
+
+/// Where on this machine an order runs, given its own folder and its environment.
+pub(crate) fn site<'a>(
+    order: &'a Order,
+    host: &'a Host,
+    (dir, env): (&'a Path, &'a Env),
+    sandboxed: bool,
+) -> Site<'a> {
+    let (root, cwd, nvim) = (&order.root, &order.cwd, host.nvim.as_deref());
+    Site { dir, root, cwd, env, nvim, remote: false, sandboxed, terminal: order.is_terminal() }
 }
 
 /// The parts of a plan that come straight from the request.

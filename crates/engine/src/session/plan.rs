@@ -1,0 +1,141 @@
+//! Planning a request that enters a session, or that is a script.
+
+use std::path::Path;
+
+use runcode_languages::session::{Driver, REQUESTS, SHELL_DRIVER};
+use runcode_languages::{Program, Shell};
+
+use super::registry::Facts;
+use super::{Entry, Job};
+use crate::engine::Shared;
+use crate::order::Order;
+use crate::plan::{self, environment};
+use crate::{Env, Error, Kind, Plan, limits};
+
+/// Refuses what can't work.
+pub fn check(order: &Order) -> Result<(), Error> {
+    let request = &order.request;
+    let (session, kernel) = (request.session.is_some(), request.kernel.is_some());
+    let field = match order.kind {
+        _ if kernel => "kernel",
+        _ if session => "session",
+        Kind::Script => "script",
+        _ => return Ok(()),
+    };
+    let problem = if cfg!(not(unix)) {
+        "is not supported on this system".into()
+    } else if session && kernel {
+        "can't be given together with session: a kernel is a session of its own".into()
+    } else if (session || kernel) && order.is_terminal() {
+        "can't be used with the terminal display: it runs on pipes".into()
+    } else if kernel {
+        "is not supported".into()
+    } else if order.kind == Kind::Code && Driver::of(order.language()?).is_none() {
+        let name = order.language()?.name();
+        format!("{name} has none; python, javascript, typescript, lua, sh, bash and zsh do")
+    } else {
+        let mut names = request.env.keys().filter(|_| session && driver(order) == Driver::Shell);
+        return match names.find(|name| !super::shell::is_name(name)) {
+            Some(name) => Err(Error::invalid("env", format!("a live shell can't set {name:?}"))),
+            None => Ok(()),
+        };
+    };
+    Err(Error::invalid(field, problem))
+}
+
+fn driver(order: &Order) -> Driver {
+    let language = (order.kind == Kind::Code).then(|| order.language().ok()).flatten();
+    language.and_then(Driver::of).unwrap_or(Driver::Shell)
+}
+
+/// Completes the plan, and says whether its source is shell text.
+pub fn prepare(
+    order: &Order,
+    shared: &Shared,
+    (dir, env): (&Path, &Env),
+    plan: &mut Plan,
+) -> Result<(Entry, Option<Shell>), String> {
+    let job = match order.kind {
+        Kind::Code => {
+            let language = order.language().map_err(|error| error.to_string())?;
+            let site = plan::site(order, &shared.host, (dir, env), plan.sandbox);
+            let origin = order.request.origin.as_ref();
+            let mut fragment = runcode_languages::fragment(language, &order.text, origin, &site)
+                .map_err(|error| error.to_string())?;
+            (plan.language, plan.source) =
+                (language.name().into(), std::mem::take(&mut fragment.source));
+            Job::Code(Box::new(fragment))
+        }
+        Kind::Command => Job::Command,
+        Kind::Script => {
+            plan.source = plan.source.replace("\r\n", "\n");
+            Job::Script(statements(&plan.source))
+        }
+    };
+    if order.kind != Kind::Code {
+        // So that a command for dash meets code in sh.
+        let name = plan::shell::choose(order).name();
+        let language = order.settings.languages.resolve(Some(&name), "").ok();
+        plan.language = language.map_or(name.clone(), |language| language.name().into());
+    }
+    let key = plan.session.clone().map(|name| (name, plan.language.clone()));
+    match key.as_ref().and_then(|key| shared.sessions.interpreters.facts(key)) {
+        Some(facts) => enter(facts, order, plan),
+        None => plan.argv = shown(&program(order, shared, dir, plan.sandbox)?.0.run, dir),
+    }
+    let driver = driver(order);
+    Ok((Entry { key, driver, job }, (driver == Driver::Shell).then_some(Shell::Posix)))
+}
+
+/// Makes a plan say what it will find in a session that is alive.
+pub fn enter(facts: Facts, order: &Order, plan: &mut Plan) {
+    plan.leaves_sandbox = order.wants_sandbox() && !facts.sandbox;
+    (plan.session_live, plan.sandbox, plan.argv) = (true, facts.sandbox, facts.argv);
+    if order.request.cwd.is_none() {
+        plan.cwd = facts.cwd;
+    }
+}
+
+fn statements(script: &str) -> Result<Vec<runcode_policy::Statement>, String> {
+    let statements = runcode_policy::statements(script).map_err(|error| error.to_string())?;
+    match statements.len() {
+        0..=limits::STATEMENTS => Ok(statements),
+        count => Err(format!("it has {count} statements, and the limit is {}", limits::STATEMENTS)),
+    }
+}
+
+/// What starts an interpreter in `dir`, and its whole environment.
+pub fn program(
+    order: &Order,
+    shared: &Shared,
+    dir: &Path,
+    sandbox: bool,
+) -> Result<(Program, Env), String> {
+    let (driver, mut env) = (driver(order), environment::for_run(order));
+    let mut program = if order.kind == Kind::Code {
+        let language = order.language().map_err(|error| error.to_string())?;
+        let site = plan::site(order, &shared.host, (dir, &env), sandbox);
+        let program = driver.program(language, order.request.origin.as_ref(), &site);
+        program.map_err(|error| error.to_string())?.ok_or_else(|| {
+            format!(
+                "languages.{}.run names no interpreter that can keep a session",
+                language.name()
+            )
+        })?
+    } else {
+        let shell = plan::shell::choose(order);
+        let run = vec![shell.0.clone(), dir.join(REQUESTS).to_string_lossy().into_owned()];
+        Program { run, ..shell.program("", dir) }
+    };
+    if driver == Driver::Shell {
+        program.files.push((SHELL_DRIVER.0.into(), SHELL_DRIVER.1.into()));
+    }
+    env.extend(program.env.drain(..).map(|(name, value)| (name.into(), value)));
+    environment::resolve(&mut program.run, &env, &order.cwd);
+    Ok((program, env))
+}
+
+/// An interpreter's command without its driver, whose path differs each time.
+pub fn shown(argv: &[String], dir: &Path) -> Vec<String> {
+    argv.iter().filter(|word| !Path::new(word).starts_with(dir)).cloned().collect()
+}

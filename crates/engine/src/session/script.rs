@@ -1,0 +1,79 @@
+//! A script in a shell of its own, which ends with it.
+
+use std::sync::Arc;
+
+use runcode_languages::session::shell_errors;
+use runcode_policy::Statement;
+
+use super::Entry;
+use super::interpreter::Started;
+use super::shell::{self, State, Steps};
+use super::turn::{Gone, Link, Turn};
+use crate::exec::ending::Ending;
+use crate::exec::watch::wind_up;
+use crate::gate::Approved;
+use crate::launch::Exit;
+use crate::pipeline::Task;
+use crate::{RunResult, Stream};
+
+pub async fn run(
+    entry: &Entry,
+    statements: &[Statement],
+    mut approved: Approved,
+    task: &mut Task,
+) -> Result<RunResult, Box<RunResult>> {
+    let (cancel, turn) = (task.listing.cancel.clone(), Arc::clone(&task.shared.running));
+    let _permit = cancel.run_until_cancelled(turn.acquire_owned()).await;
+    let Started { mut link, outputs, inputs, confinement, folder } =
+        Started::new(entry, &mut approved, task).await?;
+    let Approved { order, prepared, .. } = &approved;
+    let errors = shell_errors(&link.channel.dir, "script");
+    task.capture
+        .filter(if order.is_terminal() { Stream::Stdout } else { Stream::Stderr }, errors.filter());
+
+    let mut turn = Turn::new(outputs, inputs, prepared.plan.timeout_ms, false);
+    let mut steps = Steps::default();
+    let script = (statements, order.request.stop_on_error);
+    let Err(gone) = to_the_end(script, &mut steps, &mut turn, &mut link, task).await;
+
+    let (ending, alone) = (gone.ending(), matches!(gone, Gone::Exited { alone: true, .. }));
+    let left = wind_up((ending, alone), link.tree, turn.outputs, turn.inputs, &mut task.capture);
+    let left = left.await;
+    steps.end(ending, task);
+    if let Some(left) = left {
+        left.follow(task, folder);
+    }
+    let mut result = ending.result(true);
+    steps.report(&mut result);
+    task.capture.finish(&mut result);
+    confinement.report(&mut result).await;
+    Ok(result)
+}
+
+async fn to_the_end(
+    script: (&[Statement], bool),
+    steps: &mut Steps,
+    turn: &mut Turn,
+    link: &mut Link,
+    task: &mut Task,
+) -> Result<std::convert::Infallible, Gone> {
+    let mut state = State::new(&turn.reply(link, task).await?);
+    state.script(script, steps, turn, link, task).await?;
+    if let Some(why) = turn.stopping {
+        return Err(Gone::Stopped(why));
+    }
+    link.channel.send(shell::EXIT);
+    loop {
+        turn.reply(link, task).await?;
+    }
+}
+
+/// The result of a script of which nothing can be run.
+pub fn unreadable(problem: &str, task: &mut Task) -> RunResult {
+    task.capture.push(Stream::Stderr, format!("script: {problem}\n").as_bytes());
+    RunResult {
+        message: Some(format!("nothing was run: {}", crate::util::title(problem))),
+        steps: Some(Vec::new()),
+        ..Ending::Exited(Exit::Code(2)).result(true)
+    }
+}

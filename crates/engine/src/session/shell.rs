@@ -1,0 +1,217 @@
+//! Speaking to a live shell: the lines that it is sent, and a script's statements.
+
+use std::collections::BTreeMap;
+
+use runcode_languages::session::{SHELL_CODE, SHELL_DRIVER};
+use runcode_policy::Statement;
+
+use super::channel::{Channel, Reply};
+use super::turn::{Gone, Link, Turn};
+use crate::exec::ending::Ending;
+use crate::launch::Exit;
+use crate::pipeline::Task;
+use crate::util::title;
+use crate::{Event, RunResult, Status, limits};
+
+/// Once the steps hold this much output, each later one keeps only the start of its own.
+const STEPS_BYTES: usize = 16 << 20;
+const LATE_STEP_BYTES: usize = 256;
+
+/// Says that the code begins, and gives `$?` back without tripping `set -e`.
+const BEGIN: &str = r#"{ \__runcode_begin; } 2>/dev/null && :"#;
+
+/// Ends a run in a session.
+pub const DISCONNECT: &str = "exec </dev/null >/dev/null 2>&1; \\__runcode_reply closed\n";
+/// Ends a script's own shell.
+pub const EXIT: &str = "\\exit \"$__runcode_last\"\n";
+
+pub fn quote(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+pub fn is_name(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// Loads the driver into a shell that has just started.
+pub fn greet(channel: &mut Channel, in_session: bool) {
+    let stay = if in_session { "__runcode_stay; exec >/dev/null 2>&1;" } else { "" };
+    let (dir, driver) = (quote(&channel.dir), SHELL_DRIVER.0);
+    channel.send(&format!(
+        "__runcode_dir={dir}; . \"$__runcode_dir/{driver}\"; {stay} \
+         __runcode_reply \"ready ${{ZSH_VERSION+zsh}}\"\n"
+    ));
+}
+
+/// Gives a session's shell a run's pipes, and its folder and variables.
+pub fn connect(streams: [&str; 3], cwd: Option<&str>, env: &BTreeMap<String, String>) -> String {
+    let [input, output, errors] = streams.map(|name| match name {
+        "" => "/dev/null".to_owned(),
+        name => format!("\"$__runcode_dir/{name}\""),
+    });
+    let mut changes = Vec::new();
+    changes.extend(cwd.map(|cwd| format!("\\__runcode_do cd {}", quote(cwd))));
+    changes.extend(env.iter().map(|(name, value)| format!("\\export {name}={}", quote(value))));
+    // A subshell tries them first, as assigning a read-only variable would end the shell.
+    let changes = match changes.join(" && ") {
+        changes if changes.is_empty() => ":".to_owned(),
+        changes => format!("( {changes} ) && {changes}"),
+    };
+    format!(
+        "exec <{input} >|{output} 2>|{errors}; if {changes}; \
+         then \\__runcode_reply connected; else \\__runcode_reply refused; fi\n"
+    )
+}
+
+/// What a shell must be given back before each statement.
+#[derive(Default)]
+pub struct State {
+    is_zsh: bool,
+    tracing: bool,
+    /// The exit codes of the last pipeline.
+    pipeline: Vec<u8>,
+    last: i32,
+}
+
+impl State {
+    pub fn new(ready: &Reply) -> Self {
+        Self { is_zsh: ready.word.ends_with("zsh"), ..Self::default() }
+    }
+
+    /// Runs `code`, which begins at `line`.
+    pub async fn run(
+        &mut self,
+        (code, line): (&str, u32),
+        turn: &mut Turn,
+        link: &mut Link,
+        task: &mut Task,
+    ) -> Result<Reply, Gone> {
+        if let Err(error) = link.channel.pipes.write_file(SHELL_CODE, &self.file(code, line)) {
+            let message = format!("could not write to {}: {error}\n", link.channel.dir);
+            task.capture.push(crate::Stream::Stderr, message.as_bytes());
+            return Ok(Reply { status: 125, ..Reply::default() });
+        }
+        let file = format!("\"$__runcode_dir/{SHELL_CODE}\"");
+        // An error or an interrupt gets no further than `always`, or `command`.
+        let source = if self.is_zsh {
+            format!(
+                "{{ {BEGIN}; builtin . {file}; }} always {{ TRY_BLOCK_ERROR=0 TRY_BLOCK_INTERRUPT=0; }}"
+            )
+        } else {
+            format!("\\command eval '{BEGIN}; \\command . {file}'")
+        };
+        // Tracing goes off until the next statement, or it would show these commands.
+        link.channel.send(&format!("{source}\n{{ \\__runcode_end $?; \\set +x; }} 2>/dev/null\n"));
+        let reply = turn.reply(link, task).await?;
+        let mut words = reply.word.split(' ').skip(1);
+        self.tracing = words.next().is_some_and(|flags| flags.contains('x'));
+        (self.pipeline, self.last) = (words.flat_map(str::parse).take(64).collect(), reply.status);
+        Ok(reply)
+    }
+
+    fn file(&self, code: &str, line: u32) -> String {
+        // Past the limit, padding every statement to its line would take for ever.
+        let mut text = "\n".repeat((line as usize).saturating_sub(1).min(limits::STATEMENTS));
+        let piped = self.pipeline.len() > 1 && code.to_ascii_lowercase().contains("pipestatus");
+        if self.tracing || piped {
+            let codes: Vec<i32> = match piped {
+                true => self.pipeline.iter().copied().map(i32::from).collect(),
+                false => vec![self.last],
+            };
+            let returns: Vec<_> =
+                codes.iter().map(|code| format!("\\__runcode_return {code}")).collect();
+            let trace = if self.tracing { "set -x;" } else { "" };
+            // Failing on the left of `&&` does not trip `set -e`.
+            let spare = if self.last == 0 { "" } else { "&& :" };
+            text += &format!("{{ {trace} {} {spare}; }} 2>/dev/null; ", returns.join(" | "));
+        }
+        text += code;
+        // It must not become the rest of something unfinished, such as a here-document.
+        let probe = runcode_policy::statements(&format!("{code}\n\n:")).unwrap_or_default();
+        if probe.last().is_some_and(|last| last.text == ":") {
+            text += "\n\n{ \\eval \"$__runcode_trailer\"; } 2>/dev/null\n";
+        }
+        text
+    }
+
+    /// Runs statements until one ends the script, and adds their results to `steps`.
+    pub async fn script(
+        &mut self,
+        (statements, stop_on_error): (&[Statement], bool),
+        steps: &mut Steps,
+        turn: &mut Turn,
+        link: &mut Link,
+        task: &mut Task,
+    ) -> Result<Reply, Gone> {
+        let mut last = Reply::default();
+        for (index, Statement { text, line }) in statements.iter().enumerate() {
+            task.observer.tell(Event::Step { step: index + 1, steps: statements.len() });
+            task.capture.begin_step();
+            steps.current = Some((text.clone(), *line, std::time::Instant::now()));
+            last = self.run((text, *line), turn, link, task).await?;
+            turn.outputs.sweep(&mut task.capture);
+            steps.end(turn.stopping.unwrap_or(Ending::Exited(Exit::Code(last.status))), task);
+            if turn.stopping.is_some() || (stop_on_error && last.status != 0) {
+                break;
+            }
+            // Sweeps wait for nobody, so a reader that is behind is waited for here.
+            task.listing.cancel.run_until_cancelled(task.capture.room()).await;
+            if task.listing.cancel.is_cancelled() {
+                turn.stopping = Some(Ending::Cancelled);
+                break;
+            }
+        }
+        Ok(last)
+    }
+}
+
+/// The results of a script's statements.
+#[derive(Default)]
+pub struct Steps {
+    results: Vec<RunResult>,
+    /// The statement that is running, its line, and since when.
+    current: Option<(String, u32, std::time::Instant)>,
+    last_line: u32,
+    bytes: usize,
+}
+
+impl Steps {
+    /// Ends the statement that is running, if one is.
+    pub fn end(&mut self, ending: Ending, task: &mut Task) {
+        let Some((statement, line, since)) = self.current.take() else { return };
+        let mut result = ending.result(true);
+        task.capture.end_step(&mut result);
+        for text in [&mut result.stdout, &mut result.stderr] {
+            if self.bytes > STEPS_BYTES && text.len() > LATE_STEP_BYTES {
+                let end = (0..=LATE_STEP_BYTES).rfind(|end| text.is_char_boundary(*end));
+                *text = text[..end.unwrap_or(0)].to_owned();
+                result.truncated = true;
+            }
+            self.bytes += text.len();
+        }
+        (result.id, result.statement) = (task.id(), Some(statement));
+        result.duration_ms = Some(since.elapsed().as_millis() as u64);
+        self.results.push(result);
+        self.last_line = line;
+    }
+
+    /// Puts them into the script's result, which like a shell's is that of the last statement.
+    pub fn report(self, result: &mut RunResult) {
+        let (last, earlier) = self.results.split_last().unzip();
+        if let (Some(message), Some(last)) = (&mut result.message, last)
+            && last.status != Status::Ok
+        {
+            let statement = title(last.statement.as_deref().unwrap_or_default());
+            *message = format!("{message}, at line {}: {statement}", self.last_line);
+        }
+        let failed = earlier.unwrap_or_default().iter().filter(|step| step.status != Status::Ok);
+        if let count @ 1.. = failed.count() {
+            let all = self.results.len();
+            result
+                .warnings
+                .push(format!("{count} of {all} statements failed, and the script went on"));
+        }
+        result.steps = Some(self.results);
+    }
+}

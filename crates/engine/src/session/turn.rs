@@ -1,0 +1,176 @@
+//! One run's time in an interpreter: its input and output, its timeout, and interrupting it.
+
+use std::time::Duration;
+
+use runcode_languages::session::Driver;
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use super::channel::{Channel, Reply};
+use crate::Signal;
+use crate::capture::Capture;
+use crate::exec::ending::Ending;
+use crate::exec::inputs::Inputs;
+use crate::exec::outputs::Outputs;
+use crate::launch::{Change, Exit, Tree};
+use crate::pipeline::Task;
+
+/// How long code has to act on the first interrupt, and on the second. Then it is killed.
+pub const PATIENCE: [Duration; 2] = [Duration::from_millis(1000); 2];
+/// The least time that an interpreter gets to start, and to take up a run.
+pub const START_TIME: Duration = Duration::from_secs(60);
+
+/// A driver's process.
+pub struct Link {
+    pub driver: Driver,
+    pub channel: Channel,
+    pub tree: Box<dyn Tree>,
+    pub pid: Option<u32>,
+    /// What it writes between runs, and the run that this is shown with.
+    pub between: Option<(Outputs, Capture)>,
+    /// This run has interrupted it.
+    pub signalled: bool,
+    /// Cancelled when the interpreter should end.
+    pub ended: CancellationToken,
+}
+
+impl Link {
+    fn interrupt(&mut self, signal: Signal) {
+        self.signalled = true;
+        self.channel.interrupt();
+        self.tree.signal(signal);
+    }
+}
+
+pub async fn copy_between(between: &mut Option<(Outputs, Capture)>) {
+    match between {
+        Some((outputs, capture)) => outputs.copy(capture).await,
+        None => std::future::pending().await,
+    }
+}
+
+/// Why the driver can't be used any more.
+#[derive(Clone, Copy)]
+pub enum Gone {
+    Exited {
+        exit: Exit,
+        alone: bool,
+    },
+    /// It has to be ended, for this reason.
+    Stopped(Ending),
+}
+
+impl Gone {
+    pub fn ending(self) -> Ending {
+        match self {
+            Self::Exited { exit, .. } => Ending::Exited(exit),
+            Self::Stopped(ending) => ending,
+        }
+    }
+}
+
+pub struct Turn {
+    pub outputs: Outputs,
+    pub inputs: Inputs,
+    /// Why the run is being interrupted, if it is.
+    pub stopping: Option<Ending>,
+    /// The code has begun.
+    pub begun: bool,
+    /// The run has pipes of its own, in an interpreter that is to outlive it.
+    in_session: bool,
+    timeout_ms: u64,
+    deadline: Option<Instant>,
+    interrupts: usize,
+}
+
+impl Turn {
+    pub fn new(outputs: Outputs, inputs: Inputs, timeout_ms: u64, in_session: bool) -> Self {
+        let deadline = after(timeout_ms).map(|at| at.max(Instant::now() + START_TIME));
+        let (stopping, begun, interrupts) = (None, false, 0);
+        Self { outputs, inputs, stopping, begun, in_session, timeout_ms, deadline, interrupts }
+    }
+
+    /// Serves the run until the driver has done what it was last sent.
+    pub async fn reply(&mut self, link: &mut Link, task: &mut Task) -> Result<Reply, Gone> {
+        loop {
+            // Until the driver has opened them, a run's own pipes look as if they had ended.
+            let open = self.begun || !self.in_session;
+            let Task { controls, capture, listing, .. } = &mut *task;
+            tokio::select! {
+                biased;
+                () = link.ended.cancelled() => return Err(Gone::Stopped(Ending::Cancelled)),
+                () = listing.cancel.cancelled(), if self.stopping.is_none() => {
+                    self.stop(Ending::Cancelled, link)?;
+                }
+                () = until(self.deadline) => {
+                    self.stop(self.stopping.unwrap_or(Ending::TimedOut(self.timeout_ms)), link)?;
+                }
+                reply = link.channel.reply() => match reply.word.as_str() {
+                    "started" => self.begin(link, task),
+                    _ => return Ok(reply),
+                },
+                change = link.tree.change() => {
+                    if link.channel.last_words().is_some_and(|reply| reply.word == "started") {
+                        self.begin(link, task);
+                    }
+                    return Err(match change {
+                        Change::Exited { exit, alone } => Gone::Exited { exit, alone },
+                        Change::Gone => Gone::Exited { exit: Exit::Lost, alone: true },
+                    });
+                }
+                Some(signal) = controls.signals.recv(), if self.begun => match signal {
+                    Signal::INTERRUPT => link.interrupt(signal),
+                    _ => link.tree.signal(signal),
+                },
+                Ok(()) = controls.size.changed() => {
+                    let size = *controls.size.borrow_and_update();
+                    size.into_iter().for_each(|size| link.tree.resize(size));
+                }
+                () = self.inputs.copy(&mut controls.input), if open => {}
+                () = self.outputs.copy(capture), if open => {}
+                () = copy_between(&mut link.between) => {}
+            }
+        }
+    }
+
+    fn begin(&mut self, link: &mut Link, task: &mut Task) {
+        let first = !std::mem::replace(&mut self.begun, true);
+        if self.stopping.is_some() {
+            // The first one came too soon to count.
+            link.interrupt(Signal::INTERRUPT);
+        } else if first {
+            self.deadline = after(self.timeout_ms);
+        }
+        if first {
+            task.running(link.pid);
+        }
+    }
+
+    /// Takes the next step towards ending the run.
+    fn stop(&mut self, why: Ending, link: &mut Link) -> Result<(), Gone> {
+        let patience = PATIENCE.get(self.interrupts).filter(|_| self.in_session);
+        self.deadline = Some(Instant::now() + *patience.ok_or(Gone::Stopped(why))?);
+        self.stopping = Some(why);
+        // A shell must wait for its command, so one that ignores SIGINT gets something else.
+        let second = self.interrupts > 0 && link.driver == Driver::Shell;
+        link.interrupt(if second { Signal::ALARM } else { Signal::INTERRUPT });
+        if self.interrupts > 0 {
+            // Not every read can be interrupted.
+            self.inputs = Inputs::default();
+        }
+        self.interrupts += 1;
+        Ok(())
+    }
+}
+
+/// When a timeout that starts now has passed, which for 0 is never.
+pub fn after(timeout_ms: u64) -> Option<Instant> {
+    Instant::now().checked_add(Duration::from_millis(timeout_ms)).filter(|_| timeout_ms > 0)
+}
+
+pub async fn until(deadline: Option<Instant>) {
+    match deadline {
+        Some(deadline) => sleep_until(deadline).await,
+        None => std::future::pending().await,
+    }
+}

@@ -1,0 +1,220 @@
+// Runs fragments one after another with one set of globals. src/session.rs describes the pipes.
+"use strict";
+const { AsyncLocalStorage } = require("node:async_hooks");
+const fs = require("node:fs");
+const net = require("node:net");
+const path = require("node:path");
+const { Writable } = require("node:stream");
+// The code may take any global's name.
+const { Buffer } = require("node:buffer");
+const process = require("node:process");
+const { clearInterval, setImmediate, setInterval } = require("node:timers");
+const { Worker, isMainThread, parentPort, workerData } = require("node:worker_threads");
+
+const MAX_VALUE = 1 << 21;
+/** How long a run waits for the timers and requests that it started. A server would never end. */
+const LINGER_MS = 1000;
+/** How long the main thread has to take an interrupt by itself. */
+const BUSY_MS = 150;
+/** The shared counters: the run's number, and how many interrupts the main thread has taken. */
+const [SERIAL, TAKEN] = [0, 1];
+
+const beside = (name) => path.join(__dirname, name);
+const reader = (fd) => new net.Socket({ fd, readable: true, writable: false });
+
+/** Runs in a worker, which can still act when the main thread is in a loop. */
+function watch(counters) {
+  const pipe = reader(fs.openSync(beside("runcode_interrupts"), "r"));
+  pipe.on("data", (bytes) => {
+    const [serial, taken] = [bytes.at(-1), Atomics.load(counters, TAKEN)];
+    parentPort.postMessage(serial);
+    if (Atomics.wait(counters, TAKEN, taken, BUSY_MS) !== "timed-out") return;
+    // The run itself is busy, or something keeps it from starting.
+    if (((serial - Atomics.load(counters, SERIAL)) & 255) > 1) return;
+    const session = new (require("node:inspector").Session)();
+    session.connectToMainThread();
+    session.post("Runtime.evaluate", { expression: "__runcode.unwind()" });
+    session.post("Runtime.terminateExecution", () => session.disconnect());
+  });
+  parentPort.postMessage("ready");
+}
+
+function writeAll(fd, bytes) {
+  for (let at = 0; at < bytes.length; ) {
+    try {
+      at += fs.writeSync(fd, bytes, at);
+    } catch (error) {
+      // A child may have made the pipe non-blocking.
+      if (error.code !== "EAGAIN") return;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
+  }
+}
+
+function serve() {
+  const fragment = require("./runcode_fragment.cjs");
+  const { withGlobals } = require("./runcode_globals.cjs");
+  const counters = new Int32Array(new SharedArrayBuffer(8));
+  /** The run that the running callback descends from. */
+  const owner = new AsyncLocalStorage();
+  const replies = fs.openSync(beside("runcode_replies"), "a");
+  const requests = reader(fs.openSync(beside("runcode_requests"), "r"));
+  const between = [1, 2].map((fd) => fs.openSync(`/dev/fd/${fd}`, "a"));
+  const standard = [0, 1, 2];
+  let current, stdin;
+
+  function reply(word, status = 0, value = undefined) {
+    let folder = "";
+    try {
+      folder = process.cwd();
+    } catch {
+      // It has been removed.
+    }
+    const shown = value === undefined ? "" : `=${value.slice(0, MAX_VALUE).replaceAll("\0", "\ufffd")}`;
+    writeAll(replies, Buffer.from([word, status, folder, shown, ""].join("\0")));
+  }
+
+  /** Node has no dup2, but a file gets the lowest free number. */
+  function connect(paths) {
+    stdin?.destroy();
+    stdin = undefined;
+    paths.forEach((file, number) => {
+      try {
+        fs.closeSync(standard[number]);
+      } catch {
+        // The code has closed it.
+      }
+      standard[number] = fs.openSync(file, number === 0 ? "r" : "a");
+    });
+  }
+
+  /** Each write stands alone, as an interrupt may cut one short, and `end` must not close the stream. */
+  function output(number) {
+    const stream = new Writable();
+    stream.fd = number;
+    stream.write = (data, ...rest) => {
+      const bytes = typeof data === "string" ? Buffer.from(data, typeof rest[0] === "string" ? rest[0] : "utf8") : data;
+      if (!ArrayBuffer.isView(bytes)) return Writable.prototype.write.call(stream, data);
+      writeAll(owner.getStore()?.over ? between[number - 1] : standard[number], bytes);
+      if (typeof rest.at(-1) === "function") process.nextTick(rest.at(-1));
+      return true;
+    };
+    stream.end = (data) => (data && typeof data !== "function" && stream.write(data), stream);
+    return stream;
+  }
+
+  function input() {
+    stdin ??= current?.hasInput ? reader(standard[0]) : fs.createReadStream("/dev/null");
+    if (stdin.fd !== 0 && current?.hasInput) {
+      Object.assign(stdin, { fd: 0 }).on("pause", stdin.unref).on("resume", stdin.ref);
+    }
+    return stdin;
+  }
+
+  function finish(run, status, value) {
+    if (run !== current) return;
+    [run.over, current] = [true, undefined];
+    run.stopLingering?.();
+    connect(["/dev/null", ...between.map((fd) => `/dev/fd/${fd}`)]);
+    reply("done", status || (Number(process.exitCode) || 0), value);
+    process.exitCode = undefined;
+  }
+
+  function fail(run, error) {
+    try {
+      fragment.printError(error);
+    } finally {
+      if (run) finish(run, 1);
+    }
+  }
+
+  /** Waits until nothing is left to do, as a program would, but only so long unless it is reading input. */
+  function linger(run, then) {
+    const isReading = () => stdin && !stdin.destroyed && (stdin.readableFlowing || stdin.listenerCount("readable") > 0);
+    const timer = setInterval(() => isReading() || then(), LINGER_MS).unref();
+    requests.unref();
+    process.on("beforeExit", then);
+    run.stopLingering = () => {
+      clearInterval(timer);
+      requests.ref();
+      process.off("beforeExit", then);
+    };
+  }
+
+  async function evaluate(run, [cwd, , saved, folder, kind, text, valued, ...env]) {
+    if (cwd) process.chdir((process.env.PWD = cwd));
+    for (let at = 0; at < env.length; at += 2) process.env[env[at]] = env[at + 1];
+    const form = { module: kind.includes("module"), typescript: kind.includes("typescript") };
+    const file = saved || path.join(folder, form.typescript ? "snippet.ts" : "snippet.js");
+    const prepare = (code) => code && withGlobals(form.typescript ? withoutTypes(code, file) : code, form);
+    process.argv[1] = file;
+    const before = process.getActiveResourcesInfo().length;
+    const ended = await fragment.run({ text: prepare(text), valued: prepare(valued), file, itself: file, ...form });
+    const value = fragment.describe(ended.value instanceof Promise ? await ended.value : ended.value);
+    await new Promise((resolve) => setImmediate(resolve));
+    if (run !== current) return;
+    const done = () => finish(run, 0, value);
+    if (process.getActiveResourcesInfo().length > before) linger(run, done);
+    else done();
+  }
+
+  function withoutTypes(code, file) {
+    try {
+      return fragment.withoutTypes(code, file, 0);
+    } catch {
+      // It may `return`, which only the wrapped code can. If not, running it gives the error.
+      return code;
+    }
+  }
+
+  function start(fields) {
+    const run = (current = { hasInput: fields[0] !== "", serial: (counters[SERIAL] + 1) & 255 });
+    Atomics.store(counters, SERIAL, run.serial);
+    connect(fields.slice(0, 3).map((name) => (name ? beside(name) : "/dev/null")));
+    reply("started");
+    owner.run(run, () => evaluate(run, fields.slice(3)).catch((error) => fail(run, error)));
+  }
+
+  let [chunks, size, wanted] = [[], 0, undefined];
+  requests.on("end", () => process.exit(0));
+  requests.on("data", (chunk) => {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size >= 10) wanted ??= 10 + Number(Buffer.concat(chunks, 9));
+    if (size !== wanted) return;
+    const fields = Buffer.concat(chunks).toString("utf8", 10).split("\0");
+    [chunks, size, wanted] = [[], 0, undefined];
+    // Not from here: an interrupt would leave the stream in the middle of a read.
+    Promise.resolve(fields).then(start);
+  });
+
+  const never = () => new Promise(() => {});
+  Object.assign(globalThis.__runcode, {
+    before: (awaited) => (owner.getStore()?.interrupted ? never() : awaited),
+    after: (awaited) => Promise.resolve(awaited).finally(globalThis.__runcode.before),
+    // Node would die of finding the marks of callbacks that never returned.
+    unwind: () => process.binding("async_wrap").clearAsyncIdStack?.(),
+  });
+  const [stdout, stderr] = [output(1), output(2)];
+  for (const [name, get] of Object.entries({ stdin: input, stdout: () => stdout, stderr: () => stderr })) {
+    Object.defineProperty(process, name, { get, configurable: true, enumerable: true });
+  }
+  fragment.hideWrapperFrames();
+  process.on("SIGINT", () => {});
+  process.on("uncaughtException", (error) => {
+    if (process.listenerCount("uncaughtException") === 1) fail(owner.getStore() ?? current, error);
+  });
+  const worker = new Worker(__filename, { workerData: counters });
+  worker.on("message", (serial) => {
+    Atomics.add(counters, TAKEN, 1);
+    Atomics.notify(counters, TAKEN);
+    if (serial === "ready") reply("ready");
+    if (serial !== current?.serial) return;
+    current.interrupted = true;
+    finish(current, 130);
+  });
+  worker.unref();
+}
+
+if (isMainThread) serve();
+else watch(workerData);

@@ -1,0 +1,214 @@
+-- Runs fragments one after another in one Neovim. src/session.rs describes the pipes.
+local here = debug.getinfo(1, "S").source:match("^@(.*/)")
+local ffi = require("ffi")
+local C, uv = ffi.C, vim.uv
+
+-- The code may take any global's name, such as `type`.
+local own_globals = vim.tbl_extend("force", {}, _G)
+setfenv(1, own_globals)
+local fragment = setfenv(assert(loadfile(here .. "runcode_fragment.lua")), own_globals)()
+
+local SIGINT, MAX_VALUE = 2, 2 ^ 21
+local SETHOOK = "int lua_sethook(void *, void *, int, int);"
+ffi.cdef(SETHOOK .. [[
+  void *lua_gethook(void *);
+  void *runcode_freopen(const char *, const char *, void *) asm("freopen");
+  void *runcode_signal(int, void *) asm("signal");
+  int runcode_siginterrupt(int, int) asm("siginterrupt");
+  int runcode_getpid(void) asm("getpid");
+  int runcode_poll(void *, unsigned long, int) asm("poll");
+]])
+
+local requests = assert(uv.fs_open(here .. "runcode_requests", "r", 0))
+local replies = assert(uv.fs_open(here .. "runcode_replies", "a", 0))
+
+--- The run's number, and the number in the last interrupt, which another thread writes.
+local serial, interrupted = 0, ffi.new("int[1]", -1)
+local any_state = coroutine.create(print)
+local state = ffi.cast("void *", tonumber(tostring(any_state):match("0x%x+")))
+
+--- Once set, it runs before each instruction, so no `pcall` can hold the error.
+local function hook()
+  if interrupted[0] ~= serial then
+    C.lua_sethook(state, nil, 0, 0)
+  elseif debug.getinfo(2, "S").source:sub(2, #here + 1) ~= here then
+    error("interrupted", 0)
+  end
+end
+
+--- Runs on a thread of its own. `lua_sethook` is the one call that is safe from there.
+---@param path string
+---@param declaration string
+---@param addresses string
+local function watch(path, declaration, addresses)
+  local foreign = require("ffi")
+  foreign.cdef(declaration)
+  local pointers = foreign.new("void *[3]")
+  foreign.copy(pointers, addresses, #addresses)
+  local pipe = assert(vim.uv.fs_open(path, "r", 0))
+  repeat
+    local byte, _, problem = vim.uv.fs_read(pipe, 1)
+    if byte and #byte == 1 then
+      foreign.cast("int *", pointers[0])[0] = byte:byte()
+      local every_instruction = 8
+      foreign.C.lua_sethook(pointers[1], pointers[2], every_instruction, 1)
+    end
+  until byte == "" or (problem and problem ~= "EINTR")
+end
+
+local function allow_interrupts()
+  -- Compiled loops never look at a hook.
+  jit.off()
+  jit.flush()
+  -- A handler that does nothing, but ends a blocking call. Children would inherit SIG_IGN.
+  C.runcode_signal(SIGINT, C.runcode_getpid)
+  C.runcode_siginterrupt(SIGINT, 1)
+  debug.sethook(hook, "", 2 ^ 30)
+  local pointers = ffi.new("void *[3]", interrupted, state, C.lua_gethook(state))
+  local addresses = ffi.string(pointers, ffi.sizeof(pointers) --[[@as integer]])
+
+  -- These two would wait on without running any Lua.
+  local wait = vim.wait
+  local function stopped()
+    return interrupted[0] == serial
+  end
+  rawset(vim, "wait", function(ms, condition, ...)
+    return wait(ms, condition or stopped, ...)
+  end)
+  rawset(uv, "sleep", function(ms)
+    local deadline = uv.hrtime() / 1e6 + ms
+    while ms > 0 and not stopped() do
+      C.runcode_poll(nil, 0, math.min(math.ceil(ms), 100))
+      ms = deadline - uv.hrtime() / 1e6
+    end
+  end)
+  return uv.new_thread(watch, here .. "runcode_interrupts", SETHOOK, addresses)
+end
+
+--- For the name of each outermost local so far, a function that has it as an upvalue, and which one.
+---@type table<string, { [1]: function, [2]: integer }>
+local locals = {}
+
+---@param holder function
+---@param visit fun(name: string, index: integer)
+local function each_upvalue(holder, visit)
+  for index = 1, debug.getinfo(holder, "u").nups do
+    visit(debug.getupvalue(holder, index) --[[@as string]], index)
+  end
+end
+
+---@param holder function
+rawset(_G, "__runcode_keep", function(holder)
+  each_upvalue(holder, function(name, index)
+    locals[name] = { holder, index }
+  end)
+end)
+
+--- Compiles code as if it followed the earlier runs in one file: it shares their very locals.
+---@param text string
+---@param valued string?
+---@param name string
+---@return function? chunk
+---@return string? error
+local function compile(text, valued, name)
+  local chunk, problem = fragment.compile(text, valued, name)
+  local used = {}
+  for word in text:gmatch("[%a_\128-\255][%w_\128-\255]*") do
+    used[word] = locals[word]
+  end
+  if not chunk or not next(used) then
+    return chunk, problem
+  end
+  local head = "local " .. table.concat(vim.tbl_keys(used), ", ") .. "; return function(...) "
+  chunk, problem = fragment.compile(head .. text .. "\nend", valued and head .. valued .. "\nend", name)
+  local body = chunk and chunk()
+  if body then
+    each_upvalue(body, function(word, index)
+      debug.upvaluejoin(body, index, used[word][1], used[word][2])
+    end)
+  end
+  return body, problem
+end
+
+---@param word string
+---@param status integer
+---@param value string?
+local function reply(word, status, value)
+  local shown = value and "=" .. value:sub(1, MAX_VALUE):gsub("%z", "\u{fffd}") or ""
+  local rest = table.concat({ word, status, uv.cwd() or "", shown, "" }, "\0")
+  while #rest > 0 do
+    rest = rest:sub(assert(uv.fs_write(replies, rest)) + 1)
+  end
+end
+
+---@param size integer
+---@return string
+local function read(size)
+  local pieces = {}
+  while size > 0 do
+    local piece, _, problem = uv.fs_read(requests, math.min(size, 65536))
+    if piece == "" or (problem and problem ~= "EINTR") then
+      os.exit(0)
+    end
+    pieces[#pieces + 1], size = piece, size - #(piece or "")
+  end
+  return table.concat(pieces)
+end
+
+---@param names string[] An empty one stands for no pipe.
+local function connect(names)
+  for index, file in ipairs({ io.stdin, io.stdout, io.stderr }) do
+    local path = names[index] == "" and "/dev/null" or here .. names[index]
+    assert(C.runcode_freopen(path, index == 1 and "r" or "w", file) ~= nil, path)
+    file:setvbuf(index == 1 and "full" or "no")
+  end
+end
+
+---@param fields string[]
+---@return boolean ok
+---@return string? text
+local function evaluate(fields)
+  local cwd, name, file, folder, _, text, valued = unpack(fields, 4, 10)
+  if cwd ~= "" then
+    local moved, problem = pcall(vim.api.nvim_set_current_dir, cwd)
+    if not moved then
+      return false, problem
+    end
+    uv.os_setenv("PWD", cwd)
+  end
+  for index = 11, #fields, 2 do
+    uv.os_setenv(fields[index], fields[index + 1])
+  end
+  _G.arg = { [0] = file ~= "" and file or name }
+  fragment.enter_project({ folder, uv.cwd() })
+  local chunk, problem = compile(text, valued ~= "" and valued or nil, name)
+  if not chunk then
+    return false, problem
+  end
+  return fragment.run(chunk, name)
+end
+
+fragment.use_stdout()
+own_globals.watcher = allow_interrupts()
+reply("ready", 0)
+while true do
+  local fields = vim.split(read(tonumber(read(10)) or 0), "\0", { plain = true })
+  connect(fields)
+  debug.sethook(hook, "", 2 ^ 30)
+  C.lua_sethook(state, nil, 0, 0)
+  serial, interrupted[0] = (serial + 1) % 256, -1
+  reply("started", 0)
+  -- The hook may also fire in Neovim's own Lua, on the way to the code.
+  local called, ok, text = pcall(evaluate, fields)
+  local was_interrupted = interrupted[0] == serial
+  serial = serial + 256
+  if not (called and ok) then
+    io.stderr:write(tostring(called and text or ok), "\n")
+  end
+  connect({ "", "", "" })
+  if called and ok then
+    reply("done", 0, text)
+  else
+    reply("done", was_interrupted and 130 or 1)
+  end
+end

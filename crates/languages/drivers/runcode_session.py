@@ -1,0 +1,169 @@
+"""Runs fragments one after another in one main module. src/session.rs describes the pipes."""
+
+from __future__ import annotations
+
+import _imp
+import _signal  # type: ignore[import-not-found]
+import io
+import os
+import sys
+
+HERE = os.path.dirname(__file__)
+sys.path.insert(0, HERE)
+fragment = __import__("runcode_fragment")
+sys.path[:] = [folder for folder in sys.path if folder not in (HERE, os.path.realpath(HERE))]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType
+    from typing import Any
+
+# The engine keeps less.
+MAX_VALUE = 1 << 21
+# For how many earlier snippets tracebacks can quote the code.
+MAX_QUOTED = 1000
+
+
+class Session:
+    def __init__(self) -> None:
+        self.requests = open(os.path.join(HERE, "runcode_requests"), "rb")  # noqa: SIM115
+        self.replies = os.open(os.path.join(HERE, "runcode_replies"), os.O_WRONLY)
+        self.null = os.open(os.devnull, os.O_RDONLY)
+        self.idle = [os.dup(1), os.dup(2)]
+        self.process = os.getpid()
+        self.busy = False
+        self.had_input = False
+        self.loop: Any = None
+        self.figures = fragment.Figures(os.path.join(HERE, "images"))
+        self.place: tuple[str, str] | None = None
+        self.unnamed: CodeType | None = None
+        self.retired = 0
+        # The old module must live on, as this code's globals are in it.
+        self.driver, sys.modules["__main__"] = sys.modules["__main__"], type(sys)("__main__")
+        self.namespace = vars(sys.modules["__main__"])
+        self.namespace["__builtins__"] = sys.modules["builtins"]
+        _signal.signal(_signal.SIGINT, self.interrupt)
+
+    def interrupt(self, *_: Any) -> None:
+        if self.busy:
+            raise KeyboardInterrupt
+
+    def reply(self, word: str, status: int = 0, value: str | None = None) -> None:
+        try:
+            folder = os.getcwdb()
+        except OSError:
+            folder = b""
+        text = "" if value is None else "=" + value.replace("\0", "\ufffd")
+        shown = text[:MAX_VALUE].encode("utf-8", "backslashreplace")[:MAX_VALUE]
+        rest = b"%s\0%d\0%s\0%s\0" % (word.encode(), status, folder, shown)
+        while rest:
+            rest = rest[os.write(self.replies, rest) :]
+
+    def connect(self, names: list[str]) -> None:
+        for number, name in enumerate(names):
+            if name:
+                opened = os.open(f"{HERE}/{name}", os.O_WRONLY if number else os.O_RDONLY)
+                if opened == number:
+                    os.set_inheritable(number, True)
+                else:
+                    os.dup2(opened, number)
+                    os.close(opened)
+        # What was read ahead belongs to an earlier run, and `exit()` closes the object.
+        if names[0] or self.had_input or getattr(sys.stdin, "closed", False):
+            sys.stdin = open(0, encoding="utf-8", errors="surrogateescape", closefd=False)  # noqa: SIM115
+        self.had_input = bool(names[0])
+        for number, name in ((1, "stdout"), (2, "stderr")):
+            if getattr(getattr(sys, name), "closed", False):
+                raw = io.FileIO(number, "w", closefd=False)
+                setattr(sys, name, io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True))
+
+    def disconnect(self) -> None:
+        for stream in (sys.stdout, sys.stderr):
+            try:  # noqa: SIM105
+                stream.flush()
+            except Exception:
+                pass
+        for number, descriptor in enumerate((self.null, *self.idle)):
+            os.dup2(descriptor, number)
+
+    def wait(self, coroutine: Any) -> Any:
+        """One loop serves all runs, so that tasks and connections last."""
+        asyncio = fragment.standard("asyncio")
+        if self.loop is None or self.loop.is_closed():
+            self.loop = asyncio.new_event_loop()
+        asyncio.set_event_loop(self.loop)
+        task = self.loop.create_task(coroutine)
+        try:
+            return self.loop.run_until_complete(task)
+        finally:
+            if not task.done():
+                task.cancel()
+                self.loop.run_until_complete(asyncio.wait([task]))
+            if not task.cancelled():
+                task.exception()
+
+    def retire(self, code: CodeType) -> None:
+        """Renames a snippet whose name the next one takes, so that its functions keep their lines."""
+        lines = fragment._lines.pop(code.co_filename, [])
+        if any(isinstance(constant, type(code)) for constant in code.co_consts):
+            self.retired += 1
+            name = f"snippet-{self.retired}.py"
+            _imp._fix_co_filename(code, name)  # type: ignore[attr-defined]
+            cache = fragment.standard("linecache").cache
+            cache[name] = (0, None, lines, name)
+            cache.pop(f"snippet-{self.retired - MAX_QUOTED}.py", None)
+
+    def evaluate(self, cwd: str, name: str, file: str, folder: str, text: str, env: list[str]) -> Any:
+        if cwd:
+            os.chdir(cwd)
+            os.environ["PWD"] = cwd
+        os.environ.update(zip(env[::2], env[1::2]))
+        if self.place != (file, folder):
+            self.place = (file, folder)
+            self.namespace["__file__"] = sys.argv[0] = file or os.path.join(folder, "snippet.py")
+            fragment.enter_project(self.namespace, folder, os.environ.get("PWD", folder), bool(file))
+        if self.unnamed:
+            self.retire(self.unnamed)
+        self.unnamed = None
+        code = fragment.compile_fragment(text, name)
+        self.unnamed = code if name == "snippet.py" else None
+        return fragment.run(code, self.namespace, self.wait)
+
+    def run(self, fields: list[str]) -> None:
+        cwd, name, file, folder, _, text, _, *env = fields[3:]
+        if self.figures.count:
+            self.figures.count = 0
+            fragment.standard("shutil").rmtree(self.figures.folder, ignore_errors=True)
+        self.connect(fields[:3])
+        status, value, shown, failure = 0, None, None, None
+        try:
+            try:
+                self.busy = True
+                self.reply("started")
+                value = self.evaluate(cwd, name, file, folder, text, env)
+                shown = fragment.describe(value)
+            finally:
+                self.busy = False
+        except SystemExit:
+            self.figures.save()
+            raise
+        except BaseException as error:
+            status, failure = 130 if isinstance(error, KeyboardInterrupt) else 1, error
+        if failure is not None:
+            try:  # noqa: SIM105
+                fragment.print_error(failure)
+            except Exception:
+                pass
+        if os.getpid() != self.process:
+            os._exit(status)
+        self.figures.save(value)
+        self.disconnect()
+        self.reply("drew" if self.figures.count else "done", status, shown)
+
+    def serve(self) -> None:
+        self.reply("ready")
+        for length in self.requests:
+            self.run(self.requests.read(int(length)).decode().split("\0"))
+
+
+Session().serve()

@@ -1,0 +1,62 @@
+# shellcheck shell=sh disable=SC2016,SC2034,SC2154
+# Functions for a shell that reads its script from a pipe, a line for each step. `__runcode_dir` is set.
+# The code is sourced from the top level, or `declare` and `set --` would not last. No descriptor is
+# held open here, as the code may use any.
+
+__runcode_busy='' __runcode_last=0 __runcode_pipe='' __runcode_flags=''
+
+if [ -n "${ZSH_VERSION-}" ]; then
+  __runcode_do() { builtin "$@"; }
+  __runcode_piped='${pipestatus[*]}'
+else
+  __runcode_do() { command "$@"; }
+  __runcode_piped=${BASH_VERSION:+'${PIPESTATUS[*]}'}
+fi
+
+__runcode_reply() {
+  __runcode_do [ -p "$__runcode_dir/runcode_replies" ] || exit 125
+  {
+    __runcode_do printf '%s\000%s\000' "$1" "$__runcode_last"
+    __runcode_do pwd -P || :
+    __runcode_do printf '\000%s\000' "${__runcode_value+=}${__runcode_value-}"
+  } >|"$__runcode_dir/runcode_replies"
+}
+
+__runcode_return() { return "$1"; }
+
+# Ends with the last statement's exit code, for the next one to see.
+__runcode_begin() {
+  unset __runcode_status __runcode_value
+  __runcode_busy=1
+  __runcode_reply started
+  return "$__runcode_last"
+}
+
+# What follows the code in its file, so that `.` succeeds and only the code itself can trip `set -e`.
+__runcode_trailer="__runcode_status=\$? __runcode_pipe=$__runcode_piped"
+
+# Takes the exit code of `.`.
+__runcode_end() {
+  __runcode_busy='' __runcode_last=${__runcode_status-$1}
+  case $__runcode_flags in *e*) set -e ;; esac
+  __runcode_reply "done $- $__runcode_pipe"
+  __runcode_flags='' __runcode_pipe=''
+}
+
+# Makes SIGINT and SIGALRM leave the code, however deep in it they come, and not the shell.
+__runcode_stay() {
+  __runcode_leave='__runcode_busy= __runcode_status=130 __runcode_flags=$-; set +ex'
+  if [ -n "${ZSH_VERSION-}" ]; then
+    eval 'TRAPINT TRAPALRM() { [ -z "$__runcode_busy" ] || { '"$__runcode_leave"'; return 130; }; }'
+    return
+  elif [ -n "${BASH_VERSION-}" ]; then
+    # `return` leaves only one function, so it is done again before each command.
+    __runcode_unwind='case ${FUNCNAME-}${BASH_SOURCE-} in __runcode_*|"$__runcode_dir/runcode_requests") trap - DEBUG ;; *) return 130 ;; esac'
+    __runcode_leave="$__runcode_leave"'; trap "$__runcode_unwind" DEBUG'
+  else
+    # An error unwinds as far as `command`.
+    __runcode_leave="$__runcode_leave"'; : "${__runcode_busy:?}"'
+  fi
+  # shellcheck disable=SC2064
+  trap "{ case \$__runcode_busy in 1) $__runcode_leave ;; esac; } 2>/dev/null" INT ALRM
+}

@@ -1,0 +1,95 @@
+-- Live JavaScript and TypeScript.
+local sessions = require("support.sessions")
+local t = require("support")
+
+local s
+t.before_each(function()
+  t.need("node")
+  s = sessions.open({ session = "s", language = "javascript" }, { ["lib.mjs"] = "export const n = 7\n" })
+end)
+
+t.test("every kind of declaration lasts, and can be run again", function()
+  local code = [[
+import path, { basename as base } from 'node:path'
+import * as lib from './lib.mjs'
+const { a, b: [c = 3] } = await Promise.resolve({ a: 1, b: [] })
+let d, e = twice(2)
+for (var i = 0; i < 2; i++) {}
+function twice(n) { return 2 * n }
+export class K { static k = 5 }]]
+  for _ = 1, 2 do
+    s.ok(code)
+    t.eq(s.ok("[a, c, d, e, i, twice(K.k), lib.n, base('/x/y'), path.sep].join()").value, "'1,3,,4,2,10,7,y,/'")
+    s.ok("d = 9")
+  end
+  t.eq(s.ok("const { setTimeout } = require('node:timers/promises')\nawait setTimeout(1, 6)").value, "6")
+  t.contains(s.run("import { nope } from 'node:path'").stderr, "does not provide an export named 'nope'")
+end)
+
+t.test("earlier functions see what is declared again", function()
+  s.ok("'use strict'\nlet n = 1\nfunction one() { return n }\nfunction main() { return one() + n }")
+  t.eq(s.ok("const n = 10; main()").value, "20")
+  t.eq(s.ok("function one() { return 0 }\nmain()").value, "10")
+  t.eq(s.run("const n = missing").status, "failed")
+  t.eq(s.ok("n").value, "10")
+end)
+
+t.test("errors keep their lines, and the session", function()
+  s.ok("const x = 1\nfunction boom() {\n  throw new Error('bad')\n}")
+  local result = s.run("\nboom()")
+  t.matches(result.stderr, "^Error: bad\n    at boom %(snippet.js:3:9%)\n    at [^\n]*snippet.js:2:1%)?\n$")
+  t.contains(s.run("let = = 1").stderr, "SyntaxError")
+  t.eq(s.run("setTimeout(boom, 1); undefined").exit_code, 1)
+  t.eq(s.run("Promise.reject(new Error('no')); 1").exit_code, 1)
+  t.eq(s.ok("x").value, "1")
+end)
+
+t.test("output belongs to the run that caused it", function()
+  t.eq(s.ok("setTimeout(() => console.log('soon'), 20); undefined").stdout, "soon\n")
+  t.eq(s.ok("require('child_process').execSync('echo child', { stdio: 'inherit' })").stdout, "child\n")
+  s.ok("let ticks = 0; const timer = setInterval(() => console.log(++ticks), 5)")
+  t.eq(s.ok("ticks = 0; while (ticks < 2) await new Promise(r => setTimeout(r, 5)); console.log('own')").stdout, "own\n")
+end)
+
+t.test("reads input as a stream too", function()
+  local code = "require('readline').createInterface({ input: process.stdin }).on('line', l => console.log(`<${l}>`)); 1"
+  t.eq(s.ok(code, { stdin = "a\nb\n" }).stdout, "<a>\n<b>\n")
+  t.eq(s.ok(code).stdout, "")
+  t.eq(s.ok(code, { stdin = "c\n" }).stdout, "<c>\n")
+  local ask = "const rl = require('readline/promises').createInterface({ input: process.stdin, output: process.stdout })"
+  local run = s.busy(ask .. "\nconst name = await rl.question('name? '); rl.close(); name", { stdin = true })
+  run:write("Ada\n")
+  t.eq(run:wait(t.timeout_ms).value, "'Ada'")
+end)
+
+t.test("survives a cancel of any kind of wait", function()
+  s.ok("let n = 0; const nap = (ms) => new Promise((resolve) => setTimeout(resolve, ms))")
+  for _, code in ipairs({
+    "while (true) {}",
+    "while (true) console.log('flood')",
+    "await new Promise(() => {})",
+    "await nap(1); while (true) {}",
+    "while (true) await null",
+    "while (true) { await nap(1); n++ }",
+    "async function spin() { for (;;) { await nap(1); n++ } }; spin()",
+    "await new Promise(() => setTimeout(() => { for (;;); }))",
+    "await new Promise(() => setImmediate(() => { for (;;); }))",
+    "import 'node:fs'; for (;;);",
+    "/(a+)+$/.test('a'.repeat(60) + 'b')",
+    "require('child_process').execSync('exec sleep 100')",
+    "require('fs').readFileSync(0)",
+  }) do
+    local run = s.busy("console.log('go')\n" .. code, { stdin = true })
+    run:cancel()
+    t.eq(run:wait(t.timeout_ms).message, "cancelled", code)
+    local result = s.ok("await nap(5); n = 0; await nap(10); await new Promise(setImmediate); console.log(n)")
+    t.eq({ result.stdout, result.stderr }, { "0\n", "" }, code)
+  end
+end)
+
+t.test("TypeScript has a session of its own", function()
+  local ts = { language = "typescript" }
+  s.ok("import { join, type ParsedPath } from 'node:path'\nconst n: number = 2\nenum E { A = 3 }", ts)
+  t.eq(s.ok("join(String(n as number), `${E.A}`)", ts).value, "'2/3'")
+  t.eq(s.ok("typeof n").value, "'undefined'")
+end)

@@ -1,0 +1,78 @@
+-- Runs in sessions and kernels that end with the test.
+local t = require("support")
+
+local M = {}
+
+-- Enters a project, and gives functions that start a request with these defaults, and that also wait for it.
+function M.open(defaults, files)
+  local session = { root = t.enter_project(files) }
+  t.defer(function()
+    require("runcode").setup({})
+    require("runcode.runs").reset()
+    t.wait_for(function()
+      return #M.listed() == 0
+    end, "the sessions to end")
+  end)
+
+  function session.start(text, more, on_done)
+    local request = vim.tbl_extend("force", { confirm = false }, defaults, more or {})
+    local kind = request.kind or "code"
+    request[kind], request.kind = text, nil
+    if kind ~= "code" then
+      request.language = nil
+    end
+    return require("runcode")["execute_" .. kind](request, on_done)
+  end
+
+  function session.run(text, more)
+    return t.ok(session.start(text, more):wait(t.timeout_ms), "no result for " .. text:sub(1, 200))
+  end
+
+  -- The run must succeed.
+  function session.ok(text, more)
+    local result = session.run(text, more)
+    t.eq(result.status, "ok", ("%s: %s\n%s"):format(text:sub(1, 200), result.message, result.stderr))
+    return result
+  end
+
+  -- Starts a run, and waits until it has printed something.
+  function session.busy(text, more)
+    local printed = false
+    local function on_output()
+      printed = true
+    end
+    local run = session.start(text, vim.tbl_extend("force", { on_output = on_output }, more or {}))
+    t.wait_for(function()
+      return printed or run.result
+    end, "output from " .. text)
+    return run
+  end
+
+  return session
+end
+
+function M.listed()
+  return vim.tbl_filter(function(activity)
+    return activity.state == "session"
+  end, require("runcode.runs").list())
+end
+
+-- A tool's reply as its JSON, and as a whole.
+function M.call(name, arguments)
+  local reply
+  require("runcode.tools").call(name, arguments, function(got)
+    reply = got
+  end)
+  t.wait_for(function()
+    return reply
+  end, "the reply of " .. name)
+  return vim.json.decode(reply.content[1].text), reply
+end
+
+-- The Python that has matplotlib and the kernels.
+function M.full_python()
+  local python = vim.env.RUNCODE_TEST_PYTHON
+  return python and vim.fn.executable(python) == 1 and python or t.missing("RUNCODE_TEST_PYTHON is not set")
+end
+
+return M
