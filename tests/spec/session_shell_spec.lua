@@ -70,7 +70,8 @@ for _, shell in ipairs({ "bash", "sh", "zsh" }) do
       t.lacks(result.stderr, "runcode")
     end
     t.eq(s.ok("cat <<END\nopen\n").stdout, "open\n")
-    s.ok("exec >log 2>&1 <&- 3>a 4>a 5>a 6>a 7>a 8>a 9>a; trap 'echo bye' EXIT; set -Cu; IFS=0; break; :")
+    s.ok("exec >log 2>&1 <&- 3>a 4>a 5>a 6>a 7>a 8>a 9>a; trap 'echo bye' EXIT; set -Cu; IFS=0")
+    s.run("break")
     s.ok("printf() { :; }; pwd() { :; }; PATH=/nowhere")
     t.eq(s.ok("echo $x").stdout, "kept\n")
   end)

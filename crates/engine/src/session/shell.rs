@@ -96,7 +96,8 @@ impl State {
         // An error or an interrupt gets no further than `always`, or `command`.
         let source = if self.is_zsh {
             format!(
-                "{{ {BEGIN}; builtin . {file}; }} always {{ TRY_BLOCK_ERROR=0 TRY_BLOCK_INTERRUPT=0; }}"
+                "{{ {BEGIN}; builtin . {file}; }} always \
+                 {{ {{ TRY_BLOCK_ERROR=0 TRY_BLOCK_INTERRUPT=0; }} 2>/dev/null; }}"
             )
         } else {
             format!("\\command eval '{BEGIN}; \\command . {file}'")
