@@ -79,6 +79,7 @@ fn engine_functions(exports: &Exports) -> mlua::Result<()> {
         let options = || Options::parse(to_json("options", options)?);
         fallible(|| state.engine.configure(options()?).map(|()| true))
     })?;
+    exports.add("options", |_, state, ()| Ok(json!(state.engine.options()).to_string()))?;
     exports.add("languages", |_, state, ()| Ok(state.engine.with_languages(|all| all.names())))?;
     exports.add("language", |lua, state, name: mlua::String| {
         let found = state.engine.with_languages(|all| {
@@ -190,6 +191,17 @@ fn output_functions(exports: &Exports) -> mlua::Result<()> {
         let taken = taken.unwrap_or_default();
         let bytes: Vec<u8> = taken.chunks.into_iter().flat_map(|chunk| chunk.bytes).collect();
         Ok((lua.create_string(bytes)?, taken.more))
+    })?;
+    exports.add("raw", |lua, state, id: u64| {
+        let taken = state.read(id, |readers| Some(readers.raw.as_ref()?.take(TEXT_PORTION)));
+        let (taken, pieces) = (taken.unwrap_or_default(), lua.create_table()?);
+        for chunk in taken.chunks {
+            pieces.push([
+                to_lua(lua, &chunk.stream)?,
+                Value::String(lua.create_string(chunk.bytes)?),
+            ])?;
+        }
+        Ok((pieces, taken.more))
     })?;
     exports.add("frame", |lua, state, id: u64| {
         let frame = state.read(id, |readers| {

@@ -29,16 +29,19 @@ pub struct Readers {
     pub text: Option<(Feed, TextReader)>,
     pub frames: Option<(Feed, FrameReader)>,
     pub bytes: Option<Feed>,
+    pub raw: Option<Feed>,
 }
 
 /// `runcode.native.Setting`.
 pub struct Setting {
     caller: Caller,
     root: PathBuf,
+    folder: Option<PathBuf>,
     server: Option<PathBuf>,
     text: bool,
     frames: bool,
     bytes: bool,
+    raw: bool,
 }
 
 impl FromLua for Setting {
@@ -48,10 +51,12 @@ impl FromLua for Setting {
         Ok(Self {
             caller: if is_user { Caller::User } else { Caller::Agent },
             root: table.get("root")?,
+            folder: table.get("folder")?,
             server: table.get("server")?,
             text: table.get("text")?,
             frames: table.get("frames")?,
             bytes: table.get("bytes")?,
+            raw: table.get("raw")?,
         })
     }
 }
@@ -60,6 +65,7 @@ impl State {
     pub fn context(&self, setting: Setting) -> (Context, Readers) {
         // Read here, on the only thread that changes it.
         let mut context = Context::new(setting.caller, setting.root, std::env::vars_os().collect());
+        context.folder = setting.folder;
         // As the editor's own jobs get it.
         context.env.extend(setting.server.map(|address| ("NVIM".into(), address.into())));
         let mut feed = |wanted: bool, make: fn() -> Feed| {
@@ -69,6 +75,7 @@ impl State {
             text: feed(setting.text, Feed::lossless).map(|feed| (feed, TextReader::default())),
             frames: feed(setting.frames, Feed::lossy).map(|feed| (feed, FrameReader::default())),
             bytes: feed(setting.bytes, Feed::lossless),
+            raw: feed(setting.raw, Feed::lossless),
         };
         let mailbox = self.mailbox.clone();
         context.on_event = Some(Box::new(move |id, event| mailbox.post(Message::Event(id, event))));

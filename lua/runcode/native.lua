@@ -7,10 +7,12 @@ local M = {}
 ---@class runcode.native.Setting
 ---@field caller runcode.Caller
 ---@field root string
+---@field folder? string Where the caller is, if not at the root.
 ---@field server? string The editor's address.
 ---@field text? boolean
 ---@field frames? boolean
 ---@field bytes? boolean
+---@field raw? boolean
 
 ---@class runcode.native.CallRun
 ---@field id integer
@@ -22,6 +24,7 @@ local M = {}
 --- Where a function can fail, it gives nil and the reason.
 ---@class runcode.Native
 ---@field configure fun(options: table): true?, string?
+---@field options fun(): string As JSON.
 ---@field languages fun(): string[]
 ---@field reset fun(name?: string, language?: string): integer
 ---@field language fun(name: string): { name: string, toolchain: string, sessions: boolean }?
@@ -39,6 +42,7 @@ local M = {}
 ---@field forget fun(id: integer)
 ---@field text fun(id: integer): { [1]: runcode.Stream, [2]: string }[], boolean
 ---@field bytes fun(id: integer): string, boolean
+---@field raw fun(id: integer): { [1]: runcode.Stream, [2]: string }[], boolean
 ---@field frame fun(id: integer): runcode.Frame?, boolean
 ---@field call_tool fun(name: string, arguments: any, setting: runcode.native.Setting): integer, runcode.native.CallRun?
 ---@field cancel_call fun(number: integer)

@@ -64,6 +64,9 @@ pub struct Context {
     pub caller: Caller,
     /// The project root.
     pub root: PathBuf,
+    /// Where the caller is, if not at the root. A request's `cwd` starts here and may stay in here.
+    /// The root alone decides what a sandboxed run may write.
+    pub folder: Option<PathBuf>,
     /// The environment that the request's `env` is added to.
     pub env: Env,
     /// Each gets the run's output.
@@ -81,6 +84,15 @@ impl Context {
     /// A context with no feeds and no listener.
     pub fn new(caller: Caller, root: impl Into<PathBuf>, env: Env) -> Self {
         let root = root.into();
-        Self { caller, root, env, feeds: Vec::new(), on_event: None, background: false, size: None }
+        Self {
+            caller,
+            root,
+            folder: None,
+            env,
+            feeds: Vec::new(),
+            on_event: None,
+            background: false,
+            size: None,
+        }
     }
 }

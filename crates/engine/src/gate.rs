@@ -204,6 +204,7 @@ pub(crate) fn judge(order: &Order, prepared: &Prepared, plan: &Plan) -> Judgemen
     let says_more = !plan.env.is_empty()
         || matches!(plan.stdin, Some(Stdin::Text(_) | Stdin::Open(true)))
         || plan.input_for.is_some()
+        || !order.cwd.starts_with(&order.root)
         || enters_something(plan);
     // Another shell's quoting is not the one that the rules parsed.
     let plain = |c: char| c.is_ascii_alphanumeric() || " -_./:,+\n".contains(c);

@@ -42,12 +42,13 @@ impl Order {
     ) -> Result<Self, Error> {
         let (kind, text) = request.check()?;
         let root = folder("root", &context.root)?;
+        let start = context.folder.as_ref().map_or(Ok(root.clone()), |own| folder("cwd", own))?;
         let cwd = match &request.cwd {
             // On a target it is a folder over there.
-            Some(cwd) if request.target.is_none() => folder("cwd", &root.join(cwd))?,
-            _ => root.clone(),
+            Some(cwd) if request.target.is_none() => folder("cwd", &start.join(cwd))?,
+            _ => start.clone(),
         };
-        if !cwd.starts_with(&root) {
+        if !cwd.starts_with(&root) && !cwd.starts_with(&start) {
             let problem = format!("{} is outside the project, {}", cwd.display(), root.display());
             return Err(Error::invalid("cwd", problem));
         }

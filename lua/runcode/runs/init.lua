@@ -42,10 +42,18 @@ local function check_callback(name, value)
   end
 end
 
+---@class runcode.From
+---@field caller runcode.Caller
+---@field source? any
+---@field quiet? boolean
+---@field folder? string Where the caller is, if not at the project root.
+---@field raw? boolean The caller reads the raw output, and the program waits for that.
+---@field display? runcode.DisplayName In place of the request's, which still decides on a PTY.
+
 --- Sends a request through the gate. Raises an error that names the field if it is invalid.
 ---@param kind runcode.Kind
 ---@param request runcode.Request
----@param from { caller: runcode.Caller, source?: any, quiet?: boolean }
+---@param from runcode.From
 ---@param on_done? fun(result: runcode.Result)
 ---@return runcode.Run
 function M.start(kind, request, from, on_done)
@@ -58,7 +66,8 @@ function M.start(kind, request, from, on_done)
   for name, value in pairs(request) do
     fields[name] = value
   end
-  local setting = M.setting(from.caller, request.display)
+  local setting = M.setting(from.caller, from.display or request.display)
+  setting.folder, setting.raw = from.folder, from.raw
   setting.text, fields.on_output = request.on_output ~= nil, nil
   local id, problem = native.get().submit(kind, fields, setting)
   if not id then
@@ -72,7 +81,7 @@ function M.start(kind, request, from, on_done)
     caller = from.caller,
     source = from.source,
     quiet = from.quiet,
-    display_name = request.display,
+    display_name = from.display or request.display,
     on_done = on_done,
   })
 end

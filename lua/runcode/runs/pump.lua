@@ -138,7 +138,11 @@ function M.run()
     if name == "reply" then
       reply_to(id, data)
     elseif name and Run.live[id] then
-      handlers[name](Run.live[id], data)
+      local run = Run.live[id]
+      handlers[name](run, data)
+      if run.on_news then
+        protect("the link", run.on_news, name)
+      end
     end
   until not name or vim.uv.hrtime() > deadline
 end

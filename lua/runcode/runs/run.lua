@@ -16,6 +16,7 @@ local native = require("runcode.native")
 ---@field display_name? runcode.DisplayName
 ---@field display? runcode.Display
 ---@field on_done? fun(result: runcode.Result)
+---@field on_news? fun(name: string) Hears of each of the engine's messages about it.
 ---@field withdraw? fun() Takes back its prompt, while it has one.
 local Run = {}
 Run.__index = Run

@@ -30,18 +30,21 @@ end
 
 --- Tool calls run on pipes and have no place in a buffer, so any display is the split.
 ---@return runcode.DisplayName
-local function display()
+function M.display()
   return config.get().display == "none" and "none" or "scratch"
 end
 
 ---@param name string
 ---@param arguments any
 ---@param on_reply? fun(reply: runcode.Reply)
+---@param folder? string
 ---@return runcode.Call
-local function begin(name, arguments, on_reply)
+local function begin(name, arguments, on_reply, folder)
   local runs, engine = require("runcode.runs"), require("runcode.native").get()
-  local number, started = engine.call_tool(name, arguments, runs.setting("agent", display()))
-  local run = started and runs.adopt(vim.tbl_extend("error", started, { caller = "agent", display_name = display() }))
+  local setting = runs.setting("agent", M.display())
+  setting.folder = folder
+  local number, started = engine.call_tool(name, arguments, setting)
+  local run = started and runs.adopt(vim.tbl_extend("error", started, { caller = "agent", display_name = M.display() }))
   require("runcode.runs.pump").calls[number] = { run = run, on_reply = on_reply }
   return {
     run = run,
@@ -56,12 +59,13 @@ end
 ---@param name string
 ---@param arguments? table
 ---@param on_reply? fun(reply: runcode.Reply)
+---@param folder? string Where the caller is, if not at the project root.
 ---@return runcode.Call
-function M.call(name, arguments, on_reply)
+function M.call(name, arguments, on_reply, folder)
   if on_reply ~= nil and not vim.is_callable(on_reply) then
     error("runcode: on_reply: must be a function", 0)
   end
-  local ok, call = pcall(begin, tostring(name), arguments, on_reply)
+  local ok, call = pcall(begin, tostring(name), arguments, on_reply, folder)
   if ok then
     return call
   end

@@ -62,6 +62,11 @@ pub struct Launch {
     pub piped_input: bool,
     /// It gets a terminal of this size.
     pub terminal: Option<Size>,
+    /// Its errors go where its output does. Default: only on a terminal.
+    pub merged_errors: Option<bool>,
+    /// Its standard input, in place of any other.
+    #[cfg(unix)]
+    pub input: Option<std::os::fd::OwnedFd>,
     /// Its descriptors from 3 on.
     #[cfg(unix)]
     pub descriptors: Vec<std::os::fd::OwnedFd>,
@@ -76,6 +81,9 @@ impl Launch {
             cwd: cwd.to_owned(),
             piped_input: false,
             terminal: None,
+            merged_errors: None,
+            #[cfg(unix)]
+            input: None,
             #[cfg(unix)]
             descriptors: Vec::new(),
         }

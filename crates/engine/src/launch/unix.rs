@@ -17,17 +17,18 @@ use crate::{Signal, Size};
 
 pub async fn launch(pool: &Arc<Pool>, launch: Launch) -> Result<Process, LaunchError> {
     let terminal = launch.terminal.map(End::terminal).transpose()?;
-    let (stdin, their_stdin) = match &terminal {
+    let (stdin, their_stdin) = match (launch.input, &terminal) {
+        (Some(input), _) => (None, input),
         _ if launch.piped_input => End::input_pipe().map(|(ours, theirs)| (Some(ours), theirs))?,
-        Some((_, theirs)) => (None, theirs.try_clone()?),
-        None => (None, no_input()?),
+        (_, Some((_, theirs))) => (None, theirs.try_clone()?),
+        (_, None) => (None, no_input()?),
     };
-    let (stdout, stderr, their_outputs) = match terminal {
-        Some((ours, theirs)) => (ours, None, [theirs.try_clone()?, theirs]),
-        None => {
-            let (out, err) = (End::output_pipe()?, End::output_pipe()?);
-            (out.0, Some(err.0), [out.1, err.1])
-        }
+    let merged = launch.merged_errors.unwrap_or(terminal.is_some());
+    let (stdout, their_stdout) = terminal.map_or_else(End::output_pipe, Ok)?;
+    let (stderr, their_outputs) = if merged {
+        (None, [their_stdout.try_clone()?, their_stdout])
+    } else {
+        End::output_pipe().map(|(ours, theirs)| (Some(ours), [their_stdout, theirs]))?
     };
     let theirs = [&their_stdin].into_iter().chain(&their_outputs).chain(&launch.descriptors);
     let theirs: Vec<BorrowedFd> = theirs.map(AsFd::as_fd).collect();

@@ -1,0 +1,91 @@
+-- One run or tool call of a client. Output goes out only against credit, so a slow client makes
+-- the program wait, and costs the editor nothing.
+local native = require("runcode.native")
+
+--- The portions that may be on their way at once.
+local CREDIT = 4
+
+---@class runcode.Job
+---@field run? runcode.Run
+---@field call? runcode.Call
+---@field private link runcode.Link
+---@field private key integer
+---@field private credit number
+---@field private finished? boolean The client has its result or reply.
+---@field private closed? boolean Nothing of it is running.
+local Job = {}
+Job.__index = Job
+
+---@param link runcode.Link
+---@param key integer
+---@return runcode.Job
+function Job.new(link, key)
+  return setmetatable({ link = link, key = key, credit = CREDIT }, Job)
+end
+
+--- Puts the job on its link, with the run that it started, if any.
+---@param run? runcode.Run
+function Job:follow(run)
+  self.run, self.closed = run, run == nil
+  self.link:add(self.key, self)
+  if run then
+    run.on_news = function(name)
+      if name == "output" then
+        self:send_output()
+      elseif name == "started" or name == "step" then
+        self.link:tell(name, self.key, name == "step" and run.step or run.pid)
+      elseif name == "closed" then
+        self.closed = true
+        self:leave()
+      end
+    end
+  end
+end
+
+---@private
+function Job:send_output()
+  local more = self.run ~= nil
+  while more and self.credit > 0 do
+    local pieces
+    pieces, more = native.get().raw(self.run.id)
+    if #pieces > 0 then
+      self.credit = self.credit - 1
+      self.link:tell("output", self.key, pieces)
+    end
+  end
+end
+
+function Job:give_credit()
+  self.credit = self.credit + 1
+  self:send_output()
+end
+
+--- Sends the rest of the output, of which the feed holds a few MiB at most, and then the end.
+---@param name "finished"|"reply"
+---@param data runcode.Result|runcode.Reply
+function Job:finish(name, data)
+  self.credit, self.finished = math.huge, true
+  self:send_output()
+  self.link:tell(name, self.key, data)
+  self:leave()
+end
+
+---@private
+function Job:leave()
+  if self.finished and self.closed then
+    self.link:tell("closed", self.key)
+    self.link:remove(self.key)
+  end
+end
+
+--- Ends all of it, with a background run and whatever was left behind.
+function Job:abandon()
+  if self.call then
+    self.call.cancel()
+  end
+  if self.run then
+    self.run:cancel()
+  end
+end
+
+return Job
