@@ -24,7 +24,7 @@ function methods.start(link, key, folder, kind, json, raw)
   local request = vim.json.decode(json)
   local display = request.dry_run and "none" or require("runcode.tools").display()
   local job = link:job(key)
-  local from = { caller = "agent", folder = folder, raw = raw, display = display }
+  local from = { caller = "agent", folder = folder, raw = raw, display = display, quiet = request.dry_run }
   job:follow(require("runcode.runs").start(kind, request, from, function(result)
     job:finish("finished", result)
   end))

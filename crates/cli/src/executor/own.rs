@@ -1,0 +1,179 @@
+//! An engine in this process.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use runcode_engine::tools::Call;
+use runcode_engine::{
+    Approver, BoxFuture, Caller, Context, Engine, Env, Event, Feed, Host, Launcher, Options,
+    Request, Run, Signal, Size, Supervisor,
+};
+use serde_json::Value;
+use tokio::sync::{Semaphore, mpsc};
+
+use super::{Control, Executor, Job, News, Wants};
+use crate::failure::Failure;
+
+const PORTION: usize = 256 << 10;
+/// Long enough for a stop to reach SIGKILL.
+const STOP_TIME: Duration = Duration::from_secs(3);
+
+pub struct Own {
+    engine: Arc<Engine>,
+    caller: Caller,
+    root: PathBuf,
+    env: Env,
+}
+
+/// This very binary, as the launcher of programs.
+pub fn supervisor() -> Result<Supervisor, Failure> {
+    let path = std::env::current_exe()
+        .map_err(|error| Failure::unavailable(error).about("runcode can't find its own file"))?;
+    Ok(Supervisor::with_arguments(path, vec![crate::SUPERVISOR.into()]))
+}
+
+/// The plugin's folder in Neovim's `stdpath("state")`, so that both keep one history.
+fn state_folder() -> Option<PathBuf> {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    let base = variable("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let mut app = variable("NVIM_APPNAME").unwrap_or_else(|| "nvim".into());
+    let default = if cfg!(windows) {
+        app.push("-data");
+        variable("LOCALAPPDATA").map(PathBuf::from)
+    } else {
+        std::env::home_dir().map(|home| home.join(".local/state"))
+    };
+    Some(base.or(default)?.join(app).join("runcode"))
+}
+
+impl Own {
+    pub fn new(
+        options: Options,
+        root: PathBuf,
+        caller: Caller,
+        launcher: impl Launcher,
+        approver: impl Approver,
+    ) -> Result<Self, Failure> {
+        let host = Host { state: state_folder(), ..Host::default() };
+        let engine = Arc::new(Engine::new(options, host, launcher, approver)?);
+        Ok(Self { engine, caller, root, env: std::env::vars_os().collect() })
+    }
+
+    /// A context that passes on a run's progress, and lets go of `news` when the run is closed.
+    fn context(&self, news: mpsc::UnboundedSender<News>) -> Context {
+        let news = Mutex::new(Some(news));
+        let mut context = Context::new(self.caller, &self.root, self.env.clone());
+        context.on_event = Some(Box::new(move |_, event| {
+            let Ok(mut news) = news.lock() else { return };
+            let item = match event {
+                Event::Started { pid } => News::Started { pid },
+                Event::Step { step, steps } => News::Step { step, steps },
+                Event::Closed => return *news = None,
+                _ => return,
+            };
+            drop(news.as_ref().map(|news| news.send(item)));
+        }));
+        context
+    }
+}
+
+impl Executor for Own {
+    fn options(&self) -> BoxFuture<'_, Result<Options, Failure>> {
+        Box::pin(async { Ok(self.engine.options()) })
+    }
+
+    fn start(&self, request: Request, wants: Wants) -> BoxFuture<'_, Result<Job, Failure>> {
+        Box::pin(async move {
+            let (news, receiver) = mpsc::unbounded_channel();
+            let feed = wants.output.then(Feed::lossless);
+            let mut context = self.context(news.clone());
+            (context.feeds, context.size) = (Vec::from_iter(feed.clone()), wants.size);
+            let run = self.engine.submit(request, context)?;
+            let running = Arc::new(Running { run, feed, credit: Semaphore::new(1) });
+            tokio::spawn(Arc::clone(&running).report(news));
+            Ok(Job::new(receiver, running))
+        })
+    }
+
+    fn call(&self, name: String, arguments: Value) -> BoxFuture<'_, Result<Job, Failure>> {
+        Box::pin(async move {
+            let (news, receiver) = mpsc::unbounded_channel();
+            let context = self.context(news.clone());
+            let on_reply = move |reply| drop(news.send(News::Reply(reply)));
+            let call = self.engine.call_tool(&name, arguments, context, on_reply);
+            Ok(Job::new(receiver, Arc::new(call)))
+        })
+    }
+
+    fn close(&self) -> BoxFuture<'_, ()> {
+        let engine = Arc::clone(&self.engine);
+        Box::pin(async {
+            drop(tokio::task::spawn_blocking(move || engine.shutdown(STOP_TIME)).await);
+        })
+    }
+}
+
+struct Running {
+    run: Run,
+    feed: Option<Feed>,
+    credit: Semaphore,
+}
+
+impl Running {
+    async fn report(self: Arc<Self>, news: mpsc::UnboundedSender<News>) {
+        while let Some(feed) = &self.feed
+            && let Ok(credit) = self.credit.acquire().await
+        {
+            feed.readable().await;
+            let taken = feed.take(PORTION);
+            if !taken.chunks.is_empty() {
+                credit.forget();
+                drop(news.send(News::Output(taken.chunks)));
+            }
+            if taken.ended {
+                break;
+            }
+        }
+        drop(news.send(News::Finished(self.run.finished().await)));
+    }
+}
+
+impl Control for Running {
+    fn cancel(&self) {
+        self.run.cancel();
+    }
+
+    fn more(&self) {
+        self.credit.add_permits(1);
+    }
+
+    fn write(&self, bytes: Option<Vec<u8>>) -> BoxFuture<'_, Result<(), Failure>> {
+        Box::pin(async {
+            match bytes {
+                Some(bytes) => self.run.write_when_ready(bytes).await?,
+                None => self.run.close_input(),
+            }
+            Ok(())
+        })
+    }
+
+    fn signal(&self, signal: Signal) -> BoxFuture<'_, Result<(), Failure>> {
+        Box::pin(async move { Ok(self.run.signal(signal)?) })
+    }
+
+    fn resize(&self, size: Size) {
+        self.run.resize(size);
+    }
+
+    fn release(&self) {
+        self.credit.close();
+        self.feed.iter().for_each(Feed::close);
+    }
+}
+
+impl Control for Call {
+    fn cancel(&self) {
+        Self::cancel(self);
+    }
+}

@@ -1,0 +1,156 @@
+//! The executor's tools, by the Model Context Protocol.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use runcode_engine::tools::{self, Reply};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use crate::arguments::Setup;
+use crate::executor::{Executor, News};
+use crate::failure::Failure;
+use crate::signals::{self, Signals};
+
+/// Clients give up on a call that is silent for long, as one at the prompt would be.
+const PROGRESS_EVERY: Duration = Duration::from_secs(1);
+/// After the end of input, calls that are nearly done may still answer.
+const LAST_ANSWERS: Duration = Duration::from_millis(750);
+
+/// In an HTTP request's extensions: cancelled when its client no longer wants the answer.
+#[derive(Clone, Default)]
+pub struct Unwanted(pub CancellationToken);
+
+#[derive(Clone)]
+pub struct Tools(pub Arc<dyn Executor>);
+
+pub async fn on_stdio(setup: &Setup) -> Result<u8, Failure> {
+    // The terminal is the client's.
+    let executor = setup.for_server(false).await?;
+    let mut signals = Signals::catch(&signals::ENDING);
+    // Through a pipe of our own, since rmcp would wait seconds for calls after the end of input.
+    let (reader, mut writer) = tokio::io::duplex(64 << 10);
+    let read = async move {
+        drop(tokio::io::copy(&mut tokio::io::stdin(), &mut writer).await);
+        drop(writer);
+        tokio::time::sleep(LAST_ANSWERS).await;
+    };
+    let serve = async {
+        match Tools(Arc::clone(&executor)).serve((reader, tokio::io::stdout())).await {
+            Ok(service) => service.waiting().await.map(|_| 0).map_err(Failure::unavailable),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(0),
+            Err(error) => {
+                Err(Failure::invalid(error).about("the client did not begin as MCP does"))
+            }
+        }
+    };
+    let outcome = tokio::select! {
+        outcome = serve => outcome,
+        () = read => Ok(0),
+        _ = signals.next() => Ok(0),
+    };
+    executor.close().await;
+    outcome
+}
+
+/// The engine's tools and replies have MCP's JSON form already.
+fn from_json<T: DeserializeOwned>(json: Value) -> Result<T, ErrorData> {
+    serde_json::from_value(json).map_err(|error| ErrorData::internal_error(error.to_string(), None))
+}
+
+impl ServerHandler for Tools {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("runcode", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let options = self.0.options().await;
+        let options = options.map_err(|failure| ErrorData::internal_error(failure.text, None))?;
+        let tools = tools::list(&options).into_iter().map(|tool| {
+            let mut tool = json!(tool);
+            // Without it, Claude Code shows the model only the name.
+            tool["_meta"] = json!({ "anthropic/alwaysLoad": true });
+            from_json(tool)
+        });
+        Ok(ListToolsResult::with_all_items(tools.collect::<Result<_, _>>()?))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let reply = self.call(request, &context).await;
+        let reply = reply.unwrap_or_else(|failure| Reply::invalid(&failure.text));
+        Ok(from_json::<CallToolResult>(json!(reply))?.into())
+    }
+}
+
+impl Tools {
+    async fn call(
+        &self,
+        request: CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<Reply, Failure> {
+        let http = context.extensions.get::<axum::http::request::Parts>();
+        let unwanted = http.and_then(|parts| parts.extensions.get()).cloned();
+        let Unwanted(unwanted) = unwanted.unwrap_or_default();
+        let (began, token) = (Instant::now(), context.meta.get_progress_token());
+        let mut ticks = tokio::time::interval_at((began + PROGRESS_EVERY).into(), PROGRESS_EVERY);
+        ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        let mut count = 0.0;
+        let mut progress = async |state: &str| {
+            let Some(token) = token.clone() else { return };
+            count += 1.0;
+            let message = format!("{state}, {} s", began.elapsed().as_secs());
+            let progress = ProgressNotificationParam::new(token, count).with_message(message);
+            // A client that does not read must not keep the call from being cancelled.
+            drop(
+                tokio::time::timeout(PROGRESS_EVERY, context.peer.notify_progress(progress)).await,
+            );
+        };
+
+        let mut state = "waiting";
+        let mut begin =
+            self.0.call(request.name.into(), json!(request.arguments.unwrap_or_default()));
+        // An editor that waits for a key takes no call meanwhile.
+        let mut job = loop {
+            tokio::select! {
+                job = &mut begin => break job?,
+                _ = ticks.tick() => progress(state).await,
+                () = context.ct.cancelled() => return Err(Failure::unavailable("cancelled")),
+                () = unwanted.cancelled() => return Err(Failure::unavailable("cancelled")),
+            }
+        };
+        let mut cancelled = false;
+        loop {
+            let cancel = context.ct.run_until_cancelled(unwanted.cancelled());
+            tokio::select! {
+                news = job.next() => match news? {
+                    News::Reply(reply) => return Ok(reply),
+                    _ => {
+                        state = "running";
+                        progress(state).await;
+                    }
+                },
+                _ = ticks.tick(), if !cancelled => progress(state).await,
+                _ = cancel, if !cancelled => {
+                    cancelled = true;
+                    job.control.cancel();
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! `/mcp`: Streamable HTTP.
+//!
+//! rmcp takes a disconnect for a cancel only without sessions, and `notifications/cancelled` only
+//! with them. So it runs without, and a client gets a session id that is just a name, by which
+//! such a notification finds the call.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use axum::body::Body;
+use axum::extract::Request;
+use axum::http::HeaderValue;
+use axum::response::Response;
+use axum::routing::{MethodRouter, post};
+use http_body_util::BodyExt;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde_json::Value;
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::http::{Refusal, read};
+use super::{BODY_LIMIT, Server, token};
+use crate::mcp::{Tools, Unwanted};
+
+const SESSION: &str = "mcp-session-id";
+
+/// A session id and a request id.
+type Key = (Option<HeaderValue>, String);
+
+struct Endpoint {
+    server: Arc<Server>,
+    service: StreamableHttpService<Tools, NeverSessionManager>,
+    calls: Mutex<HashMap<Key, Unwanted>>,
+}
+
+/// A tool call, for as long as its response is being sent.
+struct Pending {
+    endpoint: Arc<Endpoint>,
+    key: Key,
+    _place: OwnedSemaphorePermit,
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        drop(self.endpoint.calls.lock().map(|mut calls| calls.remove(&self.key)));
+    }
+}
+
+pub fn route(server: &Arc<Server>) -> MethodRouter<Arc<Server>> {
+    // `admit` has checked the Host and the Origin.
+    let config = StreamableHttpServerConfig::default()
+        .disable_allowed_hosts()
+        .with_legacy_session_mode(false)
+        .with_max_request_body_bytes(BODY_LIMIT);
+    let tools = Tools(Arc::clone(&server.executor));
+    let service = StreamableHttpService::new(move || Ok(tools.clone()), Arc::default(), config);
+    let endpoint =
+        Arc::new(Endpoint { server: Arc::clone(server), service, calls: Mutex::default() });
+    post(move |request| handle(Arc::clone(&endpoint), request))
+}
+
+async fn handle(endpoint: Arc<Endpoint>, request: Request) -> Result<Response, Refusal> {
+    let (mut parts, body) = request.into_parts();
+    let body = read(body).await?;
+    let message: Value = serde_json::from_slice(&body).map_err(|error| {
+        crate::failure::Failure::invalid(error).about("the body is not valid JSON")
+    })?;
+    let session = parts.headers.remove(SESSION);
+    let mut pending = None;
+    match (message["method"].as_str(), endpoint.calls.lock()) {
+        (Some("tools/call"), Ok(mut calls)) => {
+            let (key, _place) = ((session, message["id"].to_string()), endpoint.server.place()?);
+            let unwanted = Unwanted::default();
+            parts.extensions.insert(unwanted.clone());
+            calls.insert(key.clone(), unwanted);
+            pending = Some(Pending { endpoint: Arc::clone(&endpoint), key, _place });
+        }
+        (Some("notifications/cancelled"), Ok(calls)) => {
+            let call = calls.get(&(session, message["params"]["requestId"].to_string()));
+            call.into_iter().for_each(|unwanted| unwanted.0.cancel());
+        }
+        _ => {}
+    }
+    let mut response = endpoint.service.handle(Request::from_parts(parts, Body::from(body))).await;
+    if message["method"] == "initialize"
+        && let Some(id) = token::random().ok().and_then(|id| id.parse().ok())
+    {
+        response.headers_mut().insert(SESSION, id);
+    }
+    Ok(response.map(|body| {
+        Body::new(body.map_frame(move |frame| {
+            let _held = &pending;
+            frame
+        }))
+    }))
+}

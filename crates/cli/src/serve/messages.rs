@@ -1,0 +1,198 @@
+//! One connection of the message protocol.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+
+use runcode_engine::{Caller, Signal, Stdin};
+use runcode_messages::{ErrorCode, Id, LINE_LIMIT, Line, Lines, Message, Reply, Request};
+use tokio::io::{AsyncRead, AsyncWriteExt};
+use tokio::net::TcpStream;
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+use super::stream_run::{self, Handle};
+use super::{Server, token};
+use crate::executor::Wants;
+use crate::failure::{Cause, Failure};
+
+const AUTH_TIME: Duration = Duration::from_secs(10);
+/// All that is kept of a client that has not given the token yet.
+const AUTH_LINE_LIMIT: usize = 8 * token::LONGEST;
+/// Lines that wait for the client to read. Past that, its runs wait.
+const OUTGOING: usize = 8;
+/// How long input waits for a program that is behind. Meanwhile no other message is read.
+const INPUT_TIME: Duration = Duration::from_secs(3);
+
+/// The line for a connection that is one too many.
+pub fn refusal(message: String) -> Vec<u8> {
+    error(Id::default(), ErrorCode::ExecutionError, message)
+}
+
+fn error(id: Id, code: ErrorCode, message: String) -> Vec<u8> {
+    Message { id, body: Reply::Error { code, message } }.encode()
+}
+
+pub async fn converse(stream: &mut TcpStream, server: &Server) {
+    let (reader, mut writer) = stream.split();
+    let mut lines = Lines::new(reader);
+    if let Err((id, problem)) = authenticate(&mut lines, server).await {
+        return drop(writer.write_all(&error(id, ErrorCode::Unauthorized, problem)).await);
+    }
+    let (outgoing, mut queue) = mpsc::channel::<Vec<u8>>(OUTGOING);
+    let gone = CancellationToken::new();
+    let _cancel_runs = gone.clone().drop_guard();
+    let (runs, directory, env) = Default::default();
+    let connection = Connection { server, outgoing, gone, runs, directory, env };
+    let read = async {
+        // At shutdown the writer goes on, until each run has sent its completion.
+        if server.closing.run_until_cancelled(connection.read(lines)).await.is_none() {
+            std::future::pending::<()>().await;
+        }
+    };
+    let write = async {
+        while let Some(line) = queue.recv().await
+            && writer.write_all(&line).await.is_ok()
+        {}
+    };
+    tokio::select! {
+        biased;
+        () = write => {}
+        () = read => {}
+    }
+}
+
+async fn authenticate(
+    lines: &mut Lines<impl AsyncRead + Unpin>,
+    server: &Server,
+) -> Result<(), (Id, String)> {
+    let first = "the first message must be auth, with the token".to_owned();
+    let message = match timeout(AUTH_TIME, lines.next(AUTH_LINE_LIMIT)).await {
+        Ok(Ok(Some(Line::Whole(line)))) => Message::<Request>::decode(&line)
+            .map_err(|invalid| (invalid.id, format!("{first}: {}", invalid.problem)))?,
+        Ok(_) => return Err((Id::default(), first)),
+        Err(_) => return Err((Id::default(), format!("no token came within {AUTH_TIME:?}"))),
+    };
+    match message.body {
+        Request::Auth { token } if server.token.is(token.as_bytes()) => Ok(()),
+        Request::Auth { .. } => Err((message.id, "the token is wrong".into())),
+        _ => Err((message.id, first)),
+    }
+}
+
+struct Connection<'a> {
+    server: &'a Server,
+    outgoing: mpsc::Sender<Vec<u8>>,
+    /// Cancelled when the client has gone.
+    gone: CancellationToken,
+    runs: HashMap<Id, Handle>,
+    /// What earlier messages gave.
+    directory: Option<String>,
+    env: BTreeMap<String, String>,
+}
+
+impl Connection<'_> {
+    async fn read(mut self, mut lines: Lines<impl AsyncRead + Unpin>) {
+        while let Ok(Some(line)) = lines.next(LINE_LIMIT).await {
+            let refusal = match line {
+                Line::Whole(line) => self.take(&line).await,
+                Line::TooLong => {
+                    let problem = format!("the line is too long: the limit is {LINE_LIMIT} bytes");
+                    Some(error(Id::default(), ErrorCode::InvalidPayload, problem))
+                }
+            };
+            if let Some(refusal) = refusal {
+                drop(self.outgoing.send(refusal).await);
+            }
+        }
+    }
+
+    /// Carries out a line, or gives the reply that says why not.
+    async fn take(&mut self, line: &[u8]) -> Option<Vec<u8>> {
+        let Message { id, body } = match Message::<Request>::decode(line) {
+            Ok(message) => message,
+            Err(invalid) => return Some(error(invalid.id, invalid.code, invalid.problem)),
+        };
+        let failure = self.obey(&id, body).await.err()?;
+        let code = match failure.cause {
+            Cause::Invalid | Cause::TooLarge => ErrorCode::InvalidPayload,
+            Cause::Unavailable => ErrorCode::ExecutionError,
+        };
+        Some(error(id, code, failure.text))
+    }
+
+    async fn obey(&mut self, id: &Id, request: Request) -> Result<(), Failure> {
+        match request {
+            Request::Auth { .. } => Err(Failure::invalid("auth comes only once")),
+            Request::Command(command) => {
+                let mut request = runcode_engine::Request::command(command.command);
+                let untimed = command.background.unwrap_or(false).then_some(0);
+                request.timeout_ms = command.timeout.or(untimed);
+                request.stdin = match command.stdin {
+                    Some(text) => (!text.is_empty()).then_some(Stdin::Text(text)),
+                    None => Some(Stdin::Open(true)),
+                };
+                self.start(id, request, command.directory, command.env).await
+            }
+            Request::Script(script) => {
+                let mut request = runcode_engine::Request::script(script.script);
+                request.timeout_ms = script.timeout;
+                request.stop_on_error = script.stop_on_error.unwrap_or(false);
+                self.start(id, request, script.directory, script.env).await
+            }
+            Request::Input { command_id, data, eof } => {
+                let control = &self.run(&command_id)?.control;
+                if !data.is_empty() {
+                    let behind = |_| Failure::unavailable("the program is not reading its input");
+                    timeout(INPUT_TIME, control.write(Some(data.into())))
+                        .await
+                        .map_err(behind)??;
+                }
+                if eof { control.write(None).await } else { Ok(()) }
+            }
+            Request::Signal { command_id, signal } => {
+                let signal = Signal::named(&format!("{signal:.40}"))?;
+                self.run(&command_id)?.signal(signal).await
+            }
+            Request::Cancel { command_id } => self.run(&command_id).map(|run| run.control.cancel()),
+        }
+    }
+
+    fn run(&self, id: &Id) -> Result<&Handle, Failure> {
+        self.runs.get(id).filter(|run| run.is_going()).ok_or_else(|| {
+            let id = serde_json::json!(id).to_string();
+            Failure::unavailable(format!(
+                "commandId: no run of this connection has the id {id:.100}"
+            ))
+        })
+    }
+
+    async fn start(
+        &mut self,
+        id: &Id,
+        mut request: runcode_engine::Request,
+        directory: Option<String>,
+        env: Option<BTreeMap<String, String>>,
+    ) -> Result<(), Failure> {
+        self.runs.retain(|_, run| run.is_going());
+        if *id == Id::default() || self.runs.contains_key(id) {
+            return Err(Failure::invalid(
+                "id: is missing, or is that of a run that is still going",
+            ));
+        }
+        request.cwd = directory.filter(|folder| !folder.is_empty()).or(self.directory.clone());
+        request.env = self.env.clone().into_iter().chain(env.unwrap_or_default()).collect();
+        // Otherwise no allow rule could ever apply here.
+        if request.stdin == Some(Stdin::Open(true))
+            && self.server.executor.allows_without_input(&request, Caller::Agent).await
+        {
+            request.stdin = None;
+        }
+        let lasting = (request.cwd.clone(), request.env.clone());
+        let (job, place) = self.server.start(request, Wants { output: true, size: None }).await?;
+        (self.directory, self.env) = lasting;
+        let (outgoing, gone) = (self.outgoing.clone(), self.gone.clone());
+        self.runs.insert(id.clone(), stream_run::spawn(id.clone(), job, place, outgoing, gone));
+        Ok(())
+    }
+}

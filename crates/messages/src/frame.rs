@@ -1,0 +1,189 @@
+//! One JSON object a line.
+
+use std::io;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
+
+use crate::{ErrorCode, Id, Reply, Request};
+
+/// The most bytes in a line, without its newline.
+pub const LINE_LIMIT: usize = 16 << 20;
+/// Every reply repeats the id twice.
+const ID_LIMIT: usize = 1024;
+/// A parser's complaint may quote the value, which may be huge.
+const PROBLEM_LIMIT: usize = 400;
+
+/// A [`Request`] or a [`Reply`], with its id.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Message<Body> {
+    /// A reply has the id of the message that it is about, or an empty one if that had none.
+    pub id: Id,
+    /// The type and the payload.
+    pub body: Body,
+}
+
+/// Why a line is not a message.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{problem}")]
+pub struct Invalid {
+    /// The line's id, or an empty one.
+    pub id: Id,
+    /// The kind of fault.
+    pub code: ErrorCode,
+    /// The cause.
+    pub problem: String,
+}
+
+impl Invalid {
+    fn new(id: &Id, problem: impl ToString) -> Self {
+        let problem = problem.to_string().chars().take(PROBLEM_LIMIT).collect();
+        Self { id: id.clone(), code: ErrorCode::InvalidPayload, problem }
+    }
+}
+
+impl Default for Id {
+    fn default() -> Self {
+        Self::Text(String::new())
+    }
+}
+
+impl Message<Request> {
+    /// Its line, with the newline.
+    pub fn encode(&self) -> Vec<u8> {
+        line(&self.id, &self.body, |payload| payload.retain(|_, value| !value.is_null()))
+    }
+
+    /// Reads a line.
+    pub fn decode(line: &[u8]) -> Result<Self, Invalid> {
+        let (id, kind, payload) = split(line)?;
+        if !Request::TYPES.contains(&kind.as_str()) {
+            let problem = format!("type: {kind:?} is not one of {}", Request::TYPES.join(", "));
+            let code = ErrorCode::UnsupportedMessageType;
+            return Err(Invalid { code, ..Invalid::new(&id, problem) });
+        }
+        join(id, kind, payload)
+    }
+}
+
+impl Message<Reply> {
+    /// Its line, with the newline.
+    pub fn encode(&self) -> Vec<u8> {
+        line(&self.id, &self.body, |payload| {
+            payload.insert("commandId".into(), json!(self.id));
+        })
+    }
+
+    /// Reads a line.
+    pub fn decode(line: &[u8]) -> Result<Self, Invalid> {
+        let (id, kind, payload) = split(line)?;
+        join(id, kind, payload)
+    }
+}
+
+fn line(
+    id: &Id,
+    body: &impl Serialize,
+    adjust: impl FnOnce(&mut serde_json::Map<String, Value>),
+) -> Vec<u8> {
+    let mut message = json!(body);
+    message["payload"].as_object_mut().map(adjust);
+    message["id"] = json!(id);
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    message["timestamp"] = now.as_secs().into();
+    format!("{message}\n").into_bytes()
+}
+
+/// A line's id, type and payload.
+fn split(line: &[u8]) -> Result<(Id, String, Value), Invalid> {
+    let none = Id::default();
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let mut fields: serde_json::Map<_, _> = serde_json::from_slice(line)
+        .map_err(|error| Invalid::new(&none, format!("the line is not a JSON object: {error}")))?;
+    let id = match fields.remove("id").map(serde_json::from_value) {
+        Some(Ok(Id::Text(id))) if id.len() > ID_LIMIT => {
+            return Err(Invalid::new(&none, format!("id: the limit is {ID_LIMIT} bytes")));
+        }
+        Some(id) => id.map_err(|error| Invalid::new(&none, format!("id: {error}")))?,
+        None => none,
+    };
+    let Some(Value::String(kind)) = fields.remove("type") else {
+        return Err(Invalid::new(&id, "type: must be a string"));
+    };
+    Ok((id, kind, fields.remove("payload").unwrap_or_default()))
+}
+
+fn join<Body: DeserializeOwned>(
+    id: Id,
+    kind: String,
+    payload: Value,
+) -> Result<Message<Body>, Invalid> {
+    if !payload.is_object() {
+        return Err(Invalid::new(&id, "payload: must be an object"));
+    }
+    // With the type first, an error can give the path of the field.
+    let fields = [("type", Value::String(kind)), ("payload", payload)];
+    let fields = serde::de::value::MapDeserializer::new(fields.into_iter());
+    match serde_path_to_error::deserialize(fields) {
+        Ok(body) => Ok(Message { id, body }),
+        Err(error) => Err(Invalid::new(&id, error)),
+    }
+}
+
+/// What [`Lines::next`] found.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Line {
+    /// A line that is not blank, without its newline.
+    Whole(Vec<u8>),
+    /// A line has passed the limit. The rest of it will be skipped.
+    TooLong,
+}
+
+/// Splits a stream into lines, in bounded memory.
+pub struct Lines<R> {
+    reader: BufReader<R>,
+    line: Vec<u8>,
+    skipping: bool,
+}
+
+impl<R: AsyncRead + Unpin> Lines<R> {
+    /// Reads from `reader`.
+    pub fn new(reader: R) -> Self {
+        Self {
+            reader: BufReader::with_capacity(64 << 10, reader),
+            line: Vec::new(),
+            skipping: false,
+        }
+    }
+
+    /// The next line, or none at the end of the stream, where an unfinished line is dropped.
+    /// Cancelling it loses nothing.
+    pub async fn next(&mut self, limit: usize) -> io::Result<Option<Line>> {
+        loop {
+            let waiting = self.reader.fill_buf().await?;
+            if waiting.is_empty() {
+                return Ok(None);
+            }
+            let newline = waiting.iter().position(|byte| *byte == b'\n');
+            let size = newline.unwrap_or(waiting.len());
+            if !self.skipping && self.line.len() + size > limit {
+                (self.line, self.skipping) = (Vec::new(), true);
+                return Ok(Some(Line::TooLong));
+            }
+            if !self.skipping {
+                self.line.extend_from_slice(&waiting[..size]);
+            }
+            self.reader.consume(size + usize::from(newline.is_some()));
+            if newline.is_some() {
+                self.skipping = false;
+                let line = std::mem::take(&mut self.line);
+                if !line.trim_ascii().is_empty() {
+                    return Ok(Some(Line::Whole(line)));
+                }
+            }
+        }
+    }
+}
