@@ -37,6 +37,9 @@ local HAS_ROOM = [[
 ]]
 
 t.test("snacks.nvim draws it, and it is cleared with the result", function()
+  if vim.fn.has("nvim-0.11") == 0 then
+    t.skip("snacks.nvim fails on the terminal's replies in Neovim 0.10")
+  end
   for _, display in ipairs({ "scratch", "inline" }) do
     local init = "require('snacks').setup({ image = { enabled = true } })"
     local child = plot((":RunCode! display=%s<CR>"):format(display), "RUNCODE_TEST_SNACKS", init)
