@@ -2,7 +2,7 @@
 PROFILE = $(if $(filter dev,$(RUNCODE_PROFILE)),,--release --locked)
 WITH_NVIM = sh scripts/nvim.sh
 
-.PHONY: build release test demo lint dist bench stress
+.PHONY: build release test demo lint dist bench stress screenshot
 
 build:
 	@sh scripts/build.sh
@@ -29,3 +29,6 @@ bench: release
 
 stress: release
 	$(WITH_NVIM) nvim --clean -l tests/stress/run.lua
+
+screenshot: build
+	$(WITH_NVIM) nvim --clean -l scripts/screenshot.lua
