@@ -62,12 +62,7 @@ impl Question {
         let mut line = [0; LINE];
         let size = patiently(|| self.terminal.0.read(&mut line)).await?;
         self.is_open = false;
-        Ok(match &line[..size].trim_ascii().to_ascii_lowercase()[..] {
-            b"yes" => Answer::Run,
-            b"y" if !is_danger => Answer::Run,
-            b"a" if !is_danger && remembers => Answer::Always,
-            _ => Answer::Refuse,
-        })
+        Ok(answer(&line[..size], is_danger, remembers))
     }
 }
 
@@ -79,6 +74,15 @@ impl Drop for Question {
     }
 }
 
+fn answer(line: &[u8], is_danger: bool, remembers: bool) -> Answer {
+    match &line.trim_ascii().to_ascii_lowercase()[..] {
+        b"yes" => Answer::Run,
+        b"y" if !is_danger => Answer::Run,
+        b"a" if !is_danger && remembers => Answer::Always,
+        _ => Answer::Refuse,
+    }
+}
+
 async fn patiently(mut attempt: impl FnMut() -> io::Result<usize>) -> io::Result<usize> {
     loop {
         match attempt() {
@@ -87,5 +91,18 @@ async fn patiently(mut attempt: impl FnMut() -> io::Result<usize>) -> io::Result
             }
             outcome => return outcome,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use runcode_engine::Answer::{Always, Refuse, Run};
+
+    #[test]
+    fn danger_needs_yes_typed_out() {
+        let lines = ["yes\n", "Y\n", "a\n", "yess\n", "\n"];
+        let answers = |is_danger| lines.map(|line| super::answer(line.as_bytes(), is_danger, true));
+        assert_eq!(answers(false), [Run, Run, Always, Refuse, Refuse]);
+        assert_eq!(answers(true), [Run, Refuse, Refuse, Refuse, Refuse]);
     }
 }

@@ -1,0 +1,78 @@
+use std::io::Write;
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::support::{Project, RUNCODE, STAY, example, finish, is_alive, python, ran};
+
+const SDK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/sdk.py");
+const VERSIONS: &str = "auto 2026-07-28\nlegacy 2025-11-25\n";
+
+pub const OPENING: &str = concat!(
+    r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2024-11-05","#,
+    r#""capabilities":{},"clientInfo":{"name":"test","version":"1"}}}"#,
+    "\n",
+    r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#,
+);
+
+pub fn call(id: u32, command: &str) -> serde_json::Value {
+    let params = json!({ "name": "executeCommand", "arguments": { "command": command } });
+    json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params })
+}
+
+#[test]
+fn the_official_sdk_works_over_stdio() {
+    let Some(python) = python() else { return };
+    let project = Project::new();
+    let (status, output, error) = finish(&mut project.command(&python, &[SDK, "stdio", RUNCODE]));
+    assert_eq!((status, output.as_str()), (0, VERSIONS), "{error}");
+}
+
+#[test]
+fn the_official_sdk_works_over_http() {
+    let Some(python) = python() else { return };
+    let project = Project::new();
+    let server = project.serve(&["--yes"]);
+    let arguments = [SDK, "http", &format!("http://{}/mcp", server.http), &server.token];
+    let (status, output, error) = finish(&mut project.command(&python, &arguments));
+    assert_eq!((status, output.as_str()), (0, VERSIONS), "{error}");
+}
+
+#[test]
+fn the_python_examples_work() {
+    let Some(python) = python() else { return };
+    let project = Project::new();
+    let server = project.serve(&["--yes"]);
+    let command = "echo out; echo err >&2";
+    for arguments in [
+        [&example("over_http.py"), &server.http, "token", command],
+        [&example("over_messages.py"), &server.messages, "token", command],
+        [&example("over_mcp.py"), command, RUNCODE, "--yes"],
+    ] {
+        assert_eq!(finish(&mut project.command(&python, &arguments)), ran(0, "out\n", "err\n"));
+    }
+}
+
+#[test]
+fn every_run_ends_before_the_server_does() {
+    for signal in [None, Some(Signal::INT), Some(Signal::TERM)] {
+        let project = Project::new();
+        let mut process = project.spawn(&["mcp", "--yes"]);
+        let mut input = process.0.stdin.take().unwrap();
+        writeln!(input, "{OPENING}\nnot json\n{}", call(2, STAY)).unwrap();
+        let pid = project.pid();
+        match signal {
+            Some(signal) => process.signal(signal),
+            None => drop(input),
+        }
+        assert_eq!((process.status(), is_alive(pid)), (0, false), "{signal:?}");
+    }
+}
+
+#[test]
+fn only_servers_take_the_editor_from_the_environment() {
+    let project = Project::new();
+    let status = |text: &str| project.shell(&format!("NVIM=./no-socket $RUNCODE {text}")).0;
+    let texts = ["mcp", "serve --token-file t", "mcp --no-editor", "exec -y true"];
+    assert_eq!(texts.map(status), [125, 125, 0, 0]);
+}
