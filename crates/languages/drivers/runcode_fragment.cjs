@@ -59,6 +59,7 @@ function hideWrapperFrames() {
   const own = path.join(__dirname, "runcode_");
   const loader = /^node:(vm|diagnostics_channel|internal\/(modules|main|vm|process\/task_queues))/;
   const isWrapper = (frame) => frame.getFileName()?.startsWith(own) || loader.test(frame.getFileName());
+  Error.stackTraceLimit += 15;
   const heading = Error.prepareStackTrace ?? ((error) => Error.prototype.toString.call(error));
   Error.prepareStackTrace = (error, frames) => {
     const kept = frames.filter((frame) => !isWrapper(frame));
@@ -159,7 +160,7 @@ async function runModule(fragment, variables) {
   const { text, valued, file, itself, typescript } = fragment;
   const plainURL = pathToFileURL(itself).href;
   // A module is loaded once for each URL.
-  const url = files.size === 0 && itself === file ? plainURL : `${plainURL}?${files.size}`;
+  const url = files.size === 0 ? plainURL : `${plainURL}?${files.size}`;
   files.set(url, file);
   const prepare = (code) => (typescript ? withoutTypeImports(withoutTypes(code, url, 0)) : code);
   const plain = prepare(text);
@@ -200,6 +201,11 @@ function run(fragment) {
   main.paths = Module._nodeModulePaths(main.path);
   process.mainModule = main;
   const variables = [main.exports, Module.createRequire(fragment.file), main, fragment.itself, main.path];
+  if (fragment.itself !== fragment.file) {
+    // For `createRequire(import.meta.url)`, which names a file that is not in the project.
+    const resolve = Module._resolveFilename;
+    Module._resolveFilename = (name, parent, ...rest) => resolve.call(Module, name, parent?.filename === fragment.itself ? main : parent, ...rest);
+  }
   lastValue = undefined;
   if (fragment.module) return runModule(fragment, variables).then(() => ({ value: lastValue }));
   const body = compileScript(fragment)(...variables);

@@ -117,7 +117,8 @@ function M.run(chunk, name, arguments)
   if not ok then
     return false, with_whole_name(tostring(problem), name)
   end
-  if values.n == 0 or (values.n == 1 and values[1] == nil) then
+  -- `io.write` gives back its file.
+  if values.n == 0 or (values.n == 1 and (values[1] == nil or io.type(values[1]))) then
     return true, nil
   end
   local shown, text = pcall(join, values, inspect, ", ")

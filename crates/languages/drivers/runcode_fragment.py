@@ -22,6 +22,7 @@ _ALLOW_AWAIT = 0x2000
 _COROUTINE = 0x80
 _GENERATOR = 0x20 | 0x200
 _SCOPES = (_ast.FunctionDef, _ast.AsyncFunctionDef, _ast.Lambda, _ast.ClassDef)
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _HERE = os.path.dirname(__file__)
 _STANDARD_PATH = [folder for folder in sys.path if folder not in ("", _HERE)]
 _waiting: dict[str, list[Callable[[Any], None]]] = {}
@@ -89,12 +90,25 @@ def _statements(body: list[Any]) -> Iterator[Any]:
     for node in body:
         yield node
         if not isinstance(node, _SCOPES):
-            for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+            for field in _BLOCKS:
                 yield from _statements(getattr(node, field, []))
 
 
 def _place(node: Any) -> dict[str, Any]:
     return {key: getattr(node, key) for key in ("lineno", "col_offset", "end_lineno", "end_col_offset")}
+
+
+def _leave_surroundings(body: list[Any], in_loop: bool = False) -> None:
+    """Drops `nonlocal`, and ends the fragment at a `break` or `continue` whose loop is not in it."""
+    for index, node in enumerate(body):
+        if isinstance(node, _ast.Nonlocal):
+            body[index] = _ast.Pass(**_place(node))
+        elif isinstance(node, (_ast.Break, _ast.Continue)) and not in_loop:
+            body[index] = _ast.Return(None, **_place(node))
+        elif not isinstance(node, _SCOPES):
+            for field in _BLOCKS:
+                is_loop = field == "body" and isinstance(node, (_ast.For, _ast.AsyncFor, _ast.While))
+                _leave_surroundings(getattr(node, field, []), in_loop or is_loop)
 
 
 def _as_function(tree: Any, name: str) -> CodeType | None:
@@ -132,6 +146,7 @@ def compile_fragment(text: str, name: str, line: int = 1) -> CodeType:
     _remember(text, name)
     try:
         tree: Any = compile(text, name, "exec", _ast.PyCF_ONLY_AST | _ALLOW_AWAIT, dont_inherit=True)
+        _leave_surroundings(tree.body)
         if any(isinstance(node, _ast.Return) for node in _statements(tree.body)):
             code = _as_function(tree, name)
             if code:

@@ -217,7 +217,7 @@ pub fn missing(library: Library, snippet: &Snippet, imported: &str) -> Source {
 pub fn local_sources(job: &Job) -> Vec<String> {
     let project = &job.project;
     let functions = |tokens: &[Token]| -> BTreeSet<String> {
-        statements(tokens, "namespace")
+        statements(tokens, c::BLOCKS)
             .into_iter()
             .filter_map(function_name)
             .map(str::to_owned)

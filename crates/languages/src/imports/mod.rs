@@ -158,7 +158,19 @@ fn visible(mut imports: Vec<Import>, snippet: &Snippet, context: &Snippet) -> Ve
     for index in (1..margins.len()).rev() {
         margins[index - 1].1 = margins[index - 1].1.min(margins[index].1);
     }
-    imports.retain(|import| {
+    let first = snippet.code.lines().next().unwrap_or("");
+    let in_place = context
+        .code
+        .lines()
+        .nth(snippet.line as usize - 1)
+        .is_some_and(|line| line.contains(first));
+    let after = snippet.line + snippet.code.lines().count() as u32;
+    imports.retain_mut(|import| {
+        if in_place && import.line + 1 >= snippet.line {
+            // Below the selection, only an import that is asked for by name can be meant.
+            import.items.retain(|item| import.line + 1 >= after && !item.always);
+            import.items.iter_mut().for_each(|item| item.open = false);
+        }
         let left = context.left_of(import.start);
         let indent = left.len() - left.trim_start().len();
         let from = margins.partition_point(|&(start, _)| start <= import.start).saturating_sub(1);

@@ -57,7 +57,9 @@ pub fn function_name<'a>(statement: &[Token<'a>]) -> Option<&'a str> {
     (!control && !statement[0].among("else do try case {")).then_some(())?;
     // With no type before the name it is a macro's block.
     let open = parameters(statement).filter(|&open| open >= 2)?;
-    let is_call = statement.before(open - 1) == "." || statement.text(open - 1) == "]";
+    let is_call = statement.before(open - 1) == "."
+        || statement.text(open - 1) == "]"
+        || statement[open - 1].among(CONTROL);
     let last = statement.iter().rfind(|token| token.text != ";")?;
     (!is_call && last.text == "}").then(|| statement[open - 1].text)
 }

@@ -9,7 +9,7 @@ use crate::lex::{Kind, Token, Tokens};
 use crate::snippet::{Edit, insert};
 use crate::source::Source;
 
-const BLOCKS: &str = "namespace";
+pub const BLOCKS: &str = "namespace extern";
 const TYPES: &str = "void char short int long float double signed unsigned bool auto const";
 const NOT_TYPES: &str = "return else new delete throw case goto sizeof do if for while switch";
 

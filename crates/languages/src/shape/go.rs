@@ -58,7 +58,9 @@ fn declared<'a>(statement: &[Token<'a>]) -> Vec<&'a str> {
         ("var" | "const" | "type", "(") => statements(&statement[2..]).flat_map(list).collect(),
         ("func", "(") => {
             let close = statement.closer(1);
-            let is_method = statement.text(close + 2) == "(" && statement.text(close + 1) != "func";
+            let is_method = statement.text(close + 2) == "("
+                && statement[close + 1].is_word()
+                && statement.text(close + 1) != "func";
             let receiver =
                 statement[..close].iter().rfind(|token| token.is_word() && token.depth == 1);
             receiver.filter(|_| is_method).map(|receiver| receiver.text).into_iter().collect()

@@ -1,5 +1,7 @@
 //! Java: puts methods in a class and statements in its `main`.
 
+use std::collections::BTreeSet;
+
 use super::braces::{function_name, own_returns, statements};
 use super::{Job, Shaped};
 use crate::lex::{Token, Tokens, lex, listed, syntaxes};
@@ -73,7 +75,7 @@ pub fn shape(job: &Job) -> Shaped {
 
     let (mut edits, mut valued) = (Vec::new(), false);
     let members = placed.iter().filter(|(_, place)| *place == Place::Member);
-    let shared: Vec<_> =
+    let shared: BTreeSet<_> =
         members.flat_map(|(statement, _)| super::c::free_names(statement)).collect();
     for (statement, place) in placed.iter_mut().filter(|_| main_class.is_none()) {
         let name =
@@ -85,7 +87,9 @@ pub fn shape(job: &Job) -> Shaped {
             *place = Place::Member;
         }
         let mut head = statement.iter().take_while(|token| !token.among("{ ="));
-        if *place == Place::Member && !head.any(|token| token.text == "static") {
+        if *place == Place::Member
+            && !head.any(|token| token.among("static toString equals hashCode"))
+        {
             edits.push(insert(statement[0].start, "static "));
         }
         // It overrides nothing any more.
@@ -158,7 +162,7 @@ pub fn shape(job: &Job) -> Shaped {
 /// Imports for the standard classes that the code names and nothing else gives.
 fn library_imports(job: &Job, head: &[Token]) -> Source {
     let tokens = &job.snippet.tokens[..];
-    let words = |test: &dyn Fn(&str) -> bool| -> std::collections::BTreeSet<_> {
+    let words = |test: &dyn Fn(&str) -> bool| -> BTreeSet<_> {
         (0..tokens.len())
             .filter(|&index| test(tokens.before(index)))
             .map(|index| tokens[index].text)

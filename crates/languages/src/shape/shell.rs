@@ -35,15 +35,16 @@ fn needs_function(tokens: &[Token]) -> bool {
     outside_functions(tokens, opens_body).iter().any(is_command)
 }
 
-/// Lets a script find the files beside it by `$0`.
+/// Lets a script start `$0`, and find the files beside it.
 pub fn adapt(job: &Job, program: &mut Program) {
     // Either way runs the code faithfully, so a mention in a string or a comment does no harm.
     let asks = ["$0", "${0", "BASH_SOURCE"].iter().any(|name| job.snippet.code.contains(name));
-    let path = job.project.file.and_then(|path| path.to_str()).filter(|_| asks);
-    let (Some(path), [shell, _], Some((_, text))) =
-        (path, &program.run[..], program.files.first_mut())
+    let (true, [shell, _], Some((_, text))) = (asks, &program.run[..], program.files.first_mut())
     else {
         return;
+    };
+    let Some(path) = job.project.file.and_then(|path| path.to_str()) else {
+        return text.insert_str(0, "command -p chmod u+x \"$0\"; ");
     };
     let first = match shell.as_str() {
         "zsh" if !path.contains('\n') => {

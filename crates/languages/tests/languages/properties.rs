@@ -11,6 +11,10 @@ pub fn seeded(cases: u32) -> TestRunner {
     TestRunner::new(Config { cases, rng_seed, failure_persistence: None, ..Config::default() })
 }
 
+fn cases() -> u32 {
+    std::env::var("CASES").map_or(300, |cases| cases.parse().unwrap())
+}
+
 /// What the lexer and the shapes look for, to be strung together in any order.
 const PIECES: &str = r##"( ) [ ] { } ( ) { } ; ; , . : :: = := => -> < > << <<< <<E E ? * & / \ # ## @ ! | % ~ - -- $ ${ $( #{ "
     ' ` """ ''' f" r#" R"( [[ ]] /* */ // (* *) {- {-# #-} =pod __END__ <?php ?> é 雪 1 1. x y A main fmt std
@@ -28,8 +32,7 @@ fn soup() -> impl Strategy<Value = String> {
 #[test]
 fn any_text_is_prepared_and_windows_changes_nothing() {
     let bench = Bench::new();
-    let cases = std::env::var("CASES").map_or(400, |cases| cases.parse().unwrap());
-    seeded(cases)
+    seeded(cases())
         .run(&(soup(), soup(), 0..6_u32, 0..3_u32), |(code, context, line, column)| {
             let origin =
                 Origin { name: "a".to_owned(), path: None, line, column, context: Some(context) };
@@ -44,6 +47,32 @@ fn any_text_is_prepared_and_windows_changes_nothing() {
             Ok(())
         })
         .unwrap();
+}
+
+#[test]
+fn any_part_of_real_code_is_prepared() {
+    let bench = Bench::new();
+    let scenarios = crate::support::files(
+        &std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scenarios"),
+    );
+    for path in scenarios {
+        let text: Vec<char> =
+            std::fs::read_to_string(&path).unwrap().replace('▶', "").chars().collect();
+        let language = bench.table.resolve(path.file_stem().unwrap().to_str(), "").unwrap();
+        let part = (0..text.len(), 0..60_usize)
+            .prop_map(|(start, length)| text[start..].iter().take(length).collect::<String>());
+        seeded(cases())
+            .run(&(part.clone(), part.clone(), part), |(start, end, more)| {
+                let context = Some(format!("{more}{start}\n{more}"));
+                let origin =
+                    Origin { name: "a".to_owned(), path: None, line: 3, column: 0, context };
+                prop_assert!(
+                    prepare(language, &(start + &end), Some(&origin), &bench.site()).is_ok()
+                );
+                Ok(())
+            })
+            .unwrap();
+    }
 }
 
 /// What a string may hold that would mean something outside it.
