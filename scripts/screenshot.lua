@@ -1,6 +1,6 @@
 -- Makes the README's picture from a real Neovim under tmux: `make screenshot`.
 local root = vim.fn.fnamemodify(arg[0], ":p:h:h")
-local COLUMNS, ROWS = 100, 24
+local COLUMNS, ROWS = 100, 25
 local socket, project = vim.fn.tempname(), "/tmp/primes"
 
 ---@param ... string
@@ -22,14 +22,10 @@ end
 ---@return string
 local function take()
   vim.fn.writefile({
-    "def primes(below):",
-    "    found = []",
-    "    for n in range(2, below):",
-    "        if all(n % p for p in found):",
-    "            found.append(n)",
-    "    return found",
+    "def is_prime(n):",
+    "    return all(n % d for d in range(2, n))",
     "",
-    "ps = primes(60)",
+    "ps = [n for n in range(2, 60) if is_prime(n)]",
     "print(len(ps), 'primes')",
     "ps",
   }, project .. "/primes.py")
@@ -38,6 +34,7 @@ local function take()
     vim.opt.runtimepath:prepend(%q)
     vim.o.termguicolors, vim.o.number, vim.o.showcmd, vim.o.ruler = true, true, false, false
     vim.keymap.set("n", "Q", function()
+      vim.cmd("2resize 3 | echo")
       require("runcode.tools").call("executeCode", { code = %s, session = "default" })
     end)
   ]]):format(root, vim.inspect(code)):gsub("\n", " ")
@@ -45,10 +42,9 @@ local function take()
     { "env", "PATH=/usr/bin:/bin", "XDG_STATE_HOME=" .. socket .. ".state", vim.v.progpath, "--clean", "-n" }
   vim.list_extend(editor, { "--cmd", start, "primes.py" })
   tmux("new-session", "-d", "-x", tostring(COLUMNS), "-y", tostring(ROWS), "-c", project, unpack(editor))
-  see("def primes")
+  see("def is_prime")
   tmux("send-keys", ":RunCode! session=default", "Enter")
   see("53, 59]")
-  tmux("send-keys", ":", "Escape", "", "")
   tmux("send-keys", "Q")
   see("refuse")
   return tmux("capture-pane", "-p", "-e", "-N")

@@ -13,14 +13,12 @@ local function check_build()
     health.error("Neovim 0.10 or newer is needed")
     return nil
   end
-  local ok, paths = pcall(require("runcode.install").locate)
-  local problem = not ok and paths or nil
-  if ok then
-    local loaded, engine = pcall(require("runcode.native").get)
-    problem = not loaded and engine or nil
-  end
-  if problem then
-    health.error((tostring(problem):gsub("^runcode: ", "")))
+  local ok, paths = pcall(function()
+    require("runcode.native").get()
+    return require("runcode.install").locate()
+  end)
+  if not ok then
+    health.error((tostring(paths):gsub("^runcode: ", "")))
     return nil
   end
   health.ok("The native library is loaded, and the options are valid: " .. paths.library)
@@ -41,7 +39,10 @@ local function probe(sandbox)
   end
   local result = run:wait(2 * PROBE_MS)
   run:cancel()
-  return not result and "no answer" or result.message and vim.trim(result.message .. "\n" .. result.stderr) or nil
+  if not result then
+    return "no answer"
+  end
+  return result.message and vim.trim(result.message .. "\n" .. result.stderr)
 end
 
 local function check_running()
@@ -99,7 +100,7 @@ local function check_commands()
     local advice = "The <Plug> maps work either way; see :help runcode-commands"
     if not command then
       health.warn((":%s is not defined, as plugin/runcode.lua has not been loaded"):format(name))
-    elseif not (command.desc or command.definition):find("runcode", 1, true) then
+    elseif not (rawget(command, "desc") or command.definition):find("runcode", 1, true) then
       local culprit = rival and "code_runner.nvim" or "another plugin"
       health.warn((":%s has been taken by %s"):format(name, culprit), advice)
     elseif rival and name == "RunCode" then

@@ -135,8 +135,10 @@ local function exhaust()
   elseif trouble == "disk" then
     held[1] = vim.uv.fs_open(folder .. "/tmp/filler", "w", 384)
     vim.uv.fs_unlink(folder .. "/tmp/filler")
-    repeat
-    until not (held[1] and vim.uv.fs_write(held[1], ("x"):rep(4096)))
+    local written = held[1]
+    while written do
+      written = vim.uv.fs_write(held[1], ("x"):rep(4096))
+    end
   end
   for _ = 1, trouble == "descriptors" and math.random(0, 30) or 0 do
     local descriptor = table.remove(held)

@@ -61,9 +61,10 @@ function handlers.approved(run, plan)
   if run.quiet then
     return
   end
-  if run.display_name and run.display_name ~= "none" then
+  local name = run.display_name
+  if name == "scratch" or name == "terminal" or name == "inline" then
     protect("the display", function()
-      run.display = require("runcode.ui.display").open(run, run.display_name)
+      run.display = require("runcode.ui.display").open(run, name --[[@as "scratch"|"terminal"|"inline"]])
     end)
   end
   announce("RuncodeStart", run)
