@@ -76,7 +76,8 @@ function withoutTypes(text, file, above) {
       return strip({ mode: "strip" });
     } catch {
       // Enums and the like need new code, which moves the lines.
-      const [code, map] = strip({ mode: "transform", sourceMap: true }).split(/\/\/# sourceMappingURL=data:.*;base64,(?=\S*\s*$)/);
+      const compiled = strip({ mode: "transform", sourceMap: true });
+      const [code, map] = compiled.split(/\/\/# sourceMappingURL=data:.*;base64,(?=\S*\s*$)/);
       moved.set(file, { map: new Module.SourceMap(JSON.parse(Buffer.from(map, "base64").toString())), above });
       return code;
     }
@@ -138,13 +139,16 @@ function hooks({ url, from, source, typescript }) {
         throw error;
       }
     },
-    load: (wanted, context, next) => (wanted === url ? { format: "module", source, shortCircuit: true } : next(wanted, context)),
+    load(wanted, context, next) {
+      return wanted === url ? { format: "module", source, shortCircuit: true } : next(wanted, context);
+    },
   };
 }
 
 /** Where a module's syntax error is, which Node tells only when it dies of one. */
 function placeOfSyntaxError(source) {
-  const check = require("node:child_process").spawnSync(process.execPath, ["--input-type=module", "--check"], { input: source });
+  const { spawnSync } = require("node:child_process");
+  const check = spawnSync(process.execPath, ["--input-type=module", "--check"], { input: source });
   return /^\[stdin\](:\d+\n.*\n.*\n)/.exec(check.stderr ?? "")?.[1];
 }
 
@@ -152,7 +156,8 @@ function placeOfSyntaxError(source) {
 function withoutTypeImports(code) {
   const head = /^(?:\s|\/\/.*|\/\*[^]*?\*\/|import\b[^"'(]*(["']).*?\1;?)*/.exec(code)[0];
   const used = new Set(code.slice(head.length).match(/[\p{ID_Continue}$]+/gu));
-  const prune = (list) => list.replace(/(?:[\w$]+\s+as\s+)?([\w$]+)\s*(?:,|(?=\}))/g, (item, name) => (used.has(name) ? item : item.replace(/\S/g, " ")));
+  const blank = (item, name) => (used.has(name) ? item : item.replace(/\S/g, " "));
+  const prune = (list) => list.replace(/(?:[\w$]+\s+as\s+)?([\w$]+)\s*(?:,|(?=\}))/g, blank);
   return head.replace(/\{[\w$\s,]*\}(?=\s*from\b)/g, prune) + code.slice(head.length);
 }
 
@@ -204,7 +209,8 @@ function run(fragment) {
   if (fragment.itself !== fragment.file) {
     // For `createRequire(import.meta.url)`, which names a file that is not in the project.
     const resolve = Module._resolveFilename;
-    Module._resolveFilename = (name, parent, ...rest) => resolve.call(Module, name, parent?.filename === fragment.itself ? main : parent, ...rest);
+    Module._resolveFilename = (name, parent, ...rest) =>
+      resolve.call(Module, name, parent?.filename === fragment.itself ? main : parent, ...rest);
   }
   lastValue = undefined;
   if (fragment.module) return runModule(fragment, variables).then(() => ({ value: lastValue }));

@@ -8,8 +8,8 @@ let
         (node.head == :return || !is(node, :macrocall) && any(returns, node.args))
     outermost(node) = is(node, :using, :import, :struct, :abstract, :const, :module, :macro, :error, :incomplete)
     # A loop may then assign to the variables around it.
-    soft(node) = is(node, :for, :while, :try, :if, :block) ?
-        Expr(:block, Expr(:softscope, true), node) : is(node, :toplevel) ? Expr(:toplevel, map(soft, node.args)...) : node
+    soft(node) = is(node, :toplevel) ? Expr(:toplevel, map(soft, node.args)...) :
+        is(node, :for, :while, :try, :if, :block) ? Expr(:block, Expr(:softscope, true), node) : node
 
     Core.eval(Base, :(PROGRAM_FILE = $itself))
     task_local_storage()[:SOURCE_PATH] = joinpath(folder, basename(itself))

@@ -8,12 +8,14 @@ def main(namespace: dict) -> None:
 
     launcher = namespace["__file__"]
     here = os.path.dirname(launcher)
-    sys.path.insert(0, here)
-    fragment = __import__("runcode_fragment")
-    sys.path[:] = [folder for folder in sys.path if folder not in (here, os.path.realpath(here))]
-
     with open(os.path.join(here, "runcode_job"), encoding="utf-8", newline="") as file:
         name, source, itself, folder, cwd = file.read().split("\x1f")[:5]
+    if sys.hexversion < 0x03080000:
+        # Too old for `await` outside a function, so the code runs as a plain script.
+        os.execv(sys.executable, [sys.executable, source, *sys.argv[1:]])
+    sys.path.insert(0, here)
+    fragment = __import__("runcode_fragment")
+    sys.path[:] = [entry for entry in sys.path if entry not in (here, os.path.realpath(here))]
     with open(source, encoding="utf-8", newline="") as file:
         text = file.read()
 

@@ -2,7 +2,8 @@
 //!
 //! Besides `{file}` and `{output}`, the texts of a row may hold `{dir}` (the run's own folder), `{cwd}`,
 //! `{root}`, `{folder}` (the buffer's), `{itself}` (the buffer's file, else `{file}`), `{name}` (what errors
-//! call the code), `{lines}` (a copy of the code at its true lines) and `{file_name}`. Its `shape` may add more (see [`Shaped`]).
+//! call the code), `{lines}` (a copy of the code at its true lines) and `{file_name}`.
+//! Its `shape` may add more (see [`Shaped`]).
 
 use crate::errors::Mark;
 use crate::lex::{Syntax, syntaxes};

@@ -7,7 +7,7 @@ use super::{leading_number, line_number, starts_name};
 /// More would only slow the editor down.
 const MAX_DIAGNOSTICS: usize = 200;
 /// How many lines away from its place a message is looked for.
-const REACH: usize = 60;
+const REACH: usize = 400;
 const MAX_MESSAGE: usize = 500;
 
 /// How bad a diagnostic is.
@@ -148,6 +148,12 @@ fn message<'a>(lines: &[&'a str], index: usize, place: &Place<'a>) -> Option<(us
     let said = place.after.trim();
     if before == "File \"" {
         below(&|line| !is_indented(line) && (is_message(line) || line.contains("Error")))
+    } else if before.starts_with('|') && before.ends_with("File \"") {
+        // Within one of Python's groups of exceptions.
+        let text =
+            |line: &'a str| line.trim_start().strip_prefix("| ").filter(|text| !is_indented(text));
+        let mut next = lines.iter().enumerate().skip(index + 1).take(REACH);
+        next.find_map(|(at, line)| Some((at, text(line)?)))
     } else if before == "# Error @" {
         below(&|line| line.contains("── "))
             .and_then(|(at, line)| Some((at, line.rsplit_once("── ")?.1)))

@@ -63,7 +63,8 @@ impl ErrorMap {
         ErrorFilter::new(Arc::clone(&self.0))
     }
 
-    /// The errors in filtered and cleaned output that lie in the origin. Of a stack trace, that is its innermost line there.
+    /// The errors in filtered and cleaned output that lie in the origin.
+    /// Of a stack trace, that is its innermost line there.
     pub fn diagnostics(&self, cleaned_stderr: &str) -> Vec<Diagnostic> {
         diagnostics::find(&self.0.name, cleaned_stderr)
     }

@@ -39,7 +39,8 @@ pub(crate) struct Item {
     /// It may give other names too, so it is taken if the selection has one that nothing explains.
     pub open: bool,
     /// Other items may give its names too, as Python's `a.b` and `a.c` both give `a`.
-    pub shared: bool,
+    /// This is then the part that sets it apart.
+    pub shared: Option<String>,
     /// It changes how the code is read, so it is always taken.
     pub always: bool,
 }
@@ -114,6 +115,15 @@ pub(crate) fn needed(
     for import in &mut imports {
         let head = import.head.clone();
         import.items.retain(|item| !own.contains(&(&head, &item.text)));
+    }
+
+    let items = imports.iter().flat_map(|import| &import.items);
+    let given: BTreeSet<_> =
+        items.filter(|item| uses.fits(item)).flat_map(|item| item.names.clone()).collect();
+    for import in &mut imports {
+        import
+            .items
+            .retain(|item| uses.fits(item) || !item.names.iter().any(|name| given.contains(name)));
     }
 
     // The nearest import of a name wins, and may call for earlier ones.

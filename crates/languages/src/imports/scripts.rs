@@ -82,7 +82,9 @@ fn python_import(statement: &[Token]) -> Option<Import> {
         }
         [star] if star.text == "*" => Item::open("*"),
         [.., by, alias] if by.text == "as" => Item::named(part.joined(), alias.text),
-        [_, _, ..] => Item { shared: true, ..Item::named(part.joined(), part.text(0)) },
+        [_, _, child, ..] => {
+            Item { shared: Some(child.text.to_owned()), ..Item::named(part.joined(), part.text(0)) }
+        }
         _ => Item::named(part.joined(), part.text(0)),
     };
     Some(Import::new(

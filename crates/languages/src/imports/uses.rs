@@ -11,6 +11,9 @@ use crate::snippet::Snippet;
 const DECLARERS: &str = "const let var local my our def fn func function class struct enum trait \
     interface record for defmodule sub proc";
 
+/// How many tokens of a statement are read, since a minified file is all one line.
+const MAX_STATEMENT: usize = 200;
+
 #[derive(Debug)]
 pub(crate) struct Uses {
     /// Names that only an import can give.
@@ -30,7 +33,7 @@ impl Uses {
         let outermost = own
             .iter()
             .filter(|import| import.line == 0 || snippet.left_of(import.start).len() <= margin);
-        let items = outermost.flat_map(|import| &import.items).filter(|item| !item.shared);
+        let items = outermost.flat_map(|import| &import.items).filter(|item| item.shared.is_none());
         declared.extend(items.flat_map(|item| item.names.clone()));
 
         let (mut wanted, mut words, mut local) =
@@ -70,6 +73,11 @@ impl Uses {
         }
     }
 
+    /// Whether the selection names the part that sets a shared item apart.
+    pub fn fits(&self, item: &Item) -> bool {
+        item.shared.as_ref().is_none_or(|part| self.words.contains(part))
+    }
+
     /// Whether the item is needed. If so, its names are not looked for any further.
     pub fn take(&mut self, item: &Item) -> bool {
         let hinted = item.hints.iter().any(|hint| self.words.contains(hint));
@@ -77,7 +85,7 @@ impl Uses {
         let taken = item.always || named || hinted;
         for name in item.names.iter().filter(|_| taken) {
             self.unexplained.remove(name);
-            if !item.shared {
+            if item.shared.is_none() {
                 self.wanted.remove(name);
             }
         }
@@ -121,7 +129,10 @@ fn declared(snippet: &Snippet) -> BTreeSet<String> {
             let binds = |&at: &usize| pattern[at].is_word() && pattern.text(at + 1) != ":";
             declared.extend((0..pattern.len()).filter(binds).map(|at| pattern[at].text.to_owned()));
         }
-        let mut rest = tokens[index + 1..].iter().take_while(|next| !next.first || next.depth > 0);
+        let mut rest = tokens[index + 1..]
+            .iter()
+            .take(MAX_STATEMENT)
+            .take_while(|next| !next.first || next.depth > 0);
         let hoisted =
             token.is_word() && listed("const let var function class fn struct enum", before);
         let assigned = listed(DECLARERS, before) || listed("= := <-", after);

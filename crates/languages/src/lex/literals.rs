@@ -3,7 +3,7 @@
 use super::{Kind, Lexer, Quote, Token, is_word};
 
 /// Bounds the search for the end of something that may not be a literal at all.
-const LOOKAHEAD: usize = 2000;
+const LOOKAHEAD: usize = 1000;
 
 fn plain(close: &str) -> Quote<'_> {
     Quote { open: "", close, escapes: true, multiline: true, holes: &[] }
@@ -181,7 +181,7 @@ pub fn haskell(lexer: &mut Lexer) -> Option<Kind> {
     (!lexer.eat_while(is_word).is_empty() && lexer.eat("|")).then_some(())?;
     // Without an end it is a list comprehension.
     let rest = lexer.rest().as_bytes();
-    lexer.at += memchr::memmem::find(&rest[..rest.len().min(LOOKAHEAD * 8)], b"|]")? + 2;
+    lexer.at += memchr::memmem::find(&rest[..rest.len().min(LOOKAHEAD * 16)], b"|]")? + 2;
     Some(Kind::Text)
 }
 

@@ -62,7 +62,16 @@ impl Token<'_> {
 
 /// Whether `word` is one of the space-separated `words`.
 pub(crate) fn listed(words: &str, word: &str) -> bool {
-    words.split_ascii_whitespace().any(|listed| listed == word)
+    let is_whole = |at: usize| {
+        let is_gap = |at: usize| words.as_bytes().get(at).is_none_or(|&byte| byte == b' ');
+        is_gap(at.wrapping_sub(1))
+            && is_gap(at + word.len())
+            && words.as_bytes()[at..].starts_with(word.as_bytes())
+    };
+    let is_plain = !word.contains(' ');
+    word.bytes()
+        .next()
+        .is_some_and(|first| is_plain && memchr::memchr_iter(first, words.as_bytes()).any(is_whole))
 }
 
 /// Looking around in tokens without falling off an end.

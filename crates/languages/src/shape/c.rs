@@ -10,6 +10,8 @@ use crate::snippet::{Edit, insert};
 use crate::source::Source;
 
 pub const BLOCKS: &str = "namespace extern";
+/// No type ends in more `*` or `>` than this.
+const MAX_SIGNS: usize = 8;
 const TYPES: &str = "void char short int long float double signed unsigned bool auto const";
 const NOT_TYPES: &str = "return else new delete throw case goto sizeof do if for while switch";
 
@@ -44,8 +46,11 @@ fn shape(job: &Job, library: headers::Library) -> Shaped {
     let more = headers::local_sources(job);
     let is_main = |index: usize| {
         let tokens = &snippet.tokens[..];
-        let after = tokens.text(tokens.closer(index + 1) + 1);
-        tokens[index].depth == 0 && ["{", "try", "->", "noexcept", "int"].contains(&after)
+        tokens[index].depth == 0
+            && crate::lex::listed(
+                "{ try -> noexcept int",
+                tokens.text(tokens.closer(index + 1) + 1),
+            )
     };
     let mut pairs = snippet.tokens.windows(2).enumerate();
     if pairs.any(|(index, pair)| pair[0].text == "main" && pair[1].text == "(" && is_main(index)) {
@@ -80,7 +85,14 @@ fn shape(job: &Job, library: headers::Library) -> Shaped {
         }
     }
     source.append(missing.unwrap_or_default());
-    source.scaffold("int main(void) {");
+    let is_argument = |token: &Token| token.among("argc argv");
+    let first_argument = snippet.tokens.iter().position(is_argument);
+    let has_arguments = first_argument.is_some_and(|index| !is_declared(&snippet.tokens, index));
+    source.scaffold(if has_arguments {
+        "int main(int argc, char **argv) {"
+    } else {
+        "int main(void) {"
+    });
     source.append(main);
     let unfinished = snippet
         .tokens
@@ -120,7 +132,12 @@ fn places<'t, 'a>(statements: &[&'t [Token<'a>]]) -> Vec<(&'t [Token<'a>], Place
 
 /// Whether the word is being declared: it comes after a type.
 pub fn is_declared(tokens: &[Token], index: usize) -> bool {
-    let stars = tokens[..index].iter().rev().take_while(|token| token.among("* & &&")).count();
+    let stars = tokens[..index]
+        .iter()
+        .rev()
+        .take(MAX_SIGNS)
+        .take_while(|token| token.among("* & &&"))
+        .count();
     let Some(at) = index.checked_sub(stars + 1) else { return false };
     let kind = &tokens[at];
     // `a * b` is a product, unless `a` looks like a type or the sign leans to one side.
@@ -132,7 +149,8 @@ pub fn is_declared(tokens: &[Token], index: usize) -> bool {
         || (kind.end() == tokens[at + 1].start) != (tokens[index - 1].end() == tokens[index].start);
     // `a > b` and `cin >> b` have a space before the sign.
     let closes_template = kind.text == ">" && at > 0 && {
-        let signs = tokens[..at].iter().rev().take_while(|token| token.text == ">").count();
+        let signs =
+            tokens[..at].iter().rev().take(MAX_SIGNS).take_while(|token| token.text == ">").count();
         at > signs
             && tokens[at - signs - 1].end() == tokens[at - signs].start
             && tokens.before(at - signs) != "cin"

@@ -220,8 +220,10 @@ pub fn shape(job: &Job) -> Shaped {
             _ => {}
         }
     }
+    let before_dots = tokens.windows(2).filter(|pair| pair[1].text == ".");
+    let before_dots: BTreeSet<_> = before_dots.map(|pair| pair[0].text).collect();
     for (name, spec) in imports(tokens) {
-        let mentioned = tokens.windows(2).any(|pair| pair[0].text == name && pair[1].text == ".");
+        let mentioned = before_dots.contains(name);
         used.remove(name);
         if !mentioned
             && !is_program

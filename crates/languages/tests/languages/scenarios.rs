@@ -32,7 +32,11 @@ fn check(language: &str, scenario: &str) -> Result<(), String> {
     let argument = |name| all(name).next().map(|section| section.1);
     let body = |name| all(name).next().map_or(String::new(), |section| format!("{}\n", section.2));
 
-    let bench = Bench::new();
+    let mut bench = Bench::new();
+    if language == "zsh" {
+        // It spells the project's name with escapes in any other locale.
+        bench.env.insert("LC_ALL".into(), "C.UTF-8".into());
+    }
     for (_, path, text) in all("file") {
         bench.write(path, &format!("{text}\n"));
     }
@@ -72,7 +76,30 @@ fn check(language: &str, scenario: &str) -> Result<(), String> {
     let may_complain =
         ["error", "warning", "stderr"].into_iter().any(|name| argument(name).is_some());
     let private = |text: &str| text.contains("private") || text.to_lowercase().contains("runcode");
+    // The editor names a buffer by its whole path, or by a label.
+    let renamed = outcome.diagnostics.first().is_none_or(|first| {
+        let (origin, shift) = match origin.clone() {
+            Some(origin) => {
+                (Origin { name: bench.root.join(&origin.name).display().to_string(), ..origin }, 0)
+            }
+            None => (
+                Origin {
+                    name: "[No Name]".to_owned(),
+                    path: None,
+                    line: 41,
+                    column: 0,
+                    context: None,
+                },
+                40,
+            ),
+        };
+        let again = bench.run(&bench.prepare(language, &code, Some(&origin)), &body("stdin"), None);
+        println!("{}", again.stderr);
+        !private(&again.stderr)
+            && again.diagnostics.first().is_some_and(|other| other.line == first.line + shift)
+    });
     let checks = [
+        ("under another name", renamed),
         ("exit code", exit),
         ("stdout", outcome.stdout == stdout),
         ("value", outcome.value.as_deref() == argument("value")),
@@ -94,7 +121,6 @@ fn check(language: &str, scenario: &str) -> Result<(), String> {
         "{failed:?}\n{source}\n-> {:?} {:?} {:?} {:?}\n{stderr}",
         outcome.code, outcome.stdout, outcome.value, outcome.diagnostics
     );
-    println!("{language} {report}");
     if failed.is_empty() { Ok(()) } else { Err(report) }
 }
 

@@ -59,7 +59,7 @@ impl Bench {
     pub fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
         let base = scratch.path().canonicalize().unwrap();
-        let (root, dir) = (base.join("my project"), base.join("private run"));
+        let (root, dir) = (base.join("my prójéct"), base.join("private run"));
         fs::create_dir(&root).unwrap();
         let mut env: BTreeMap<_, _> = std::env::vars_os().collect();
         env.insert("LC_ALL".into(), "C".into());
