@@ -54,17 +54,18 @@ pub fn open(
     run_functions(&exports)?;
     output_functions(&exports)?;
     tool_functions(&exports)?;
+    crate::undo::functions(&exports)?;
     Ok(Ok(exports.table))
 }
 
-struct Exports<'a> {
+pub struct Exports<'a> {
     lua: &'a Lua,
     state: &'static State,
     table: Table,
 }
 
 impl Exports<'_> {
-    fn add<A: FromLuaMulti, R: IntoLuaMulti>(
+    pub fn add<A: FromLuaMulti, R: IntoLuaMulti>(
         &self,
         name: &str,
         function: impl Fn(&Lua, &State, A) -> mlua::Result<R> + 'static,
@@ -119,6 +120,7 @@ fn engine_functions(exports: &Exports) -> mlua::Result<()> {
 fn unpack(lua: &Lua, state: &State, message: Message) -> mlua::Result<MultiValue> {
     let (name, id, data) = match message {
         Message::Prompt(prompt) => ("prompt", prompt.id, to_lua(lua, &prompt)?),
+        Message::Answer(number, make) => ("answer", number, Value::Table(make(lua)?)),
         Message::Withdraw(id) => ("withdraw", id, Value::Nil),
         Message::Reply(number, reply) => {
             state.calls.borrow_mut().remove(&number);

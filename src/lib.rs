@@ -8,6 +8,7 @@ mod convert;
 mod exports;
 mod mailbox;
 mod state;
+mod undo;
 
 /// Leaves the function `open` in `package.loaded.runcode_native`.
 #[nvim_oxi::plugin]

@@ -16,7 +16,12 @@ pub enum Message {
     Withdraw(u64),
     /// To the tool call with this number.
     Reply(u64, Reply),
+    /// To the question with this number.
+    Answer(u64, Values),
 }
+
+/// Makes a list of Lua values, once it is on the editor's thread.
+pub type Values = Box<dyn FnOnce(&mlua::Lua) -> mlua::Result<mlua::Table> + Send>;
 
 /// A run puts in only a few messages before it has to be read from, so the engine's limit on
 /// runs bounds this queue too.

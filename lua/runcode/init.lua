@@ -24,6 +24,13 @@ M.execute_command = executor("command")
 --- Runs `request.script` statement by statement, and returns at once.
 M.execute_script = executor("script")
 
+--- Takes back what a run with a snapshot changed, without asking. Raises an error if it can't.
+---@param id integer
+---@return string[] files Those that it restored or deleted, relative to the run's root.
+function M.undo(id)
+  return require("runcode.undo").undo(id)
+end
+
 --- What is running, as text for 'statusline'. It loads nothing before the first run.
 ---@return string
 function M.statusline()

@@ -46,6 +46,10 @@ local M = {}
 ---@field frame fun(id: integer): runcode.Frame?, boolean
 ---@field call_tool fun(name: string, arguments: any, setting: runcode.native.Setting): integer, runcode.native.CallRun?
 ---@field cancel_call fun(number: integer)
+---@field undoable fun(): integer[]
+---@field snapshot fun(id: integer): runcode.Snapshot?, string?
+---@field diff fun(id: integer): number: integer
+---@field undo fun(id: integer, spared: string[]): number: integer
 
 --- What must outlive this module, which a reload may drop. nvim-oxi keeps the coroutine that
 --- loaded it, so that has to be one of our own that is never collected.

@@ -48,7 +48,10 @@ t.test("output belongs to the run that caused it", function()
   t.eq(s.ok("setTimeout(() => console.log('soon'), 20); undefined").stdout, "soon\n")
   t.eq(s.ok("require('child_process').execSync('echo child', { stdio: 'inherit' })").stdout, "child\n")
   s.ok("let ticks = 0; const timer = setInterval(() => console.log(++ticks), 5)")
-  t.eq(s.ok("ticks = 0; while (ticks < 2) await new Promise(r => setTimeout(r, 5)); console.log('own')").stdout, "own\n")
+  t.eq(
+    s.ok("ticks = 0; while (ticks < 2) await new Promise(r => setTimeout(r, 5)); console.log('own')").stdout,
+    "own\n"
+  )
 end)
 
 t.test("reads input as a stream too", function()
@@ -56,7 +59,8 @@ t.test("reads input as a stream too", function()
   t.eq(s.ok(code, { stdin = "a\nb\n" }).stdout, "<a>\n<b>\n")
   t.eq(s.ok(code).stdout, "")
   t.eq(s.ok(code, { stdin = "c\n" }).stdout, "<c>\n")
-  local ask = "const rl = require('readline/promises').createInterface({ input: process.stdin, output: process.stdout })"
+  local ask =
+    "const rl = require('readline/promises').createInterface({ input: process.stdin, output: process.stdout })"
   local run = s.busy(ask .. "\nconst name = await rl.question('name? '); rl.close(); name", { stdin = true })
   run:write("Ada\n")
   t.eq(run:wait(t.timeout_ms).value, "'Ada'")

@@ -3,16 +3,7 @@ local t = require("support")
 local target = require("support.target")
 local runcode = require("runcode")
 
-local function call(name, arguments)
-  local reply
-  require("runcode.tools").call(name, arguments, function(answer)
-    reply = answer
-  end)
-  t.wait_for(function()
-    return reply
-  end)
-  return vim.json.decode(reply.content[1].text), reply.isError
-end
+local call = target.call
 
 local function setup(far, options)
   runcode.setup(vim.tbl_extend("error", far.options, { display = "none" }, options))

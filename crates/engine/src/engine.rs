@@ -46,6 +46,7 @@ pub(crate) struct Shared {
     /// A permit for each program that may run.
     pub running: Arc<Semaphore>,
     pub backgrounds: Backgrounds,
+    pub snapshots: crate::snapshot::Snapshots,
     pub masters: crate::remote::Masters,
     pub sessions: crate::session::Sessions,
 }
@@ -94,6 +95,7 @@ impl Engine {
             running: Arc::new(Semaphore::new(limits::running())),
             sessions: Default::default(),
             backgrounds: Backgrounds::default(),
+            snapshots: Default::default(),
             masters: Default::default(),
         });
         Ok(Self { shared, runtime: handle, settings, thread })

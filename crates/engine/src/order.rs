@@ -81,12 +81,7 @@ impl Order {
         if request.stop_on_error && self.kind != Kind::Script {
             return Err(Error::invalid("stop_on_error", "is for scripts"));
         }
-        crate::session::plan::check(self)?;
-        let lacking = [("snapshot", self.wants_snapshot() && request.target.is_none())];
-        match lacking.into_iter().find(|(_, used)| *used) {
-            Some((field, _)) => Err(Error::invalid(field, "is not supported")),
-            None => Ok(()),
-        }
+        crate::session::plan::check(self)
     }
 
     /// The language of a request for code.

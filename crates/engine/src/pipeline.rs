@@ -72,7 +72,7 @@ impl Pipeline {
         let result = match cancel.run_until_cancelled(admitted).await {
             Some(Ok(approved)) if !cancel.is_cancelled() => {
                 task.observer.tell(Event::Approved(Arc::clone(&approved.prepared.plan)));
-                crate::exec::execute(approved, task).await
+                crate::snapshot::around(approved, task).await
             }
             Some(Err(result)) => *result,
             _ => RunResult::cancelled(),

@@ -47,6 +47,20 @@ local function stop(call)
   )
 end
 
+---@param name "diff"|"undo"
+---@return runcode.Subcommand
+local function on_snapshot(name)
+  return {
+    words = 1,
+    run = function(call)
+      require("runcode.undo.commands")[name](call)
+    end,
+    complete = function()
+      return require("runcode.undo.commands").complete()
+    end,
+  }
+end
+
 ---@type runcode.Subcommand
 local BARE = {
   fields = true,
@@ -108,6 +122,8 @@ local SUBCOMMANDS = {
       return require("runcode.commands.arguments").sessions()
     end,
   },
+  diff = on_snapshot("diff"),
+  undo = on_snapshot("undo"),
   toggle = {
     run = function()
       require("runcode.ui.display.split").toggle()

@@ -13,6 +13,10 @@ local BUDGET_NS = 4e6
 ---@type table<integer, { run?: runcode.Run, on_reply?: fun(reply: runcode.Reply) }>
 M.calls = {}
 
+--- Who waits for the answer to another question, by number.
+---@type table<integer, fun(value: any, problem?: string)>
+M.answers = {}
+
 ---@type table<string, fun(run: runcode.Run, data: any)>
 local handlers = {}
 
@@ -58,6 +62,9 @@ end
 ---@param plan runcode.Plan
 function handlers.approved(run, plan)
   run.plan = plan
+  if plan.snapshot then
+    protect("undo", require("runcode.undo").watch, run)
+  end
   if run.quiet then
     return
   end
@@ -84,6 +91,9 @@ handlers.output = output.deliver
 ---@param result runcode.Result
 local function finish(run, result)
   run.result = result
+  if run.plan and run.plan.snapshot then
+    require("runcode.undo").unwatch(run)
+  end
   if run.display then
     protect("the display", run.display.finish, run.display, result)
   end
@@ -138,6 +148,10 @@ function M.run()
     local name, id, data = native.get().next()
     if name == "reply" then
       reply_to(id, data)
+    elseif name == "answer" then
+      local on_answer = M.answers[id]
+      M.answers[id] = nil
+      protect("undo", on_answer, data[1], data[2])
     elseif name and Run.live[id] then
       local run = Run.live[id]
       handlers[name](run, data)

@@ -1,0 +1,127 @@
+-- :RunCode diff and :RunCode undo.
+local message = require("runcode.ui.message")
+local native = require("runcode.native")
+local text = require("runcode.ui.text")
+local undo = require("runcode.undo")
+local windows = require("runcode.ui.windows")
+
+local M = {}
+
+local NOT_COVERED = "Not covered: ignored and very large files, .git, and anything outside the project."
+local UNDOING = { created = "delete ", edited = "restore", deleted = "restore" }
+--- The diff's heading lists this many files.
+local LISTED = 200
+
+--- The run that the command names, or else the last whose changes still stand.
+---@param call runcode.Call
+---@return runcode.Snapshot
+local function chosen(call)
+  local word = call.words[1]
+  if word then
+    return undo.snapshot(word:find("^%d+$") and tonumber(word) or error(("%q is not a run's id"):format(word), 0))
+  end
+  local id = native.loaded() and native.get().undoable()[1]
+  return undo.snapshot(id or error("no run with a snapshot has changed anything", 0))
+end
+
+--- Lines about a snapshot's first files, and about what it misses.
+---@param snapshot runcode.Snapshot
+---@param most integer
+---@param words? table<string, string> What to call each change.
+---@return string[]
+local function describe(snapshot, most, words)
+  local lines = {}
+  for index, file in ipairs(vim.list_slice(snapshot.files, 1, most)) do
+    local change = snapshot.changes[index]
+    lines[index] = vim.list_contains(snapshot.spared, file)
+        and ("  keep    %s (you saved it during the run)"):format(file)
+      or ("  %-7s %s"):format(words and words[change] or change, file)
+  end
+  if #snapshot.files > most then
+    lines[#lines + 1] = ("  and %d more"):format(#snapshot.files - most)
+  elseif #snapshot.files == 0 then
+    lines[1] = "  no files"
+  end
+  vim.list_extend(lines, snapshot.warnings)
+  lines[#lines + 1] = NOT_COVERED
+  return lines
+end
+
+---@param lines string[]
+local function show(lines)
+  local buf = windows.buffer()
+  windows.write(buf, 0, -1, lines)
+  vim.bo[buf].bufhidden = "wipe"
+  vim.cmd("botright sbuffer " .. buf)
+  windows.plain(vim.api.nvim_get_current_win(), {})
+  vim.bo[buf].filetype = "diff"
+  vim.keymap.set("n", "q", function()
+    windows.discard(buf, vim.api.nvim_get_current_win())
+  end, { buffer = buf, nowait = true, desc = "Close the diff" })
+end
+
+---@param call runcode.Call
+function M.diff(call)
+  local snapshot = chosen(call)
+  local lines = { ("Run %d, in %s: %s"):format(snapshot.id, snapshot.root, snapshot.title) }
+  lines = vim.tbl_map(function(line)
+    return "# " .. text.reveal(line)
+  end, vim.list_extend(lines, describe(snapshot, LISTED)))
+  local shown = false
+  require("runcode.runs.pump").answers[native.get().diff(snapshot.id)] = function(diff, problem)
+    shown = true
+    if not diff then
+      return message.error(problem)
+    end
+    windows.when_unlocked(function()
+      message.try(show, vim.list_extend(lines, text.lines("\n" .. diff)))
+    end)
+  end
+  -- So that the next keys, or the next command, find the window.
+  vim.wait(250, function()
+    return shown
+  end, 2)
+end
+
+---@param snapshot runcode.Snapshot
+---@return boolean
+local function agreed(snapshot)
+  if #vim.api.nvim_list_uis() == 0 then
+    error("there is nobody to ask: use :RunCode! undo", 0)
+  end
+  local lines = { ("Undo run %d: %s"):format(snapshot.id, snapshot.title) }
+  -- Past the screen's height, Neovim would page the question.
+  local most = math.max(1, math.min(20, vim.o.lines - 8 - #snapshot.warnings))
+  lines = vim.tbl_map(function(line)
+    return text.fit(line, vim.o.columns - 1)
+  end, vim.list_extend(lines, describe(snapshot, most, UNDOING)))
+  return vim.fn.confirm(table.concat(lines, "\n"), "&yes\n&no", 2, "Question") == 1
+end
+
+---@param call runcode.Call
+function M.undo(call)
+  local snapshot = chosen(call)
+  undo.check_buffers(snapshot)
+  if not call.bang and not agreed(snapshot) then
+    return message.info("nothing was undone")
+  end
+  local ended = false
+  undo.start(snapshot, function(files, problem)
+    ended = true
+    if files then
+      message.info(("undid run %d: %s"):format(snapshot.id, text.count(#files, "file")))
+    else
+      message.error(problem or "")
+    end
+  end)
+  vim.wait(250, function()
+    return ended
+  end, 2)
+end
+
+---@return string[]
+function M.complete()
+  return vim.tbl_map(tostring, native.loaded() and native.get().undoable() or {})
+end
+
+return M

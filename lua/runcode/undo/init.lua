@@ -1,0 +1,146 @@
+-- Takes back what a run changed, with regard for the editor's buffers.
+local native = require("runcode.native")
+local text = require("runcode.ui.text")
+
+local M = {}
+
+---@class runcode.Snapshot
+---@field id integer
+---@field title string
+---@field root string
+---@field files string[] Relative to the root.
+---@field changes ("created"|"edited"|"deleted")[] For each of them.
+---@field warnings string[]
+---@field spared? string[] Those of them that the person saved while it ran.
+
+--- The files that the person saved during each run. They are the person's changes, not the run's.
+---@type table<integer, table<string, true>>
+local saved = {}
+
+--- The file behind a buffer, without links. It need not exist.
+---@param buffer integer
+---@return string?
+local function file_of(buffer)
+  local name = vim.api.nvim_buf_get_name(buffer)
+  if name == "" or vim.bo[buffer].buftype ~= "" then
+    return nil
+  end
+  local folder = vim.uv.fs_realpath(vim.fs.dirname(name))
+  return vim.uv.fs_realpath(name) or folder and folder .. "/" .. vim.fs.basename(name) or name
+end
+
+---@param root string
+---@param file string
+---@return string
+local function whole(root, file)
+  return root:gsub("/$", "") .. "/" .. file
+end
+
+--- The loaded buffers of these files, each with its file.
+---@param root string
+---@param files string[]
+---@return table<integer, string>
+local function buffers_of(root, files)
+  local by_path, found = {}, {}
+  for _, file in ipairs(files) do
+    by_path[whole(root, file)] = file
+  end
+  for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
+    if vim.api.nvim_buf_is_loaded(buffer) then
+      found[buffer] = by_path[file_of(buffer)] or by_path[vim.api.nvim_buf_get_name(buffer)]
+    end
+  end
+  return found
+end
+
+--- Notes what the person saves until a run with a snapshot has ended.
+---@param run runcode.Run
+function M.watch(run)
+  local kept = {}
+  for _, id in ipairs(native.get().undoable()) do
+    kept[id] = true
+  end
+  for id in pairs(saved) do
+    saved[id] = (kept[id] or require("runcode.runs").get(id)) and saved[id] or nil
+  end
+  vim.api.nvim_create_autocmd("BufWritePost", {
+    group = vim.api.nvim_create_augroup("runcode.undo." .. run.id, {}),
+    callback = function(event)
+      saved[run.id] = saved[run.id] or {}
+      saved[run.id][vim.uv.fs_realpath(event.match) or event.match] = true
+    end,
+  })
+end
+
+---@param run runcode.Run
+function M.unwatch(run)
+  pcall(vim.api.nvim_del_augroup_by_name, "runcode.undo." .. run.id)
+end
+
+--- What a run changed. Raises an error if that is not known.
+---@param id any
+---@return runcode.Snapshot
+function M.snapshot(id)
+  if type(id) ~= "number" or id < 1 or id >= 2 ^ 53 or id % 1 ~= 0 then
+    error("runcode: id: must be a run's id", 0)
+  end
+  local snapshot, problem = native.get().snapshot(id)
+  if not snapshot then
+    error("runcode: " .. problem, 0)
+  end
+  snapshot.spared = vim.tbl_filter(function(file)
+    return saved[id][whole(snapshot.root, file)]
+  end, saved[id] and snapshot.files or {})
+  return snapshot
+end
+
+--- Raises an error if undoing would pull a file from under unsaved work.
+---@param snapshot runcode.Snapshot
+function M.check_buffers(snapshot)
+  for buffer, file in pairs(buffers_of(snapshot.root, snapshot.files)) do
+    if vim.bo[buffer].modified and not vim.list_contains(snapshot.spared, file) then
+      local problem = "runcode: run %d was not undone: the buffer of %s is modified; save or discard that first"
+      error(problem:format(snapshot.id, text.fit(file, 200)), 0)
+    end
+  end
+end
+
+--- Starts to undo. `on_done` gets the files that were touched, or nil and the reason.
+---@param snapshot runcode.Snapshot
+---@param on_done fun(files?: string[], problem?: string)
+function M.start(snapshot, on_done)
+  M.check_buffers(snapshot)
+  local buffers = buffers_of(snapshot.root, snapshot.files)
+  require("runcode.runs.pump").answers[native.get().undo(snapshot.id, snapshot.spared)] = function(files, problem)
+    -- Links may lead elsewhere by now, so both views count.
+    for buffer in pairs(files and vim.tbl_extend("keep", buffers, buffers_of(snapshot.root, files)) or {}) do
+      if vim.api.nvim_buf_is_loaded(buffer) and not vim.bo[buffer].modified then
+        pcall(vim.api.nvim_buf_call, buffer, function()
+          vim.cmd("silent! keepalt edit")
+        end)
+      end
+    end
+    on_done(files, problem)
+  end
+end
+
+--- `runcode.undo`
+---@param id integer
+---@return string[]
+function M.undo(id)
+  local outcome
+  M.start(M.snapshot(id), function(files, problem)
+    outcome = { files = files, problem = problem }
+  end)
+  while not outcome do
+    local _, reason = vim.wait(60000, function()
+      return outcome ~= nil
+    end, 5)
+    if reason == -2 then
+      error("runcode: interrupted; the undo goes on", 0)
+    end
+  end
+  return outcome.files or error("runcode: " .. outcome.problem, 0)
+end
+
+return M
