@@ -3,7 +3,7 @@ local t = require("support")
 local target = require("support.target")
 local runcode = require("runcode")
 
-local call = target.call
+local call = require("support.runs").call
 
 local function setup(far, options)
   runcode.setup(vim.tbl_extend("error", far.options, { display = "none" }, options))
@@ -55,9 +55,8 @@ target.each("runs from tool calls, in the background too", function(far)
   local reply = call("executeCode", { code = "print('hi'); 1 + 1", target = "far" })
   t.eq({ reply.output, reply.value, reply.changed_files }, { "hi\n", "2" })
   t.contains(reply.warnings[1], "no snapshot was taken")
-  t.ok(select(2, call("executeCommand", { command = "true", target = "127.0.0.1" })))
+  t.ok(select(2, call("executeCommand", { command = "true", target = "unlisted" })).isError)
 
-  setup(far, { confirm = { agent = "never" } })
   local id = call("executeCommand", { command = "cat", target = "far", background = true }).id
   call("sendInput", { id = id, text = "ping\n" })
   t.eq(call("readOutput", { id = id, wait_ms = t.timeout_ms }).output, "ping\n")

@@ -74,7 +74,7 @@ end)
 t.test("the option gives every tool call a snapshot, in the background too", function()
   u.project({ a = "a" })
   runcode.setup({ snapshot = { agent = true }, confirm = { agent = "never" }, display = "none" })
-  local call = require("support.target").call
+  local call = require("support.runs").call
   t.eq(call("executeCommand", { command = "rm a" }).changed_files, { "a" })
   local id = call("executeCommand", { command = "read -r n; touch $n; echo ok; cat", background = true }).id
   call("sendInput", { id = id, text = "b\n" })

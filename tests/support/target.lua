@@ -68,18 +68,6 @@ function M.start_until_ready(request)
   return run, vim.iter(text:gmatch("%d+")):totable()
 end
 
--- Calls a tool, and gives its JSON and whether that is an error.
-function M.call(name, arguments)
-  local reply
-  require("runcode.tools").call(name, arguments, function(answer)
-    reply = answer
-  end)
-  t.wait_for(function()
-    return reply
-  end)
-  return vim.json.decode(reply.content[1].text), reply.isError
-end
-
 function M.wait_clean(far, pids)
   vim.iter(pids or {}):each(t.wait_dead)
   t.wait_for(function()
