@@ -62,11 +62,14 @@ async fn carry_out(
     request.display = wiring.terminal.is_some().then_some(Display::Terminal);
     let wants = Wants { output: !json, size: wiring.terminal.as_ref().map(|tty| tty.size()) };
 
-    let signals = attend::catch_signals();
+    // A busy editor may take its time over this, and Ctrl-C must work meanwhile.
+    let is_ours = caller == Caller::User;
+    let signals = is_ours.then(attend::catch_signals);
     let job = executor.start(request, wants).await?;
+    let signals = signals.unwrap_or_else(attend::catch_signals);
     match attend::attend(job, wiring, signals).await? {
         (Some(result), stopped) => {
-            ending::report(&result, json, caller == Caller::User, stopped.is_some())?;
+            ending::report(&result, json, is_ours, stopped.is_some())?;
             Ok(ending::exit_status(&result, stopped))
         }
         (None, stopped) => Ok(stopped.unwrap_or(crate::failure::REFUSED)),

@@ -36,7 +36,7 @@ impl Wiring {
         if request.dry_run {
             return Self::default();
         }
-        let is_one_off = [&request.script, &request.session, &request.kernel, &request.target]
+        let is_one_off = [&request.session, &request.kernel, &request.target]
             .iter()
             .all(|field| field.is_none());
         let is_ours = is_ours && is_one_off && cfg!(unix);

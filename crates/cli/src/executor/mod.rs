@@ -65,9 +65,13 @@ impl Setup {
     /// The executor of a server, which is the editor whose terminal it was started in, if any.
     pub async fn for_server(&self, may_ask: bool) -> Result<Arc<dyn Executor>, Failure> {
         let outer = std::env::var("NVIM").ok().filter(|nvim| !nvim.is_empty() && !self.no_editor);
-        match self.editor.as_ref().or(outer.as_ref()) {
-            Some(address) => self.connect(address).await,
-            None => self.own(Caller::Agent, self.options()?, supervisor()?, may_ask),
+        match (&self.editor, outer) {
+            (Some(address), _) => self.connect(address).await,
+            (None, Some(address)) => self.connect(&address).await.map_err(|failure| Failure {
+                text: format!("{failure}. It was named by $NVIM, which --no-editor ignores"),
+                ..failure
+            }),
+            (None, None) => self.own(Caller::Agent, self.options()?, supervisor()?, may_ask),
         }
     }
 

@@ -1,3 +1,5 @@
+use std::io::Read;
+
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -81,6 +83,18 @@ fn a_closed_output_ends_the_program_quietly() {
 }
 
 #[test]
+fn a_script_keeps_its_shell_and_can_stop_at_an_error() {
+    let project = Project::new();
+    project.write("steps", "cd sub\r\nread word\r\necho $word ${PWD##*/}\r\n(exit 3)\r\necho last");
+    let script = |more: &str| project.shell(&format!("echo in | $RUNCODE script -y steps {more}"));
+    assert_eq!(script("").1, "in sub\nlast\n");
+    assert_eq!(script("--stop-on-error"), ran(3, "in sub\n", ""));
+    let result: Value = serde_json::from_str(&script("--json").1).unwrap();
+    let steps = result["steps"].as_array().unwrap().iter().map(|step| step["exit_code"].as_i64());
+    assert_eq!(steps.flatten().collect::<Vec<_>>(), [0, 0, 0, 3, 0]);
+}
+
+#[test]
 fn several_words_stay_words() {
     let words = ["exec", "-y", "--", "printf", "[%s]", "a b", "$HOME", "it's", "", "-n"];
     assert_eq!(Project::new().run(&words), ran(0, "[a b][$HOME][it's][][-n]", ""));
@@ -96,7 +110,8 @@ fn signals_reach_the_program_and_nothing_is_left() {
         (Signal::TERM, "echo $$ > pid; exec yes", 143),
     ] {
         let project = Project::new();
-        let mut process = project.spawn(&["exec", "-y", command]);
+        let mut process = project.spawn(&["exec", "-y", &format!("echo; {command}")]);
+        process.0.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
         let pid = project.pid();
         process.signal(signal);
         assert_eq!((process.status(), is_alive(pid)), (status, false), "{command}");

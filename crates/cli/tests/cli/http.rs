@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Project, STAY, Server, connect, is_alive, wait_dead, wait_for};
+use crate::support::{Project, SETTLE, STAY, Server, connect, is_alive, wait_dead, wait_for};
 
 fn headers(server: &Server) -> String {
     format!("Host: {}\r\nAuthorization: Bearer {}\r\n", server.http, server.token)
@@ -51,6 +51,20 @@ fn the_token_is_made_once_and_is_private() {
     project.write("token", "\n");
     let (status, _, error) = project.run(&["serve", "--token-file", "token"]);
     assert!(status == 2 && error.contains("token: is empty"), "{error}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_sandbox_hides_the_token() {
+    if !crate::support::has("bwrap") {
+        return;
+    }
+    let project = Project::new();
+    project.write("seen", "seen");
+    project.write("options", r#"{ "sandbox": { "agent": true } }"#);
+    let server = project.serve(&["--yes", "--config", "options"]);
+    let (_, result) = post(&server, "/execute", &json!({ "command": "cat seen token" }));
+    assert_eq!(result["stdout"], "seen", "{result}");
 }
 
 #[test]
@@ -109,6 +123,24 @@ fn a_bad_request_gets_its_cause() {
 }
 
 #[test]
+fn a_script_gives_a_result_for_each_statement_or_for_its_refusal() {
+    let project = Project::new();
+    project.write("options", r#"{ "deny": ["touch"] }"#);
+    let server = project.serve(&["--yes", "--config", "options"]);
+    for (script, expected) in [
+        ("echo a\nfalse\necho b", json!([["ok", "a\n"], ["failed", ""]])),
+        ("echo a\ntouch made", json!([["denied", ""]])),
+        ("echo a\nif", json!([["failed", ""]])),
+    ] {
+        let (_, steps) =
+            post(&server, "/script", &json!({ "script": script, "stopOnError": true }));
+        let steps =
+            steps.as_array().unwrap().iter().map(|step| json!([step["status"], step["stdout"]]));
+        assert_eq!(steps.collect::<Value>(), expected, "{script}");
+    }
+}
+
+#[test]
 fn a_disconnect_cancels() {
     for (route, body) in
         [("/execute", json!({ "command": STAY })), ("/mcp", crate::mcp::call(1, STAY))]
@@ -149,7 +181,7 @@ fn a_reply_leaves_what_the_run_left_behind_and_a_signal_ends_all() {
         let (_, left) = post(&server, "/execute", &json!({ "command": "sleep 300 & echo $!" }));
         let left = left["stdout"].as_str().unwrap().trim().parse().unwrap();
         let left = rustix::process::Pid::from_raw(left).unwrap();
-        let body = json!({ "command": STAY }).to_string();
+        let body = json!({ "command": SETTLE }).to_string();
         let stream = send(&server, "/execute", &headers(&server), &body);
         let pid = project.pid();
         assert!(is_alive(left));

@@ -127,6 +127,22 @@ fn runs_go_side_by_side_and_take_input_signals_and_cancels() {
 }
 
 #[test]
+fn a_script_tells_each_step() {
+    let project = Project::new();
+    let server = project.serve(&["--yes"]);
+    let mut wire = Wire::new(&server);
+    wire.send("1", "script", json!({ "script": "A=a\necho $A" }));
+    let all = (&mut wire.1).map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+    let mut steps: Vec<_> = (all.take_while(|message| message["type"] != "completion"))
+        .filter_map(|message| {
+            message["payload"]["step"].as_u64().zip(message["payload"]["steps"].as_u64())
+        })
+        .collect();
+    steps.dedup();
+    assert_eq!(steps, [(1, 2), (2, 2)]);
+}
+
+#[test]
 fn a_slow_reader_holds_the_program_up_and_loses_nothing() {
     let project = Project::new();
     let server = project.serve(&["--yes"]);

@@ -11,6 +11,8 @@ pub const RUNCODE: &str = env!("CARGO_BIN_EXE_runcode");
 pub const PATIENCE: Duration = Duration::from_secs(60);
 /// Writes its process id to the file `pid`, and stays.
 pub const STAY: &str = "echo $$ > pid; exec sleep 300";
+/// The same once runcode follows it: it first writes more than a pipe holds.
+pub const SETTLE: &str = "head -c 70000 /dev/zero; echo $$ > pid; exec sleep 300";
 
 pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let deadline = Instant::now() + PATIENCE;
@@ -31,17 +33,20 @@ pub fn wait_dead(pid: Pid) {
     wait_for("the program to end", || (!is_alive(pid)).then_some(()));
 }
 
-/// The Python that has the MCP SDK. Without one the test is skipped, unless CI is strict.
-pub fn python() -> Option<String> {
-    let python = std::env::var("RUNCODE_TEST_PYTHON").ok();
-    if python.is_none() {
-        assert!(
-            std::env::var("RUNCODE_TEST_STRICT").as_deref() != Ok("1"),
-            "no RUNCODE_TEST_PYTHON"
-        );
-        eprintln!("skipped: RUNCODE_TEST_PYTHON is not set");
+/// Whether a program is installed. Without it the test is skipped, unless CI is strict.
+pub fn has(program: &str) -> bool {
+    let found = Command::new(program).arg("--version").output().is_ok();
+    if !found {
+        assert!(std::env::var("RUNCODE_TEST_STRICT").as_deref() != Ok("1"), "{program} is missing");
+        eprintln!("skipped: {program} is missing");
     }
-    python
+    found
+}
+
+/// The Python that has the MCP SDK.
+pub fn python() -> Option<String> {
+    let name = "RUNCODE_TEST_PYTHON";
+    Some(std::env::var(name).unwrap_or_else(|_| name.into())).filter(|python| has(python))
 }
 
 pub fn example(name: &str) -> String {

@@ -92,6 +92,33 @@ fn a_program_has_colours_keys_a_size_and_ctrl_c() {
 }
 
 #[test]
+fn code_and_scripts_have_the_terminal_too() {
+    let project = Project::new();
+    project.write("ask.sh", "test -t 1 && read -p name? name\necho \"<$name>\"");
+    for mode in ["run", "script"] {
+        let mut screen = Screen::new(&project, &format!("exec $RUNCODE {mode} -y ask.sh"));
+        screen.see("name?");
+        screen.press("Ada\r");
+        screen.see("<Ada>");
+        assert_eq!(screen.end(), 0);
+    }
+}
+
+#[test]
+fn ctrl_z_stops_a_redirected_program_with_us() {
+    let project = Project::new();
+    let mut screen = Screen::new(&project, "exec bash --norc --noediting +o history -i");
+    screen.press("$RUNCODE exec -y 'echo $$ > pid; echo $((6 * 7))up >&2; head -1' > out\r");
+    screen.see("42up");
+    screen.press("\x1a");
+    screen.see("Stopped");
+    let state = format!("ps -o stat= -p {}", project.pid().as_raw_nonzero());
+    wait_for("a stop", || project.shell(&state).1.trim().starts_with('T').then_some(()));
+    screen.press("fg; exit\rtyped\r");
+    assert_eq!((screen.end(), project.read("out").unwrap()), (0, "typed\n".into()));
+}
+
+#[test]
 fn the_modes_come_back_however_it_ends() {
     let project = Project::new();
     let timed = "exec $RUNCODE exec -y --timeout 300 'stty raw -echo; sleep 300'";
