@@ -96,6 +96,9 @@ fn engine_functions(exports: &Exports) -> mlua::Result<()> {
         Err(error) => Ok(Err(error.to_string())),
     })?;
     exports.add("stop", |_, state, id: Option<u64>| Ok(state.engine.stop(id)))?;
+    exports.add("kernels", |_, _, root: PathBuf| {
+        Ok(runcode_engine::kernel_names(&std::env::vars_os().collect(), &root))
+    })?;
     exports.add("reset", |_, state, (name, language): (Option<String>, Option<String>)| {
         Ok(state.engine.reset(name.as_deref(), language.as_deref()))
     })?;

@@ -26,6 +26,7 @@ local M = {}
 ---@field configure fun(options: table): true?, string?
 ---@field options fun(): string As JSON.
 ---@field languages fun(): string[]
+---@field kernels fun(root: string): string[]
 ---@field reset fun(name?: string, language?: string): integer
 ---@field language fun(name: string): { name: string, toolchain: string, sessions: boolean }?
 ---@field request_fields fun(): { name: string, type: string, values?: string[] }[]

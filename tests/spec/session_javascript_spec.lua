@@ -37,7 +37,7 @@ end)
 t.test("errors keep their lines, and the session", function()
   s.ok("const x = 1\nfunction boom() {\n  throw new Error('bad')\n}")
   local result = s.run("\nboom()")
-  t.matches(result.stderr, "^Error: bad\n    at boom %(snippet.js:3:9%)\n    at [^\n]*snippet.js:2:1%)?\n$")
+  t.matches(result.stderr, "^Error: bad\n    at boom %(snippet.js:3:9%)\n    at [^\n]*snippet.js:2:%d+%)\n$")
   t.contains(s.run("let = = 1").stderr, "SyntaxError")
   t.eq(s.run("setTimeout(boom, 1); undefined").exit_code, 1)
   t.eq(s.run("Promise.reject(new Error('no')); 1").exit_code, 1)
@@ -83,7 +83,7 @@ t.test("survives a cancel of any kind of wait", function()
     "require('child_process').execSync('exec sleep 100')",
     "require('fs').readFileSync(0)",
   }) do
-    local run = s.busy("console.log('go')\n" .. code, { stdin = true })
+    local run = s.busy("console.log('go');\n" .. code, { stdin = true })
     run:cancel()
     t.eq(run:wait(t.timeout_ms).message, "cancelled", code)
     local result = s.ok("await nap(5); n = 0; await nap(10); await new Promise(setImmediate); console.log(n)")

@@ -36,6 +36,7 @@ mod error;
 mod exec;
 mod gate;
 mod history;
+mod kernel;
 pub mod launch;
 pub mod limits;
 mod options;
@@ -68,6 +69,7 @@ pub use crate::context::{Caller, Context, Env, Event, Size};
 pub use crate::engine::{Engine, Host};
 pub use crate::error::Error;
 pub use crate::history::HistoryEntry;
+pub use crate::kernel::kernel_names;
 pub use crate::launch::{Launcher, Supervisor};
 pub use crate::options::{
     Confirm, HistoryOptions, Options, PerCaller, SandboxOptions, Target, ToolOptions,

@@ -74,7 +74,10 @@ impl Order {
         let request = &self.request;
         crate::remote::check_request(self)?;
         if self.kind == Kind::Code {
-            self.language()?;
+            // A kernel may speak any.
+            if request.kernel.is_none() {
+                self.language()?;
+            }
         } else if request.language.is_some() {
             return Err(Error::invalid("language", "is for code; this runs in the shell"));
         }

@@ -2,14 +2,22 @@
 "use strict";
 const vm = require("node:vm");
 
+/** One of Node's own bindings, without the warning. */
+function internal(name) {
+  const { emitWarning } = process;
+  process.emitWarning = () => {};
+  try {
+    return process.binding(name);
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}
+
 let acorn;
 /** The parser that Node carries for its own REPL. */
 function parser() {
   if (!acorn) {
-    const { emitWarning } = process;
-    process.emitWarning = () => {};
-    const source = process.binding("natives")["internal/deps/acorn/acorn/dist/acorn"];
-    process.emitWarning = emitWarning;
+    const source = internal("natives")["internal/deps/acorn/acorn/dist/acorn"];
     vm.compileFunction(source, ["exports", "module"])((acorn = {}), {});
   }
   return acorn;
@@ -62,7 +70,11 @@ function withGlobals(text, { module, typescript }) {
   }
   const [edits, prologue] = [[], []];
   const insert = (at, added) => edits.push([at, at, added]);
-  const replace = (start, end, added) => edits.push([start, end, added + text.slice(start, end).replace(/[^\n]/g, " ").replace(new RegExp(`^ {0,${added.length}}`), "")]);
+  /** What follows keeps its line, and its column too if there is room. */
+  function replace(start, end, added) {
+    const [first, ...rest] = text.slice(start, end).replace(/[^\n]/g, " ").split("\n");
+    edits.push([start, end, [added.padEnd(first.length), ...rest].join("\n")]);
+  }
 
   function variables(node, parent) {
     const inHead = parent.type.startsWith("For") && parent.body !== node;
@@ -128,4 +140,4 @@ function withGlobals(text, { module, typescript }) {
   return changed + text.slice(at);
 }
 
-module.exports = { withGlobals };
+module.exports = { internal, withGlobals };

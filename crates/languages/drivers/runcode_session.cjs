@@ -16,8 +16,8 @@ const MAX_VALUE = 1 << 21;
 const LINGER_MS = 1000;
 /** How long the main thread has to take an interrupt by itself. */
 const BUSY_MS = 150;
-/** The shared counters: the run's number, and how many interrupts the main thread has taken. */
-const [SERIAL, TAKEN] = [0, 1];
+/** Shared with the worker: the run's number, how many interrupts were taken, and whether it is still posting. */
+const [SERIAL, TAKEN, POSTING] = [0, 1, 2];
 
 const beside = (name) => path.join(__dirname, name);
 const reader = (fd) => new net.Socket({ fd, readable: true, writable: false });
@@ -33,8 +33,11 @@ function watch(counters) {
     if (((serial - Atomics.load(counters, SERIAL)) & 255) > 1) return;
     const session = new (require("node:inspector").Session)();
     session.connectToMainThread();
+    Atomics.store(counters, POSTING, 1);
     session.post("Runtime.evaluate", { expression: "__runcode.unwind()" });
     session.post("Runtime.terminateExecution", () => session.disconnect());
+    Atomics.store(counters, POSTING, 0);
+    Atomics.notify(counters, POSTING);
   });
   parentPort.postMessage("ready");
 }
@@ -53,8 +56,8 @@ function writeAll(fd, bytes) {
 
 function serve() {
   const fragment = require("./runcode_fragment.cjs");
-  const { withGlobals } = require("./runcode_globals.cjs");
-  const counters = new Int32Array(new SharedArrayBuffer(8));
+  const { internal, withGlobals } = require("./runcode_globals.cjs");
+  const counters = new Int32Array(new SharedArrayBuffer(12));
   /** The run that the running callback descends from. */
   const owner = new AsyncLocalStorage();
   const replies = fs.openSync(beside("runcode_replies"), "a");
@@ -172,7 +175,9 @@ function serve() {
     Atomics.store(counters, SERIAL, run.serial);
     connect(fields.slice(0, 3).map((name) => (name ? beside(name) : "/dev/null")));
     reply("started");
-    owner.run(run, () => evaluate(run, fields.slice(3)).catch((error) => fail(run, error)));
+    // Not at once: an interrupt would leave the stream of requests in the middle of a read.
+    const begin = () => evaluate(run, fields.slice(3)).catch((error) => fail(run, error));
+    owner.run(run, () => Promise.resolve().then(begin));
   }
 
   let [chunks, size, wanted] = [[], 0, undefined];
@@ -184,8 +189,7 @@ function serve() {
     if (size !== wanted) return;
     const fields = Buffer.concat(chunks).toString("utf8", 10).split("\0");
     [chunks, size, wanted] = [[], 0, undefined];
-    // Not from here: an interrupt would leave the stream in the middle of a read.
-    Promise.resolve(fields).then(start);
+    start(fields);
   });
 
   const never = () => new Promise(() => {});
@@ -193,7 +197,13 @@ function serve() {
     before: (awaited) => (owner.getStore()?.interrupted ? never() : awaited),
     after: (awaited) => Promise.resolve(awaited).finally(globalThis.__runcode.before),
     // Node would die of finding the marks of callbacks that never returned.
-    unwind: () => process.binding("async_wrap").clearAsyncIdStack?.(),
+    unwind() {
+      const { async_hook_fields: fields, constants, clearAsyncIdStack } = internal("async_wrap");
+      fields[constants.kCheck] = 0;
+      clearAsyncIdStack();
+      // The termination must follow with no code in between, which would leave new ones.
+      Atomics.wait(counters, POSTING, 1, LINGER_MS);
+    },
   });
   const [stdout, stderr] = [output(1), output(2)];
   for (const [name, get] of Object.entries({ stdin: input, stdout: () => stdout, stderr: () => stderr })) {

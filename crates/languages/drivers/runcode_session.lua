@@ -112,14 +112,16 @@ end)
 ---@return string? error
 local function compile(text, valued, name)
   local chunk, problem = fragment.compile(text, valued, name)
-  local used = {}
+  local used, names = {}, {}
   for word in text:gmatch("[%a_\128-\255][%w_\128-\255]*") do
-    used[word] = locals[word]
+    if locals[word] and not used[word] then
+      used[word], names[#names + 1] = locals[word], word
+    end
   end
   if not chunk or not next(used) then
     return chunk, problem
   end
-  local head = "local " .. table.concat(vim.tbl_keys(used), ", ") .. "; return function(...) "
+  local head = "local " .. table.concat(names, ", ") .. "; return function(...) "
   chunk, problem = fragment.compile(head .. text .. "\nend", valued and head .. valued .. "\nend", name)
   local body = chunk and chunk()
   if body then
@@ -192,7 +194,10 @@ fragment.use_stdout()
 own_globals.watcher = allow_interrupts()
 reply("ready", 0)
 while true do
-  local fields = vim.split(read(tonumber(read(10)) or 0), "\0", { plain = true })
+  local fields = {}
+  for field in (read(tonumber(read(10)) or 0) .. "\0"):gmatch("(%Z*)%z") do
+    fields[#fields + 1] = field
+  end
   connect(fields)
   debug.sethook(hook, "", 2 ^ 30)
   C.lua_sethook(state, nil, 0, 0)

@@ -63,6 +63,9 @@ local VALUES = {
   language = function()
     return require("runcode.native").get().languages()
   end,
+  kernel = function()
+    return require("runcode.native").get().kernels(require("runcode.config").root())
+  end,
   target = function()
     return vim.tbl_keys(require("runcode.config").get().targets)
   end,

@@ -25,6 +25,7 @@ pub(crate) async fn execute(approved: Approved, task: &mut Task) -> RunResult {
         Work::OneOff(program) => one_off::run(program.clone(), approved, task).await,
         Work::Remote(route) => crate::remote::run(route, &approved, task).await,
         Work::Live(entry) => crate::session::run(entry.clone(), approved, task).await,
+        Work::Kernel(choice) => crate::kernel::run(choice.clone(), approved, task).await,
         Work::Input(input) => match input.run.write(prepared.plan.source.clone().into_bytes()) {
             Ok(()) => RunResult::default(),
             Err(error) => RunResult::new(Status::Failed, error.to_string()),

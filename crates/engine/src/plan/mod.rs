@@ -77,6 +77,8 @@ pub(crate) enum Work {
     Remote(crate::remote::Route),
     /// By a live interpreter, or a script's own shell.
     Live(Arc<crate::session::Entry>),
+    /// By a Jupyter kernel.
+    Kernel(Arc<crate::kernel::Choice>),
     /// By typing it into another run.
     Input(InputFor),
 }
@@ -116,6 +118,11 @@ pub(crate) fn prepare(
         None if order.request.target.is_some() => {
             let (route, shell) = crate::remote::prepare(order, &mut plan)?;
             (Work::Remote(route), shell)
+        }
+        None if plan.kernel.is_some() => {
+            let (choice, shell) =
+                crate::kernel::prepare(order, shared, (folder.path(), &env), &mut plan)?;
+            (Work::Kernel(Arc::new(choice)), shell)
         }
         None if plan.session.is_some() || order.kind == Kind::Script => {
             let (entry, shell) =

@@ -12,7 +12,7 @@ mod pipes;
 pub(crate) mod plan;
 pub(crate) mod registry;
 mod script;
-mod shell;
+pub(crate) mod shell;
 pub(crate) mod turn;
 
 use std::sync::Arc;
@@ -34,6 +34,7 @@ pub(crate) struct Sessions {
     /// See [`registry::Door`].
     pub line: Arc<tokio::sync::Mutex<()>>,
     interpreters: Registry<Interpreter>,
+    pub kernels: Registry<crate::kernel::Kernel>,
 }
 
 /// What to run, and in which interpreter.

@@ -28,8 +28,8 @@ pub fn check(order: &Order) -> Result<(), Error> {
         "can't be given together with session: a kernel is a session of its own".into()
     } else if (session || kernel) && order.is_terminal() {
         "can't be used with the terminal display: it runs on pipes".into()
-    } else if kernel {
-        "is not supported".into()
+    } else if let Some(name) = &request.kernel {
+        return crate::kernel::Choice::of(order, name).map(drop);
     } else if order.kind == Kind::Code && Driver::of(order.language()?).is_none() {
         let name = order.language()?.name();
         format!("{name} has none; python, javascript, typescript, lua, sh, bash and zsh do")
