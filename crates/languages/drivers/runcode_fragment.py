@@ -147,6 +147,9 @@ def compile_fragment(text: str, name: str, line: int = 1) -> CodeType:
     try:
         tree: Any = compile(text, name, "exec", _ast.PyCF_ONLY_AST | _ALLOW_AWAIT, dont_inherit=True)
         _leave_surroundings(tree.body)
+        if tree.body and isinstance(tree.body[0], (_ast.Import, _ast.ImportFrom, _ast.Try, _ast.If)):
+            # The buffer's imports may have been put above the fragment's own `from __future__`.
+            tree.body.sort(key=lambda node: getattr(node, "module", "") != "__future__")
         if any(isinstance(node, _ast.Return) for node in _statements(tree.body)):
             code = _as_function(tree, name)
             if code:

@@ -268,7 +268,8 @@ pub(crate) static BUILTIN: &[Row] = &[
         name: "elixir",
         aliases: &["exs", "ex"],
         extensions: &["exs", "ex"],
-        run: &["elixir", "--erl", "+fnu", "{file}"],
+        // UTF-8 whatever the locale, and no menu at Ctrl-C.
+        run: &["elixir", "--erl", "+fnu +Bd", "{file}"],
         launch: &["{dir}/runcode_main.exs"],
         programs: "elixir",
         files: &[driver!("runcode_main.exs")],

@@ -157,7 +157,9 @@ pub fn is_declared(tokens: &[Token], index: usize) -> bool {
     };
     tokens[index].is_word()
         && crate::lex::listed("= ; , ) [ ( { :", tokens.text(index + 1))
-        && (closes_template || kind.is_word() && !kind.among(NOT_TYPES) && (stars == 0 || is_type))
+        && (closes_template
+            || kind.text == "]" && tokens.before(at) == "["
+            || kind.is_word() && !kind.among(NOT_TYPES) && (stars == 0 || is_type))
 }
 
 /// The indices of the names that a statement declares.

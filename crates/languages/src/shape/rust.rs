@@ -9,6 +9,9 @@ use crate::source::Source;
 const ITEMS: &str = "fn use mod struct enum impl trait type static const extern union macro_rules";
 const BLOCKS: &str =
     "fn mod struct enum impl trait extern union macro_rules if for while loop match { '";
+/// Rust's stdout always keeps an unfinished line back.
+const FLUSHING_PRINT: &str = "#[allow(unused)] macro_rules! print { ($($all:tt)*) => {{ \
+    ::std::print!($($all)*); let _ = ::std::io::Write::flush(&mut ::std::io::stdout()); }} }";
 /// Runs a future that needs no particular runtime.
 const BLOCK_ON: &str = "\
 fn block_on<T>(future: impl std::future::Future<Output = T>) -> T {
@@ -93,6 +96,11 @@ pub fn module_path(project: &Project, name: &str) -> String {
 pub fn shape(job: &Job) -> Shaped {
     let snippet = &job.snippet;
     let (mut placed, mut edits) = (Vec::new(), Vec::new());
+    // Comments about the whole file are an error once something is put above them.
+    let opening = &snippet.code[..snippet.tokens.first().map_or(0, |first| first.start)];
+    if opening.contains('!') {
+        edits.push((0..opening.len(), opening.replace("//!", "// ").replace("/*!", "/* ")));
+    }
     let (mut has_main, mut has_variables, mut hoisting) = (false, false, true);
     for statement in statements(&snippet.tokens) {
         let kind = keyword(statement);
@@ -123,6 +131,9 @@ pub fn shape(job: &Job) -> Shaped {
     let mut source: Source = part(Place::First).collect();
     if !has_main {
         source.scaffold("#![allow(unused, redundant_semicolons)]");
+    }
+    if snippet.tokens.iter().any(|token| token.text == "print") {
+        source.plumbing(FLUSHING_PRINT);
     }
     source.append(job.imports.clone());
     source.extend(part(Place::Top));
