@@ -23,6 +23,7 @@ export class K { static k = 5 }]]
     s.ok("d = 9")
   end
   t.eq(s.ok("const { setTimeout } = require('node:timers/promises')\nawait setTimeout(1, 6)").value, "6")
+  t.eq(s.ok("let z\n[1].forEach((n) => (z = n))\nif (z) var w = 2\nelse w = 3\nw").value, "2")
   t.contains(s.run("import { nope } from 'node:path'").stderr, "does not provide an export named 'nope'")
 end)
 

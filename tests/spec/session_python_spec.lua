@@ -27,10 +27,17 @@ t.test("captures C and children, and keeps late output out of later runs", funct
   t.eq({ result.stdout, result.stderr }, { "c\n", "sh\n" })
   s.ok("child = subprocess.Popen('read a; echo late', shell=True, stdin=subprocess.PIPE)")
   t.eq(s.ok("child.communicate(b'\\n'); print('own')").stdout, "own\n")
+  s.ok(
+    "import threading\ngo = threading.Event()\nthread = threading.Thread(target=lambda: print(go.wait()))\nthread.start()"
+  )
+  t.eq(s.ok("go.set(); thread.join(); print('own')").stdout, "own\n")
+  s.ok("from concurrent.futures import ThreadPoolExecutor\npool = ThreadPoolExecutor(1); pool.submit(int).result()")
+  t.eq(s.ok("pool.submit(print, 'asked').result()").stdout, "asked\n")
 end)
 
 t.test("survives a cancel of any kind of wait", function()
   s.ok("import asyncio, os, subprocess, time; x = 1")
+  s.ok("import signal; signal.signal(signal.SIGINT, signal.SIG_DFL)")
   for _, code in ipairs({
     "while True: pass",
     "time.sleep(100)",

@@ -107,6 +107,13 @@ for _, shell in ipairs({ "bash", "sh", "zsh" }) do
   end)
 end
 
+t.test("a shell outlasts its folder", function()
+  local s = sessions.open({ session = "s", language = "bash" }, { ["sub/file"] = "" })
+  s.ok("cd sub; rm file; rmdir ../sub")
+  local result = s.ok("echo $0")
+  t.eq({ result.stdout, result.stderr }, { "bash\n", "" })
+end)
+
 t.test("the danger rules know where a live shell is", function()
   local s = sessions.open({ session = "s", kind = "command" }, { ["build/file"] = "" })
   s.ok("cd build")

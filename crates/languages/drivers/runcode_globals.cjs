@@ -50,6 +50,8 @@ function exported(namespace, name, from) {
 
 Object.defineProperty(globalThis, "__runcode", { value: { share, exported } });
 
+const inHead = (node, parent) => parent.type.startsWith("For") && parent.body !== node;
+
 function namesIn(pattern) {
   if (!pattern) return [];
   if (pattern.type === "Identifier") return [pattern.name];
@@ -77,9 +79,8 @@ function withGlobals(text, { module, typescript }) {
   }
 
   function variables(node, parent) {
-    const inHead = parent.type.startsWith("For") && parent.body !== node;
     const inList = Array.isArray(parent.body ?? parent.consequent);
-    replace(node.start, node.start + node.kind.length, inHead ? "" : inList ? ";0," : "0,");
+    replace(node.start, node.start + node.kind.length, inHead(node, parent) ? "" : inList ? ";0," : "0,");
     for (const { id, init } of node.declarations) {
       namesIn(id).forEach(declare);
       if (!init && node.kind === "let") insert(id.end, "=void 0");
@@ -126,7 +127,8 @@ function withGlobals(text, { module, typescript }) {
       if (typeof child?.type === "string") visit(child, node, entersFunction, entersLoop);
     }
     if (guarded) insert(node.end, "))");
-    if (isClass) insert(node.end, ";");
+    // As an expression, it could run on into the next line.
+    if (isClass || (isVariables && !inHead(node, parent) && text[node.end - 1] !== ";")) insert(node.end, ";");
   }
 
   for (const node of program.body) visit(node, program, false, false);

@@ -6,18 +6,18 @@ const net = require("node:net");
 const path = require("node:path");
 const { Writable } = require("node:stream");
 // The code may take any global's name.
-const { Buffer } = require("node:buffer");
+const { Atomics, Buffer, Promise } = globalThis;
 const process = require("node:process");
 const { clearInterval, setImmediate, setInterval } = require("node:timers");
 const { Worker, isMainThread, parentPort, workerData } = require("node:worker_threads");
 
 const MAX_VALUE = 1 << 21;
 /** How long a run waits for the timers and requests that it started. A server would never end. */
-const LINGER_MS = 1000;
+const [LINGER_MS, LOOK_MS] = [1000, 10];
 /** How long the main thread has to take an interrupt by itself. */
 const BUSY_MS = 150;
-/** Shared with the worker: the run's number, how many interrupts were taken, and whether it is still posting. */
-const [SERIAL, TAKEN, POSTING] = [0, 1, 2];
+/** Shared with the worker: the run's number, and how many interrupts the main thread has taken. */
+const [SERIAL, TAKEN] = [0, 1];
 
 const beside = (name) => path.join(__dirname, name);
 const reader = (fd) => new net.Socket({ fd, readable: true, writable: false });
@@ -33,11 +33,8 @@ function watch(counters) {
     if (((serial - Atomics.load(counters, SERIAL)) & 255) > 1) return;
     const session = new (require("node:inspector").Session)();
     session.connectToMainThread();
-    Atomics.store(counters, POSTING, 1);
-    session.post("Runtime.evaluate", { expression: "__runcode.unwind()" });
+    session.post("Runtime.evaluate", { expression: "__runcode.disarm()" });
     session.post("Runtime.terminateExecution", () => session.disconnect());
-    Atomics.store(counters, POSTING, 0);
-    Atomics.notify(counters, POSTING);
   });
   parentPort.postMessage("ready");
 }
@@ -57,7 +54,7 @@ function writeAll(fd, bytes) {
 function serve() {
   const fragment = require("./runcode_fragment.cjs");
   const { internal, withGlobals } = require("./runcode_globals.cjs");
-  const counters = new Int32Array(new SharedArrayBuffer(12));
+  const counters = new Int32Array(new SharedArrayBuffer(8));
   /** The run that the running callback descends from. */
   const owner = new AsyncLocalStorage();
   const replies = fs.openSync(beside("runcode_replies"), "a");
@@ -132,16 +129,12 @@ function serve() {
   }
 
   /** Waits until nothing is left to do, as a program would, but only so long unless it is reading input. */
-  function linger(run, then) {
+  function linger(run, isBusy, then) {
     const isReading = () => stdin && !stdin.destroyed && (stdin.readableFlowing || stdin.listenerCount("readable") > 0);
-    const timer = setInterval(() => isReading() || then(), LINGER_MS).unref();
-    requests.unref();
-    process.on("beforeExit", then);
-    run.stopLingering = () => {
-      clearInterval(timer);
-      requests.ref();
-      process.off("beforeExit", then);
-    };
+    // Node has no event for this while anything else is alive.
+    let looks = LINGER_MS / LOOK_MS;
+    const timer = setInterval(() => isReading() || (isBusy() && looks-- > 0) || then(), LOOK_MS).unref();
+    run.stopLingering = () => clearInterval(timer);
   }
 
   async function evaluate(run, [cwd, , saved, folder, kind, text, valued, ...env]) {
@@ -157,7 +150,8 @@ function serve() {
     await new Promise((resolve) => setImmediate(resolve));
     if (run !== current) return;
     const done = () => finish(run, 0, value);
-    if (process.getActiveResourcesInfo().length > before) linger(run, done);
+    const isBusy = () => process.getActiveResourcesInfo().length > before;
+    if (isBusy()) linger(run, isBusy, done);
     else done();
   }
 
@@ -197,12 +191,9 @@ function serve() {
     before: (awaited) => (owner.getStore()?.interrupted ? never() : awaited),
     after: (awaited) => Promise.resolve(awaited).finally(globalThis.__runcode.before),
     // Node would die of finding the marks of callbacks that never returned.
-    unwind() {
-      const { async_hook_fields: fields, constants, clearAsyncIdStack } = internal("async_wrap");
-      fields[constants.kCheck] = 0;
-      clearAsyncIdStack();
-      // The termination must follow with no code in between, which would leave new ones.
-      Atomics.wait(counters, POSTING, 1, LINGER_MS);
+    disarm() {
+      const { async_hook_fields: fields, constants } = internal("async_wrap");
+      fields[constants.kCheck] = fields[constants.kTotals] = 0;
     },
   });
   const [stdout, stderr] = [output(1), output(2)];
@@ -219,6 +210,7 @@ function serve() {
     Atomics.add(counters, TAKEN, 1);
     Atomics.notify(counters, TAKEN);
     if (serial === "ready") reply("ready");
+    else internal("async_wrap").clearAsyncIdStack();
     if (serial !== current?.serial) return;
     current.interrupted = true;
     finish(current, 130);

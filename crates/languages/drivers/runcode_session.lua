@@ -126,6 +126,7 @@ local function compile(text, valued, name)
   local body = chunk and chunk()
   if body then
     each_upvalue(body, function(word, index)
+      -- selene: allow(incorrect_standard_library_use)
       debug.upvaluejoin(body, index, used[word][1], used[word][2])
     end)
   end
@@ -136,7 +137,7 @@ end
 ---@param status integer
 ---@param value string?
 local function reply(word, status, value)
-  local shown = value and "=" .. value:sub(1, MAX_VALUE):gsub("%z", "\u{fffd}") or ""
+  local shown = value and "=" .. value:sub(1, MAX_VALUE):gsub("%z", "\239\191\189") or ""
   local rest = table.concat({ word, status, uv.cwd() or "", shown, "" }, "\0")
   while #rest > 0 do
     rest = rest:sub(assert(uv.fs_write(replies, rest)) + 1)

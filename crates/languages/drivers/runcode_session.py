@@ -24,6 +24,11 @@ MAX_VALUE = 1 << 21
 MAX_QUOTED = 1000
 
 
+def write_all(descriptor: int, rest: bytes) -> None:
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
+
+
 class Session:
     def __init__(self) -> None:
         self.requests = open(os.path.join(HERE, "runcode_requests"), "rb")  # noqa: SIM115
@@ -55,9 +60,7 @@ class Session:
             folder = b""
         text = "" if value is None else "=" + value.replace("\0", "\ufffd")
         shown = text[:MAX_VALUE].encode("utf-8", "backslashreplace")[:MAX_VALUE]
-        rest = b"%s\0%d\0%s\0%s\0" % (word.encode(), status, folder, shown)
-        while rest:
-            rest = rest[os.write(self.replies, rest) :]
+        write_all(self.replies, b"%s\0%d\0%s\0%s\0" % (word.encode(), status, folder, shown))
 
     def connect(self, names: list[str]) -> None:
         for number, name in enumerate(names):
@@ -70,7 +73,8 @@ class Session:
                     os.close(opened)
         # What was read ahead belongs to an earlier run, and `exit()` closes the object.
         if names[0] or self.had_input or getattr(sys.stdin, "closed", False):
-            sys.stdin = open(0, encoding="utf-8", errors="surrogateescape", closefd=False)  # noqa: SIM115
+            stdin = open(0, encoding="utf-8", errors="surrogateescape", closefd=False)  # noqa: SIM115
+            vars(sys).update(stdin=stdin, __stdin__=stdin)
         self.had_input = bool(names[0])
         for number, name in ((1, "stdout"), (2, "stderr")):
             if getattr(getattr(sys, name), "closed", False):
@@ -85,6 +89,43 @@ class Session:
                 pass
         for number, descriptor in enumerate((self.null, *self.idle)):
             os.dup2(descriptor, number)
+        if _signal.getsignal(_signal.SIGINT) in (_signal.SIG_DFL, _signal.default_int_handler):
+            _signal.signal(_signal.SIGINT, self.interrupt)
+        if "threading" in sys.modules:
+            self.set_threads_apart(sys.modules["threading"])
+
+    def set_threads_apart(self, threading: Any) -> None:
+        """Keeps what the threads that are left print out of later runs. Those of a pool work for whichever run asks."""
+        pools = ("ThreadPoolExecutor", "asyncio")
+        left = {thread for thread in threading.enumerate() if not thread.name.startswith(pools)}
+        left.discard(threading.current_thread())
+
+        def route(stream: Any, idle: int) -> None:
+            def write(text: str) -> int:
+                if threading.current_thread() not in left or os.getpid() != self.process:
+                    return int(type(stream).write(stream, text))
+                write_all(idle, text.encode("utf-8", "backslashreplace"))
+                return len(text)
+
+            stream.write = write
+
+        for stream, idle in zip((sys.__stdout__, sys.__stderr__), self.idle):
+            if stream and left:
+                route(stream, idle)
+            elif stream:
+                vars(stream).pop("write", None)
+
+    def draw(self, value: Any) -> None:
+        """A loop may have left more figures than there is time for."""
+        try:
+            try:
+                self.busy = True
+                self.figures.save(value)
+            finally:
+                self.busy = False
+        except KeyboardInterrupt:
+            if "matplotlib.pyplot" in sys.modules:
+                sys.modules["matplotlib.pyplot"].close("all")
 
     def wait(self, coroutine: Any) -> Any:
         """One loop serves all runs, so that tasks and connections last."""
@@ -156,7 +197,7 @@ class Session:
                 pass
         if os.getpid() != self.process:
             os._exit(status)
-        self.figures.save(value)
+        self.draw(value)
         self.disconnect()
         self.reply("drew" if self.figures.count else "done", status, shown)
 

@@ -10,6 +10,8 @@ if [ -n "${ZSH_VERSION-}" ]; then
   __runcode_piped='${pipestatus[*]}'
 else
   __runcode_do() { command "$@"; }
+  # As after `bash -c`, and not the path of the pipe.
+  [ -z "${BASH_VERSION-}" ] || BASH_ARGV0=bash
   __runcode_piped=${BASH_VERSION:+'${PIPESTATUS[*]}'}
 fi
 
@@ -17,7 +19,7 @@ __runcode_reply() {
   __runcode_do [ -p "$__runcode_dir/runcode_replies" ] || exit 125
   {
     __runcode_do printf '%s\000%s\000' "$1" "$__runcode_last"
-    __runcode_do pwd -P || :
+    __runcode_do pwd -P 2>/dev/null || :
     __runcode_do printf '\000%s\000' "${__runcode_value+=}${__runcode_value-}"
   } >|"$__runcode_dir/runcode_replies"
 }
