@@ -123,8 +123,8 @@ end)
 
 t.test("a folder outside the project gets no allow rule, and no write in the sandbox", function()
   t.need("bwrap")
-  -- The sandbox has a /tmp of its own, so this is where a second project would be.
-  local outside = assert(vim.uv.fs_mkdtemp(t.root .. "/lib/outside-XXXXXX"))
+  -- The sandbox has a /tmp of its own, in which this folder would not exist.
+  local outside = assert(vim.uv.fs_mkdtemp("/var/tmp/remote-spec-XXXXXX"))
   t.defer(function()
     vim.fn.delete(outside, "rf")
   end)

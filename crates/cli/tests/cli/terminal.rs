@@ -6,7 +6,7 @@ use rustix::fs::{Mode, OFlags};
 use rustix::process::Signal;
 use rustix::termios::{Winsize, tcgetattr, tcsetwinsize};
 
-use crate::support::{Process, Project, STAY, wait_for};
+use crate::support::{Process, Project, STAY, connect, wait_for};
 
 /// Shell text on a terminal of its own.
 struct Screen {
@@ -161,6 +161,23 @@ fn the_prompt_hides_nothing_and_runs_only_on_yes() {
         assert_eq!(screen.end(), status, "{keys:?}");
     }
     assert!(project.read("made").is_some());
+}
+
+#[test]
+fn serve_asks_on_its_terminal_and_can_remember() {
+    let project = Project::new();
+    project.write("token", "secret");
+    let mut screen = Screen::new(&project, "exec $RUNCODE serve --messages 0 --token-file token");
+    screen.see("messages ");
+    let auth = r#"{"type":"auth","payload":{"token":"secret"}}"#;
+    let command = r#"{"id":ID,"type":"command","payload":{"command":"echo >> made"}}"#;
+    let (first, second) = (command.replace("ID", "1"), command.replace("ID", "2"));
+    let _client = connect(screen.see("\n").trim(), &format!("{auth}\n{first}\n{second}\n"));
+    assert!(screen.see("from now on]").contains("A client wants to run a command"));
+    screen.press("a\r");
+    wait_for("both runs", || project.read("made").filter(|made| made == "\n\n"));
+    screen.press("\x03");
+    assert_eq!(screen.end(), 0);
 }
 
 #[test]
