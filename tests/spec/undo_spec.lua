@@ -25,6 +25,15 @@ t.test("restores modes, links and swapped types", function()
   u.round_trip("mv dir moved; rm tool; mkfifo tool", { "dir/in", "moved/in", "tool" })
 end)
 
+t.test("sees every folder of a wide project", function()
+  local files = {}
+  for index = 100, 160 do
+    files[("d%d/sub/f"):format(index)] = "f"
+  end
+  u.project(files)
+  u.round_trip("for f in */sub/f; do echo >>$f; done", vim.fn.sort(vim.tbl_keys(files)))
+end)
+
 t.test("takes any name", function()
   local names = { " sp ace", '"quo\\te', "*", "-rf", ":(top)", "new\nline", "é語" }
   u.project()

@@ -152,10 +152,8 @@ fn hidden(order: &Order, shared: &Shared, private: &Path) -> Vec<PathBuf> {
     let folder = socket.as_deref().and_then(Path::parent).filter(is_neovims).map(Path::to_owned);
     let mut paths: Vec<_> = socket.into_iter().chain(folder).collect();
     if let Some(state) = &shared.host.state {
-        // Only what exists can be hidden, and the first entry may come during this run.
-        if order.settings.options.history.enabled {
-            let _ = crate::history::make_folder(state);
-        }
+        // Only what exists can be hidden, and the first entry or snapshot may come during this run.
+        let _ = crate::history::make_folder(state);
         paths.push(state.clone());
     }
     paths.extend(neovim_folders(&order.env, NEOVIM[0]).iter().map(|state| state.join("runcode")));

@@ -11,29 +11,33 @@ local M = {}
 ---@field files string[] Relative to the root.
 ---@field changes ("created"|"edited"|"deleted")[] For each of them.
 ---@field warnings string[]
----@field spared? string[] Those of them that the person saved while it ran.
+---@field spared? string[] The files that the person saved while it ran.
 
 --- The files that the person saved during each run. They are the person's changes, not the run's.
 ---@type table<integer, table<string, true>>
 local saved = {}
 
---- The file behind a buffer, without links. It need not exist.
+local NONE = {}
+
+--- Where a buffer's file is, and where that leads if it is a link. Neither need exist.
 ---@param buffer integer
----@return string?
-local function file_of(buffer)
+---@return string[]
+local function paths_of(buffer)
   local name = vim.api.nvim_buf_get_name(buffer)
   if name == "" or vim.bo[buffer].buftype ~= "" then
-    return nil
+    return NONE
   end
   local folder = vim.uv.fs_realpath(vim.fs.dirname(name))
-  return vim.uv.fs_realpath(name) or folder and folder .. "/" .. vim.fs.basename(name) or name
+  return { folder and folder .. "/" .. vim.fs.basename(name) or name, vim.fn.resolve(name) }
 end
 
+--- A path relative to `root`, if it is inside.
 ---@param root string
----@param file string
----@return string
-local function whole(root, file)
-  return root:gsub("/$", "") .. "/" .. file
+---@param path? string
+---@return string?
+local function relative(root, path)
+  local prefix = root:gsub("/$", "") .. "/"
+  return path and vim.startswith(path, prefix) and path:sub(#prefix + 1) or nil
 end
 
 --- The loaded buffers of these files, each with its file.
@@ -41,13 +45,16 @@ end
 ---@param files string[]
 ---@return table<integer, string>
 local function buffers_of(root, files)
-  local by_path, found = {}, {}
-  for _, file in ipairs(files) do
-    by_path[whole(root, file)] = file
+  local by_file, found = {}, {}
+  for _, buffer in ipairs(vim.tbl_filter(vim.api.nvim_buf_is_loaded, vim.api.nvim_list_bufs())) do
+    for _, path in ipairs(paths_of(buffer)) do
+      local file = relative(root, path) or ""
+      by_file[file] = vim.list_extend(by_file[file] or {}, { buffer })
+    end
   end
-  for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
-    if vim.api.nvim_buf_is_loaded(buffer) then
-      found[buffer] = by_path[file_of(buffer)] or by_path[vim.api.nvim_buf_get_name(buffer)]
+  for _, file in ipairs(files) do
+    for _, buffer in ipairs(by_file[file] or NONE) do
+      found[buffer] = file
     end
   end
   return found
@@ -88,9 +95,10 @@ function M.snapshot(id)
   if not snapshot then
     error("runcode: " .. problem, 0)
   end
-  snapshot.spared = vim.tbl_filter(function(file)
-    return saved[id][whole(snapshot.root, file)]
-  end, saved[id] and snapshot.files or {})
+  snapshot.spared = {}
+  for path in pairs(saved[id] or NONE) do
+    table.insert(snapshot.spared, relative(snapshot.root, path) or path)
+  end
   return snapshot
 end
 

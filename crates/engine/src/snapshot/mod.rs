@@ -116,12 +116,16 @@ pub(crate) async fn around(approved: Approved, task: &mut Task) -> RunResult {
     result.duration_ms = result.duration_ms.or(elapsed);
     let left_behind = Arc::strong_count(&task.listing) > 1;
     let after = unblock(move || {
-        let mut store = lock(&shared.snapshots.store);
-        let changes = store.after(&before)?;
-        let record = shared.snapshots.keep(&window, title(&plan.source), changes, left_behind);
-        drop(before);
-        store.tidy();
-        Ok::<_, String>(record)
+        let changes = lock(&shared.snapshots.store).after(&before);
+        let keep =
+            |changes| shared.snapshots.keep(&window, title(&plan.source), changes, left_behind);
+        let record = changes.map(keep);
+        // The result does not wait for this.
+        tokio::task::spawn_blocking(move || {
+            drop(before);
+            lock(&shared.snapshots.store).tidy();
+        });
+        record
     });
     match after.await {
         Ok(record) => {

@@ -4,7 +4,8 @@ use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use super::scan::{Entry, Kind, LARGEST_FILE, Manifest};
+use super::entry::{Entry, Kind, LARGEST_FILE};
+use super::scan::Manifest;
 use crate::snapshot::{FileChange, some_of};
 
 pub struct Change {

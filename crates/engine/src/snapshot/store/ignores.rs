@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::scan::{Stamp, read};
+use super::entry::{Stamp, read};
 
 /// A larger file is no list of patterns.
 const LONGEST: u64 = 1 << 20;

@@ -4,6 +4,7 @@
 //! filter or attribute of the person's applies, and their repositories are only folders.
 
 mod changes;
+mod entry;
 mod git;
 mod ignores;
 mod restore;

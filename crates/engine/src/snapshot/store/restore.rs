@@ -17,8 +17,8 @@ use rustix::fs::{AtFlags, Mode, OFlags, mkdirat, openat, renameat, symlinkat, un
 use rustix::io::Errno;
 
 use super::changes::{Change, Changes};
+use super::entry::{Entry, Kind, Stamp, fill};
 use super::git::{Git, Reader};
-use super::scan::{Entry, Kind, Stamp, fill};
 use crate::order::real_path;
 use crate::snapshot::some_of;
 use crate::util::random_name;

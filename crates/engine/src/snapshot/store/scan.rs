@@ -2,108 +2,23 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, DirEntry, File, Metadata};
-use std::io::{self, Read};
-use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::{DirEntryExt, MetadataExt};
+use std::fs::{self, DirEntry};
+use std::io;
+use std::os::unix::fs::DirEntryExt;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
+use std::sync::Mutex;
+use std::thread;
 
-use rustix::fs::{Mode, OFlags};
 use tokio_util::sync::CancellationToken;
 
-use super::git::{Blob, Git};
+use super::entry::{Entry, Kind, LARGEST_FILE, Stamp, Time, fill};
+use super::git::Git;
 use super::ignores::Ignores;
+use crate::util::lock;
 
-/// Larger files are data, which would make every snapshot slow and the store huge.
-pub const LARGEST_FILE: u64 = 32 << 20;
-
-/// Seconds and nanoseconds.
-pub type Time = (i64, i64);
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    File,
-    Link,
-    Folder,
-    /// A socket, a pipe or a device.
-    Other,
-}
-
-/// What the system says of a file. No program can write one and leave all of this as it was.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Stamp {
-    pub kind: Kind,
-    pub mode: u32,
-    pub owner: (u32, u32),
-    pub size: u64,
-    pub inode: u64,
-    pub born: Option<Time>,
-    modified: Time,
-    changed: Time,
-}
-
-impl Stamp {
-    pub fn of(about: &Metadata) -> Self {
-        let kind = match about.file_type() {
-            kind if kind.is_file() => Kind::File,
-            kind if kind.is_symlink() => Kind::Link,
-            kind if kind.is_dir() => Kind::Folder,
-            _ => Kind::Other,
-        };
-        let born = about.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        let born = born.filter(|born| !born.is_zero());
-        Self {
-            kind,
-            mode: about.mode() & 0o7777,
-            owner: (about.uid(), about.gid()),
-            size: about.len(),
-            inode: about.ino(),
-            born: born.map(|born| (born.as_secs().cast_signed(), born.subsec_nanos().into())),
-            modified: (about.mtime(), about.mtime_nsec()),
-            changed: (about.ctime(), about.ctime_nsec()),
-        }
-    }
-
-    pub fn git_mode(&self) -> u32 {
-        match self.kind {
-            Kind::Link => 0o120_000,
-            _ if self.mode & 0o100 == 0 => 0o100_644,
-            _ => 0o100_755,
-        }
-    }
-
-    /// Whether any write from `now` on must change it. One in the same tick of the clock need not,
-    /// and on some disks a tick is a hundredth of a second, or two whole ones.
-    fn is_settled(&self, now: Time) -> bool {
-        let tick = if self.changed.1 % 10_000_000 == 0 { 2 } else { 0 };
-        (self.changed.0 + tick, self.changed.1) < now
-    }
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Entry {
-    pub stamp: Stamp,
-    /// A file's content or a link's target, unless that is too large or can't be read.
-    pub blob: Option<Blob>,
-    /// For as long as the stamp is the same, so is the content.
-    pub settled: bool,
-    /// It is a folder whose inside is unknown.
-    pub closed: bool,
-}
-
-impl Entry {
-    /// Whether it could be made again from the store.
-    pub fn is_covered(&self) -> bool {
-        self.blob.is_some() || (self.stamp.kind == Kind::Folder && !self.closed)
-    }
-
-    pub fn is_like(&self, other: &Self) -> bool {
-        let face = |entry: &Self| (entry.stamp.kind, entry.stamp.mode, entry.blob);
-        face(self) == face(other)
-            && (self.blob.is_some() || self.stamp.kind == Kind::Folder || self.stamp == other.stamp)
-    }
-}
+/// Most of a scan is the system looking up files, which a few threads can share.
+const THREADS: usize = 4;
+const FOLDERS_PER_THREAD: usize = 4;
 
 /// A project at one moment, by paths relative to its root.
 pub struct Manifest {
@@ -135,6 +50,26 @@ pub struct Scan<'a> {
     pub cancel: &'a CancellationToken,
 }
 
+/// What one folder holds.
+#[derive(Default)]
+struct Inside {
+    entries: Vec<(OsString, Entry)>,
+    ignored: Vec<u64>,
+    rules: Ignores,
+    /// That is not all, and the rest would count as new once it can be seen.
+    closed: bool,
+}
+
+/// A walk through the folders, one depth at a time.
+struct Walk<'a> {
+    manifest: &'a mut Manifest,
+    bytes: u64,
+    /// Each with the rules of its parent.
+    this_depth: Vec<(PathBuf, Ignores)>,
+    next_depth: Vec<(PathBuf, Ignores)>,
+    failure: Option<String>,
+}
+
 impl Scan<'_> {
     pub fn run(&self, git: &mut Git) -> Result<Manifest, String> {
         let failed = |error: io::Error| format!("its store can't be written: {error}");
@@ -156,72 +91,116 @@ impl Scan<'_> {
     }
 
     fn walk(&self, manifest: &mut Manifest) -> Result<(), String> {
-        let outer =
-            if self.before.is_some() { Ignores::default() } else { Ignores::above(self.root) };
-        let (mut unvisited, mut bytes) = (vec![(PathBuf::new(), outer)], 0);
-        while let Some((folder, outer)) = unvisited.pop() {
-            if self.cancel.is_cancelled() {
-                return Err("cancelled".into());
-            }
-            let place = self.root.join(&folder);
-            let list = match (self.list(&place), manifest.entries.get_mut(folder.as_os_str())) {
-                (Ok(list), _) => list,
-                (Err(error), None) => return Err(format!("{}: {error}", self.root.display())),
-                (Err(_), Some(entry)) => {
-                    entry.closed = true;
-                    continue;
+        let outer = self.before.map_or_else(|| Ignores::above(self.root), |_| Ignores::default());
+        let (now, this_depth) = (manifest.taken, vec![(PathBuf::new(), outer)]);
+        let mut walk =
+            Walk { manifest, bytes: 0, this_depth, next_depth: Vec::new(), failure: None };
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        while !walk.this_depth.is_empty() {
+            let threads = (walk.this_depth.len() / FOLDERS_PER_THREAD).min(cores).min(THREADS);
+            let shared = Mutex::new(&mut walk);
+            let next = || lock(&shared).this_depth.pop();
+            let work = || {
+                while let Some((folder, outer)) = next() {
+                    let inside = self.look_inside(&folder, &outer, now);
+                    let mut walk = lock(&shared);
+                    if let Err(why) = self.add(&mut walk, folder, inside) {
+                        walk.this_depth.clear();
+                        walk.failure = Some(why);
+                    }
                 }
             };
-            let has = |wanted: &str| list.iter().any(|(name, _)| name == wanted);
-            let rules = self.before.and_then(|before| before.ignores.get(folder.as_os_str()));
-            let rules = rules.cloned();
-            let rules =
-                rules.unwrap_or_else(|| outer.inside(&place, has(".git"), has(".gitignore")));
-            for (name, found) in &list {
-                let is_folder = found.file_type().is_ok_and(|kind| kind.is_dir());
-                let whole = place.join(name);
-                if name == ".git"
-                    || (is_folder && self.own.contains(&whole))
-                    || rules.ignore(&whole, is_folder)
-                {
-                    manifest.ignored.insert(found.ino());
-                    continue;
+            thread::scope(|scope| {
+                for _ in 1..threads {
+                    // This one can do it all.
+                    let _ = thread::Builder::new().spawn_scoped(scope, work);
                 }
-                let stamp = match found.metadata() {
-                    Ok(about) => Stamp::of(&about),
-                    Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                    // Or the file would count as new once it can be seen.
-                    Err(_) => {
-                        let entry = manifest.entries.get_mut(folder.as_os_str());
-                        entry.into_iter().for_each(|entry| entry.closed = true);
-                        continue;
-                    }
-                };
-                let path = folder.join(name);
-                if stamp.kind == Kind::Folder {
-                    unvisited.push((path.clone(), rules.clone()));
-                } else if stamp.size <= LARGEST_FILE {
-                    bytes += stamp.size;
-                }
-                let entry = self.entry(path.as_os_str(), stamp, manifest.taken);
-                manifest.entries.insert(path.into(), entry);
-            }
-            manifest.ignores.insert(folder.into(), rules);
-            let Limits { entries: most, bytes: most_bytes } = self.limits;
-            if manifest.entries.len() > most || list.len() > most || bytes > most_bytes {
-                return Err(format!(
-                    "{} has more than {most} files or {} GiB that no .gitignore leaves out",
-                    self.root.display(),
-                    most_bytes >> 30
-                ));
-            }
+                work();
+            });
+            walk.failure.take().map_or(Ok(()), Err)?;
+            walk.this_depth = std::mem::take(&mut walk.next_depth);
         }
         Ok(())
     }
 
-    fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, DirEntry)>> {
-        let found = fs::read_dir(folder)?.take(self.limits.entries + 1);
-        found.map(|found| found.map(|found| (found.file_name(), found))).collect()
+    fn look_inside(&self, folder: &Path, outer: &Ignores, now: Time) -> io::Result<Inside> {
+        let mut place = self.root.join(folder);
+        let list = fs::read_dir(&place)?.take(self.limits.entries + 1);
+        let list = list.map(|found| found.map(|found| (found.file_name(), found)));
+        let list: Vec<(OsString, DirEntry)> = list.collect::<io::Result<_>>()?;
+        if list.len() > self.limits.entries {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let has = |wanted: &str| list.iter().any(|(name, _)| name == wanted);
+        let rules = self.before.and_then(|before| before.ignores.get(folder.as_os_str())).cloned();
+        let rules = rules.unwrap_or_else(|| outer.inside(&place, has(".git"), has(".gitignore")));
+        let mut inside =
+            Inside { rules, entries: Vec::with_capacity(list.len()), ..Inside::default() };
+        for (name, found) in &list {
+            let is_folder = found.file_type().is_ok_and(|kind| kind.is_dir());
+            place.push(name);
+            let is_ignored = name == ".git"
+                || (is_folder && self.own.contains(&place))
+                || inside.rules.ignore(&place, is_folder);
+            place.pop();
+            if is_ignored {
+                inside.ignored.push(found.ino());
+                continue;
+            }
+            match found.metadata() {
+                Ok(about) => {
+                    let path = folder.join(name).into_os_string();
+                    let entry = self.entry(&path, Stamp::of(&about), now);
+                    inside.entries.push((path, entry));
+                }
+                Err(error) => inside.closed |= error.kind() != io::ErrorKind::NotFound,
+            }
+        }
+        Ok(inside)
+    }
+
+    fn add(
+        &self,
+        walk: &mut Walk,
+        folder: PathBuf,
+        inside: io::Result<Inside>,
+    ) -> Result<(), String> {
+        let (root, Limits { entries, bytes }) = (self.root.display(), self.limits);
+        let too_large = || {
+            let size = bytes >> 30;
+            format!(
+                "{root} has more than {entries} files or {size} GiB that no .gitignore leaves out"
+            )
+        };
+        let manifest = &mut *walk.manifest;
+        let inside = match (inside, manifest.entries.get_mut(folder.as_os_str())) {
+            _ if self.cancel.is_cancelled() => return Err("cancelled".into()),
+            (Err(error), _) if error.kind() == io::ErrorKind::FileTooLarge => {
+                return Err(too_large());
+            }
+            (Err(error), None) => return Err(format!("{root}: {error}")),
+            (Ok(inside), None) => inside,
+            (inside, Some(entry)) => {
+                let inside = inside.unwrap_or(Inside { closed: true, ..Inside::default() });
+                entry.closed = inside.closed;
+                inside
+            }
+        };
+        for (path, entry) in inside.entries {
+            if entry.stamp.kind == Kind::Folder {
+                walk.next_depth.push((path.clone().into(), inside.rules.clone()));
+            } else if entry.stamp.size <= LARGEST_FILE {
+                walk.bytes += entry.stamp.size;
+            }
+            manifest.entries.insert(path, entry);
+        }
+        manifest.ignored.extend(inside.ignored);
+        manifest.ignores.insert(folder.into(), inside.rules);
+        if manifest.entries.len() > entries || walk.bytes > bytes {
+            Err(too_large())
+        } else {
+            Ok(())
+        }
     }
 
     fn entry(&self, path: &OsStr, stamp: Stamp, now: Time) -> Entry {
@@ -230,37 +209,4 @@ impl Scan<'_> {
         let blob = blob.and_then(|known| known.blob);
         Entry { stamp, blob, settled: stamp.is_settled(now), closed: false }
     }
-}
-
-/// Gives a blob to each of these entries that can have one.
-pub fn fill<'a>(
-    root: &Path,
-    entries: impl Iterator<Item = (&'a Path, &'a mut Entry)>,
-    git: &mut Git,
-) -> io::Result<()> {
-    let mut stored = Vec::new();
-    let blobs = git.store(entries.filter_map(|(path, entry)| {
-        let wanted = matches!(entry.stamp.kind, Kind::File | Kind::Link);
-        let content = wanted.then(|| read(&root.join(path), &entry.stamp).ok())??;
-        stored.push(entry);
-        Some(content)
-    }))?;
-    stored.into_iter().zip(blobs).for_each(|(entry, blob)| entry.blob = Some(blob));
-    Ok(())
-}
-
-/// A link's target, or a file's content. Whatever has taken the file's place is not waited for.
-pub fn read(path: &Path, stamp: &Stamp) -> io::Result<Vec<u8>> {
-    if stamp.kind == Kind::Link {
-        return Ok(fs::read_link(path)?.into_os_string().into_vec());
-    }
-    if stamp.size <= LARGEST_FILE {
-        let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
-        let mut content = Vec::with_capacity(stamp.size as usize + 1);
-        if file.take(LARGEST_FILE + 1).read_to_end(&mut content)? as u64 <= LARGEST_FILE {
-            return Ok(content);
-        }
-    }
-    Err(io::ErrorKind::FileTooLarge.into())
 }
