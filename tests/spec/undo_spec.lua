@@ -155,6 +155,22 @@ t.test("never writes through a link, nor removes what is in the way", function()
   u.refuses(id, "file/mine is in the way")
 end)
 
+t.test("what can't be read is not covered, and what can't be written stops it all", function()
+  if vim.uv.getuid() == 0 then
+    t.skip("root can read and write everything")
+  end
+  u.project({ a = "a", ["shut/x"] = "x", blind = "b", ["z/y"] = "y" }, "chmod 0 shut blind")
+  local r = u.run("chmod 700 shut blind; echo 1 >a; echo 1 >z/y")
+  t.eq(r.changed_files, { "a", "z/y" })
+  u.sh("chmod 500 z")
+  u.refuses(r.id, "Permission denied")
+  u.sh("chmod 755 z")
+  t.eq(require("runcode").undo(r.id), { "a", "z/y" })
+  t.eq(t.read("shut/x"), "x")
+  u.round_trip("chmod 0 a", { "a" })
+  u.round_trip("mkdir -p m/n; touch m/n/o; chmod 500 m/n m", { "m/n/o" })
+end)
+
 t.test("refuses a run that has no snapshot, or has not ended", function()
   u.project()
   u.refuses(u.run("touch a", { snapshot = false }).id, "has no snapshot")
