@@ -13,7 +13,7 @@ local UNDOING = { created = "delete ", edited = "restore", deleted = "restore" }
 local LISTED = 200
 
 --- The run that the command names, or else the last whose changes still stand.
----@param call runcode.Call
+---@param call runcode.Invocation
 ---@return runcode.Snapshot
 local function chosen(call)
   local word = call.words[1]
@@ -60,7 +60,7 @@ local function show(lines)
   end, { buffer = buf, nowait = true, desc = "Close the diff" })
 end
 
----@param call runcode.Call
+---@param call runcode.Invocation
 function M.diff(call)
   local snapshot = chosen(call)
   local lines = { ("Run %d, in %s: %s"):format(snapshot.id, snapshot.root, snapshot.title) }
@@ -98,7 +98,7 @@ local function agreed(snapshot)
   return vim.fn.confirm(table.concat(lines, "\n"), "&yes\n&no", 2, "Question") == 1
 end
 
----@param call runcode.Call
+---@param call runcode.Invocation
 function M.undo(call)
   local snapshot = chosen(call)
   undo.check_buffers(snapshot)
