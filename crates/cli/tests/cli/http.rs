@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Project, SETTLE, STAY, Server, connect, is_alive, wait_dead, wait_for};
+use crate::support::{Project, STAY, Server, connect, is_alive, wait_dead, wait_for};
 
 fn headers(server: &Server) -> String {
     format!("Host: {}\r\nAuthorization: Bearer {}\r\n", server.http, server.token)
@@ -181,7 +181,7 @@ fn a_reply_leaves_what_the_run_left_behind_and_a_signal_ends_all() {
         let (_, left) = post(&server, "/execute", &json!({ "command": "sleep 300 & echo $!" }));
         let left = left["stdout"].as_str().unwrap().trim().parse().unwrap();
         let left = rustix::process::Pid::from_raw(left).unwrap();
-        let body = json!({ "command": SETTLE }).to_string();
+        let body = json!({ "command": STAY }).to_string();
         let stream = send(&server, "/execute", &headers(&server), &body);
         let pid = project.pid();
         assert!(is_alive(left));

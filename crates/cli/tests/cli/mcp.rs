@@ -3,7 +3,7 @@ use std::io::Write;
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{Project, RUNCODE, SETTLE, example, finish, is_alive, python, ran};
+use crate::support::{Project, RUNCODE, STAY, example, finish, is_alive, python, ran};
 
 const SDK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/sdk.py");
 const VERSIONS: &str = "auto 2026-07-28\nlegacy 2025-11-25\n";
@@ -59,7 +59,7 @@ fn every_run_ends_before_the_server_does() {
         let project = Project::new();
         let mut process = project.spawn(&["mcp", "--yes"]);
         let mut input = process.0.stdin.take().unwrap();
-        writeln!(input, "{OPENING}\nnot json\n{}", call(2, SETTLE)).unwrap();
+        writeln!(input, "{OPENING}\nnot json\n{}", call(2, STAY)).unwrap();
         let pid = project.pid();
         match signal {
             Some(signal) => process.signal(signal),

@@ -11,8 +11,6 @@ pub const RUNCODE: &str = env!("CARGO_BIN_EXE_runcode");
 pub const PATIENCE: Duration = Duration::from_secs(60);
 /// Writes its process id to the file `pid`, and stays.
 pub const STAY: &str = "echo $$ > pid; exec sleep 300";
-/// The same once runcode follows it: it first writes more than a pipe holds.
-pub const SETTLE: &str = "head -c 70000 /dev/zero; echo $$ > pid; exec sleep 300";
 
 pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let deadline = Instant::now() + PATIENCE;

@@ -17,6 +17,8 @@ use crate::{RunResult, Size, Status, Stdin, Stream};
 /// How long a terminal run waits to hear its size, and what it assumes after that.
 const SIZE_WAIT: Duration = Duration::from_secs(2);
 const DEFAULT_SIZE: Size = Size { columns: 80, rows: 24 };
+/// How long a cancel waits for a launch that is under way.
+const LAUNCH_WAIT: Duration = Duration::from_secs(1);
 
 pub async fn run(program: Program, mut approved: Approved, task: &mut Task) -> RunResult {
     let cancel = task.listing.cancel.clone();
@@ -101,12 +103,16 @@ pub async fn start(
     };
 
     let (cancel, launcher) = (task.listing.cancel.clone(), Arc::clone(&task.shared.launcher));
-    let size = &mut task.controls.size;
+    if order.is_terminal() {
+        let size = &mut task.controls.size;
+        let sized = tokio::time::timeout(SIZE_WAIT, size.wait_for(Option::is_some));
+        drop(cancel.run_until_cancelled(sized).await);
+        launch.terminal = Some(size.borrow_and_update().unwrap_or(DEFAULT_SIZE));
+    }
+    if cancel.is_cancelled() {
+        return Err(RunResult::cancelled().into());
+    }
     let start = async {
-        if order.is_terminal() {
-            drop(tokio::time::timeout(SIZE_WAIT, size.wait_for(Option::is_some)).await);
-            launch.terminal = Some(size.borrow_and_update().unwrap_or(DEFAULT_SIZE));
-        }
         // Nothing was found at planning time, and what is found now was not shown.
         if argv.first().is_none_or(|name| !std::path::Path::new(name).is_absolute()) {
             return Err(LaunchError::Program(std::io::ErrorKind::NotFound.into()));
@@ -114,12 +120,17 @@ pub async fn start(
         confinement.apply(&mut launch)?;
         launcher.launch(launch).await
     };
-    let mut process = match cancel.run_until_cancelled(start).await {
-        Some(Ok(process)) => process,
-        Some(Err(error)) => {
-            return Err(ending::not_started(argv, &prepared.plan, &error, task).into());
+    // The program may be running already. Its caller stops it, so that it has gone by the result.
+    let stuck = async {
+        cancel.cancelled().await;
+        tokio::time::sleep(LAUNCH_WAIT).await;
+    };
+    let mut process = tokio::select! {
+        biased;
+        started = start => {
+            started.map_err(|error| ending::not_started(argv, &prepared.plan, &error, task))?
         }
-        None => return Err(RunResult::cancelled().into()),
+        () = stuck => return Err(RunResult::cancelled().into()),
     };
     let (stdin_end, keyboard) = (process.stdin.take(), process.keyboard.take());
     let inputs = if last { Inputs::new(stdin, stdin_end, keyboard) } else { Inputs::default() };
