@@ -1,6 +1,6 @@
 //! Judging one call, and following it into the calls that it makes.
 
-use crate::marks::{self, CWD, DOWNLOAD, HOME, PIPE, UNKNOWN};
+use crate::marks::{self, CWD, DOWNLOAD, HOME, PIPE, STAR, UNKNOWN};
 use crate::options::{self, Options, among, is_option};
 use crate::walk::{Stream, Walk, is_downloaded};
 use crate::wrappers::{self, Inner};
@@ -51,6 +51,12 @@ impl Walk<'_> {
     fn check(&mut self, program: &str, args: &[String]) {
         self.deny(self.rules.denial(program, args));
         self.danger(danger::reason(program, args, &self.folders));
+        // `/bin/r?` is whatever it matches. A bare `*` is more likely a `case` pattern or prose.
+        if marks::is_pattern(program) && program.contains(|c: char| c.is_ascii_alphabetic()) {
+            for name in danger::BEST_KNOWN.split(' ').filter(|name| marks::matches(program, name)) {
+                self.danger(danger::reason(name, args, &self.folders));
+            }
+        }
     }
 
     /// Past the limits, any word may be the start of a command.
@@ -199,6 +205,11 @@ impl Walk<'_> {
                 self.call(args.splitn(2, runs).nth(1)?, &None, 0)
             }
             "pwd" => Some(format!("{}\n", self.folders.resolve(&CWD.to_string())?)),
+            "git" if args == ["rev-parse", "--show-toplevel"] => Some(self.folders.root.clone()),
+            // What it lists is as good as a pattern for everything there.
+            "ls" if !args.iter().any(|arg| is_option(arg) && arg.contains(['d', 'l', 'I'])) => {
+                operands().is_empty().then(|| format!("{STAR}\n"))
+            }
             "echo" => Some(operands().join(" ").replace("\\n", "\n") + "\n"),
             "printf" => {
                 let (format, values) = operands().split_first()?;

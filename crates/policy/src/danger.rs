@@ -12,6 +12,9 @@ const WRITERS: &str = "tee shred blkdiscard truncate";
 const COPIERS: &str = "cp mv install rsync ddrescue";
 const PARTITIONERS: &str = "fdisk sfdisk cfdisk gdisk sgdisk parted";
 
+/// The programs that a pattern in a command's name is tried against.
+pub const BEST_KNOWN: &str = "rm chmod chown dd git sudo mkfs";
+
 /// Why a call of `program` is dangerous.
 pub fn reason(program: &str, args: &[String], folders: &Folders) -> Option<String> {
     let options = || Options::anywhere(args, "");
@@ -33,6 +36,18 @@ pub fn reason(program: &str, args: &[String], folders: &Folders) -> Option<Strin
         "dd" | "gdd" | "dcfldd" => {
             args.iter().find_map(|arg| disk_write(arg.strip_prefix("of=")?, folders))
         }
+        "curl" | "wget" => {
+            let names = if program == "curl" { "-o --output" } else { "-O --output-document" };
+            disk_write(Options::anywhere(args, names).value(names)?, folders)
+        }
+        "rsync" if args.iter().any(|arg| arg.starts_with("--delete")) => {
+            let options = options();
+            // Without a slash after it, the source is one entry in the destination.
+            let [.., source, destination] = options.operands[..] else { return None };
+            let empties = source.ends_with(['/', '.']) && !options.has("-n --dry-run");
+            let what = folders.precious(destination).filter(|_| empties)?;
+            Some(format!("rsync --delete removes what else is in {what}"))
+        }
         "wipefs" => {
             let options = options();
             let erases = options.has("-a -o --all --offset") && !options.has("-n --no-act");
@@ -47,10 +62,11 @@ pub fn reason(program: &str, args: &[String], folders: &Folders) -> Option<Strin
                 || among(&verb, "zerodisk randomdisk partitiondisk reformat");
             erases.then(|| "diskutil erases a disk".to_owned())
         }
+        _ if matches!(args, [only] if among(only, "--help --version")) => None,
         _ if among(program, OTHER_USER) => {
             Some(format!("{program} runs as another user, usually root"))
         }
-        _ if among(program.split(['.', '_']).next()?, FORMATTERS) => {
+        _ if among(program.split('.').next()?, FORMATTERS) || program.starts_with("newfs_") => {
             Some(format!("{} makes a new file system, erasing what was there", show(program)))
         }
         _ if among(program, WRITERS) => overwrite(&options().operands),

@@ -65,7 +65,7 @@ const DISKS: &[&str] = &[
 
 /// The folders that paths are measured against, and the one that the shell is in.
 pub struct Folders {
-    root: String,
+    pub root: String,
     /// The mark itself, as a top-level folder, when the home folder is not known.
     home: String,
     /// None after a `cd` to a place that is not known.

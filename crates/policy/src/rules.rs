@@ -76,9 +76,20 @@ impl Denial {
             args.iter().any(|arg| arg == option || joined(arg))
                 || is_cluster && letters.chars().all(|letter| given.has(&format!("-{letter}")))
         };
-        leads(&wanted.operands, &given.operands)
+        (leads(&wanted.operands, &given.operands) || leads_after_values(&wanted.operands, args))
             && self.args.iter().filter(|arg| is_option(arg)).all(is_given)
     }
+}
+
+/// As in `npm --tag beta publish`: an option that is not known here may take the word after it.
+fn leads_after_values(patterns: &[&str], mut args: &[String]) -> bool {
+    while let [option, rest @ ..] = args
+        && is_option(option)
+    {
+        let may_take = !option.contains('=') && rest.first().is_some_and(|next| !is_option(next));
+        args = &rest[usize::from(may_take)..];
+    }
+    leads(patterns, args)
 }
 
 fn leads(patterns: &[impl AsRef<str>], args: &[impl AsRef<str>]) -> bool {

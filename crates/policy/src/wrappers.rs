@@ -8,6 +8,7 @@ const SHELLS: &str = "sh bash dash ash zsh ksh mksh pdksh yash posh rbash fish c
 /// how many operands come before the command.
 const PREFIXES: &[(&str, &str, usize)] = &[
     ("builtin nohup setsid busybox toybox unbuffer chronic valgrind eatmydata", "", 0),
+    ("entr rlwrap catchsegv", "", 0),
     ("noglob nocorrect and or not begin -", "", 0),
     ("exec", "-a", 0),
     ("time", "-f -o --format --output", 0),
@@ -101,7 +102,11 @@ pub fn inner<'a>(program: &str, args: &'a [String]) -> Option<Inner<'a>> {
             Some(Inner::Script(words.join(" ")))
         }
         "git" => git(args),
-        _ if among(program, SHELLS) => shell(args),
+        "direnv" if args.first().is_some_and(|verb| verb == "exec") => command(args.get(2..)?),
+        "nix" => command(args.splitn(2, |arg| among(arg, "-c --command")).nth(1)?),
+        "gdb" => command(args.splitn(2, |arg| arg == "--args").nth(1)?),
+        "hyperfine" => Some(Inner::Script(Options::anywhere(args, "").operands.join("\n"))),
+        _ if among(unversioned(program), SHELLS) => shell(args),
         _ => {
             if let Some((_, valued, operands)) = PREFIXES.iter().find(|row| among(program, row.0)) {
                 return command(without_assignments(
@@ -115,6 +120,11 @@ pub fn inner<'a>(program: &str, args: &'a [String]) -> Option<Inner<'a>> {
             foreign(program, args)
         }
     }
+}
+
+/// As in `python3.12` or `bash-5.2`.
+fn unversioned(program: &str) -> &str {
+    program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-')
 }
 
 fn without_assignments(words: &[String]) -> &[String] {
@@ -178,7 +188,7 @@ fn file(args: &[String]) -> Inner<'_> {
 }
 
 fn foreign<'a>(program: &str, args: &'a [String]) -> Option<Inner<'a>> {
-    let inline = match program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
+    let inline = match unversioned(program) {
         "python" | "pypy" => "-c -m",
         "perl" | "ruby" | "lua" | "luajit" => "-e -E",
         "node" | "nodejs" => "-e -p --eval --print",

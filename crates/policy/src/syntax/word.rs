@@ -172,7 +172,7 @@ impl Parser<'_> {
             }
             None | Some(b'"' | b' ' | b'\t' | b'\n' | b'|' | b';') => word.text.push('$'),
             _ => {
-                word.text.push(variable(&self.rest()[..name]));
+                word.text.push_str(&variable(&self.rest()[..name]));
                 self.advance(name);
             }
         }
@@ -205,7 +205,7 @@ impl Parser<'_> {
         let mut inside = Word::default();
         self.nested(|parser| parser.until('}', in_quotes, &mut inside));
         if keeps_value && inside.substitutions.is_empty() {
-            word.text.push(variable(name));
+            word.text.push_str(&variable(name));
         } else {
             word.absorb(inside);
         }
@@ -266,11 +266,13 @@ fn splice(in_quotes: bool) -> Splice {
     if in_quotes { Splice::Quoted } else { Splice::Split }
 }
 
-fn variable(name: &str) -> char {
+fn variable(name: &str) -> String {
     match name {
-        "HOME" => HOME,
-        "PWD" => CWD,
-        "IFS" => crate::marks::SPLIT,
-        _ => UNKNOWN,
+        "HOME" => HOME.into(),
+        "PWD" => CWD.into(),
+        "IFS" => crate::marks::SPLIT.into(),
+        // Some shell, in a folder that is not known.
+        "SHELL" | "BASH" => format!("{UNKNOWN}/sh"),
+        _ => UNKNOWN.into(),
     }
 }
