@@ -44,6 +44,11 @@ t.test("no rule allows added variables, input or another language", function()
   t.eq(verdict({ code = "ls", language = "python" }), "ask")
 end)
 
+t.test("open input means asking, but a terminal's is always open", function()
+  t.eq(verdict({ command = "ls", stdin = true }), "ask")
+  t.eq(verdict({ command = "ls", stdin = true, display = "terminal" }), "allow")
+end)
+
 t.test("a home folder behind a link is known by both its names", function()
   local real, link = vim.env.HOME, t.project() .. "/home"
   vim.uv.fs_symlink(real, link)

@@ -200,9 +200,11 @@ pub(crate) fn judge(order: &Order, prepared: &Prepared, plan: &Plan) -> Judgemen
     let mut judgement =
         others.map(|home| with_home(Some(home))).fold(with_home(home.map(AsRef::as_ref)), graver);
 
-    // An open but empty input is a way to say more, too.
+    // An open but empty input is a way to say more, too, except in a terminal, whose input is
+    // always open to the person.
     let says_more = !plan.env.is_empty()
-        || matches!(plan.stdin, Some(Stdin::Text(_) | Stdin::Open(true)))
+        || matches!(plan.stdin, Some(Stdin::Text(_)))
+        || (plan.stdin == Some(Stdin::Open(true)) && !order.is_terminal())
         || plan.input_for.is_some()
         || !order.cwd.starts_with(&order.root)
         || enters_something(plan);
