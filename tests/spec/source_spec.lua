@@ -131,3 +131,19 @@ t.test("in Markdown the fence under the cursor runs, in its own language", funct
   end
   editor.calm(child)
 end)
+
+t.test("a selection in Select mode counts", function()
+  local child = editor.open("a.sh", { "echo one", "echo two" })
+  child:cmd("snoremap <F5> <Cmd>RunCode!<CR>")
+  t.eq(editor.run(child, "jgH<F5>").stdout, "two\n")
+end)
+
+t.test("a bad byte in a selection is reported by its line in the buffer", function()
+  local child = editor.open("a.sh", { "echo one", "echo \0", "echo three" })
+  for _, keys in ipairs({ ":2RunCode!<CR>", "gg0<C-v>jj$:RunCode!<CR>", "ggvG:RunCode!<CR>" }) do
+    child:cmd("messages clear")
+    child:type(keys)
+    child:wait("vim.fn.execute('messages'):find('line 2 has a NUL')")
+  end
+  t.eq(editor.run(child, ":3RunCode!<CR>").stdout, "three\n")
+end)

@@ -29,7 +29,7 @@ local function buffer_language(lines)
     -- Neovim calls bash scripts `sh` too, and a selection leaves the `#!` line behind.
     return lines[1]:match("^#!.-(bash)") or lines[1]:match("^#!.-(zsh)") or (vim.b.is_bash and "bash") or filetype
   elseif filetype == "" then
-    return known(lines[1]:find("^#!") and vim.filetype.match({ contents = { lines[1] } }) or nil)
+    return known(lines[1]:find("^#!%Z*$") and vim.filetype.match({ contents = { lines[1] } }) or nil)
   end
   return filetype
 end
@@ -122,6 +122,9 @@ end
 ---@return runcode.Piece
 function M.piece(region, language)
   local buf = vim.api.nvim_get_current_buf()
+  if vim.bo.filetype:find("^runcode") and not language then
+    error("this window holds no code to run: go to your code, or use :RunCode last", 0)
+  end
   local lines = vim.api.nvim_buf_get_lines(buf, 0, -1, false)
   if fences.is_document(buf) then
     lines, region, language = in_document(lines, region or fence_at_cursor(), language)
@@ -130,12 +133,13 @@ function M.piece(region, language)
   end
   local first, last = math.max(1, region.first), region.last
   -- In a line from getregion(), a newline stands for NUL.
-  local code = table.concat(
-    vim.tbl_map(function(line)
-      return (line:gsub("\n", "\0"))
-    end, region.lines or vim.list_slice(lines, first, last)),
-    "\n"
-  )
+  local chosen = region.lines or vim.list_slice(lines, first, last)
+  for index, line in ipairs(chosen) do
+    if line:find("\n", 1, true) or not text.is_valid(line) then
+      error(("line %d has a NUL or a byte that is not UTF-8, so it can't be run"):format(first + index - 1), 0)
+    end
+  end
+  local code = table.concat(chosen, "\n")
   if not code:find("%S") then
     error("there is no code to run here", 0)
   end

@@ -8,6 +8,8 @@ local M = {}
 ---@field column? integer How many bytes of the first row come before it.
 
 local BLOCK = "\22"
+--- The kind of selection in each Visual and Select mode.
+local KINDS = { v = "v", V = "V", [BLOCK] = BLOCK, s = "v", S = "V", ["\19"] = BLOCK }
 
 --- The first screen column of a block.
 ---@param from integer[]
@@ -46,14 +48,14 @@ end
 --- The selection in Visual mode, which this ends.
 ---@return runcode.Region
 function M.selection()
-  local kind, from, to = vim.fn.mode(), vim.fn.getpos("v"), vim.fn.getpos(".")
+  local kind, from, to = KINDS[vim.fn.mode()], vim.fn.getpos("v"), vim.fn.getpos(".")
   local region = M.between(from, to, kind)
   if kind == BLOCK and vim.fn.winsaveview().curswant == vim.v.maxcol then
     -- After `$` each line goes on to its own end.
     local rest = ([[\%%>%dv.*]]):format(left_edge(from, to) - 1)
     region.lines = vim.tbl_map(function(line)
       return vim.fn.matchstr(line, rest)
-    end, vim.api.nvim_buf_get_lines(0, region.first - 1, region.last, false))
+    end, vim.fn.getline(region.first, region.last) --[[@as string[] ]])
   end
   vim.cmd("normal! \27")
   return region
@@ -61,7 +63,7 @@ end
 
 ---@return boolean
 function M.is_selecting()
-  return vim.fn.mode():find("^[vV\22]") ~= nil
+  return KINDS[vim.fn.mode()] ~= nil
 end
 
 --- What a command's range means. Neovim gives only its rows, so the last selection counts if it is on those rows,
