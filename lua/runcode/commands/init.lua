@@ -181,7 +181,16 @@ function M.run_code(command)
       error(("too many arguments for %s: %s"):format(command.fargs[1], words[#words]), 0)
     end
     local region = require("runcode.source.region").of_command(command)
-    subcommand.run({ words = words, bang = command.bang or false, region = region })
+    local call = { words = words, bang = command.bang or false, region = region }
+    -- A script's second :RunCode finds the cursor in the prompt of its first.
+    local home = vim.bo.filetype == "runcode-prompt" and require("runcode.ui.prompt.focus").home()
+    if home and subcommand.fields and (not region or region.last <= vim.fn.line("$", home)) then
+      vim.api.nvim_win_call(home, function()
+        message.try(subcommand.run, call)
+      end)
+    else
+      subcommand.run(call)
+    end
   end)
 end
 

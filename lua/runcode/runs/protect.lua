@@ -6,10 +6,10 @@
 ---@return boolean ok
 ---@return any value
 return function(what, callback, ...)
-  local ok, value = xpcall(callback, debug.traceback, ...)
+  local ok, value = pcall(callback, ...)
   if not ok then
     vim.schedule(function()
-      vim.notify(("runcode: error in %s: %s"):format(what, tostring(value)), vim.log.levels.ERROR)
+      require("runcode.ui.message").error(("error in %s: %s"):format(what, tostring(value)))
     end)
   end
   return ok, value

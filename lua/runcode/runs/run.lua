@@ -54,7 +54,10 @@ function Run:wait(ms)
     local left = math.max(0, math.ceil(math.min(deadline - vim.uv.hrtime() / 1e6, LONG_WAIT_MS)))
     local _, reason
     if self.withdraw then
-      require("runcode.ui.prompt").read_key()
+      local problem = require("runcode.ui.prompt").read_key()
+      if problem and not ms then
+        error("runcode: wait: this would never end, as " .. problem, 0)
+      end
       _, reason = vim.wait(math.min(left, 10), ended)
     else
       _, reason = vim.wait(left, needs_us)

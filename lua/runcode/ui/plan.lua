@@ -1,4 +1,5 @@
 -- Puts a plan into words, for the prompt and for a dry run.
+local pace = require("runcode.ui.pace")
 local text = require("runcode.ui.text")
 local windows = require("runcode.ui.windows")
 
@@ -10,6 +11,10 @@ local LABEL_WIDTH = 9
 
 --- A longer environment or input goes below the code, so that it cannot push the code out of sight.
 local MAX_ABOVE = { bytes = 240, rows = 4 }
+--- Nobody reads more input than this, and the prompt says that there is more.
+local MAX_INPUT_BYTES = 2 ^ 20
+--- Rows past so many highlights go without, as each takes time.
+local MAX_SPANS = 1000
 
 ---@class runcode.PlanRow
 ---@field label string
@@ -26,7 +31,8 @@ local MAX_ABOVE = { bytes = 240, rows = 4 }
 ---@field lines string[]
 ---@field first integer The code's first row, from 1.
 ---@field last integer
----@field numbers (integer|"")[] For each of the code's rows, its line's number, or "" if it continues a line.
+---@field numbers? (integer|"")[] If a line was cut up: each code row's line number, or "" if it continues a line.
+---@field spans table[] Highlights, as the arguments of extmarks.
 
 ---@param words string[]
 ---@return string
@@ -98,6 +104,7 @@ end
 function M.describe(plan, reasons, label)
   local above, below, invisible = {}, {}, 0
   local function reveal(line)
+    pace.step()
     local shown, count = text.reveal(line)
     invisible = invisible + count
     return shown
@@ -127,7 +134,8 @@ function M.describe(plan, reasons, label)
   add_all("Env", variables, text.count(#variables, "variable"))
   local stdin = plan.stdin
   if type(stdin) == "string" and stdin ~= "" then
-    add_all("Input", text.lines(stdin), text.size(#stdin))
+    local part = #stdin > MAX_INPUT_BYTES and (", ONLY THE FIRST %s"):format(text.size(MAX_INPUT_BYTES)) or ""
+    add_all("Input", text.lines(text.head(stdin, MAX_INPUT_BYTES)), text.size(#stdin) .. part)
   elseif not plan.input_for then
     add("Input", stdin == true and "kept open" or "none", "RuncodeMuted")
   end
@@ -157,17 +165,18 @@ function M.code_first(described)
   described.above, described.below = above, vim.list_extend(below, described.below)
 end
 
---- Writes a described plan into a buffer.
----@param buf integer
+--- Lays a described plan out in rows.
 ---@param described runcode.PlanText
 ---@return runcode.PlanRows
-function M.fill(buf, described)
+function M.rows(described)
   local lines, spans, numbers = {}, {}, {}
   local function add(row)
     local first = #lines
     text.append(lines, row.label .. (" "):rep(LABEL_WIDTH - #row.label) .. row.value, "↪ ")
-    spans[#spans + 1] = { first, 0, { end_col = #row.label, hl_group = "RuncodeMuted" } }
-    spans[#spans + 1] = row.group and { first, LABEL_WIDTH, { end_row = #lines, hl_group = row.group } }
+    if #spans < MAX_SPANS then
+      spans[#spans + 1] = { first, 0, { end_col = #row.label, hl_group = "RuncodeMuted" } }
+      spans[#spans + 1] = row.group and { first, LABEL_WIDTH, { end_row = #lines, hl_group = row.group } }
+    end
   end
   vim.iter(described.above):each(add)
   lines[#lines + 1] = described.above[1] and ""
@@ -181,11 +190,23 @@ function M.fill(buf, described)
   end
   lines[#lines + 1] = described.below[1] and ""
   vim.iter(described.below):each(add)
-  windows.write(buf, 0, -1, lines)
-  for _, span in ipairs(spans) do
+  local last = first + #numbers - 1
+  return {
+    lines = lines,
+    first = first,
+    last = last,
+    numbers = #numbers > #described.code and numbers or nil,
+    spans = spans,
+  }
+end
+
+---@param buf integer
+---@param rows runcode.PlanRows
+function M.fill(buf, rows)
+  windows.write(buf, 0, -1, rows.lines)
+  for _, span in ipairs(rows.spans) do
     vim.api.nvim_buf_set_extmark(buf, namespace, unpack(span))
   end
-  return { lines = lines, first = first, last = first + #numbers - 1, numbers = numbers }
 end
 
 return M

@@ -1,4 +1,6 @@
 -- Makes outside text safe to show: nothing in it is invisible, and nothing is too wide.
+local pace = require("runcode.ui.pace")
+
 local M = {}
 
 --- Code points that take no room, look like a space, or change how other text is shown.
@@ -87,6 +89,7 @@ function M.reveal(line)
   end
   local parts, count, at, marks = {}, 0, 1, MAX_MARKS
   while at <= #line do
+    pace.step()
     local _, stop = line:find("^[\t -~]+", at)
     local point, size = decode(line, at)
     local kind = not stop and point and kind_of(point)
@@ -137,6 +140,7 @@ end
 function M.append(lines, line, joint)
   local at = 1
   repeat
+    pace.step()
     local piece = #line <= MAX_LINE_BYTES and line or M.head(line:sub(at, at + MAX_LINE_BYTES), MAX_LINE_BYTES)
     lines[#lines + 1] = at > 1 and joint and joint .. piece or piece
     at = at + #piece
@@ -160,9 +164,11 @@ end
 ---@param text string
 ---@return string[]
 function M.lines(text)
-  local lines = vim.split(text, "\n", { plain = true })
-  if lines[#lines] == "" then
-    lines[#lines] = nil
+  local lines, at = {}, 1
+  while at <= #text do
+    pace.step()
+    local stop = text:find("\n", at, true) or #text + 1
+    lines[#lines + 1], at = text:sub(at, stop - 1), stop + 1
   end
   return lines
 end

@@ -84,8 +84,10 @@ end
 ---@param buf integer
 ---@param win? integer
 function M.discard(buf, win)
+  -- The command-line window lets most others close.
+  local closed = not win or pcall(vim.api.nvim_win_close, win, true)
   M.when_unlocked(function()
-    if win then
+    if not closed then
       pcall(vim.api.nvim_win_close, win, true)
     end
     pcall(vim.api.nvim_buf_delete, buf, { force = true })

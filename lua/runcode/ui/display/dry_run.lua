@@ -6,12 +6,11 @@ local status = require("runcode.ui.status")
 local GROUPS = { allow = "RuncodeOk", ask = "RuncodeWarning" }
 
 ---@param run runcode.Run
-return function(run)
-  local result = assert(run.result, "the run has not ended")
-  local described = plans.describe(assert(result.plan, "a dry run has a plan"), result.reasons, "Reason")
-  table.insert(described.above, 1, { label = "Verdict", value = result.verdict })
+---@param result runcode.Result
+---@param rows runcode.PlanRows
+local function show(run, result, rows)
   local buf = split.buffer(("dry-run/%d"):format(run.id), {})
-  plans.fill(buf, described)
+  plans.fill(buf, rows)
   ---@type runcode.Pane
   local pane = {
     buf = buf,
@@ -30,4 +29,17 @@ return function(run)
     local wanted = math.min(vim.api.nvim_buf_line_count(buf) + 3, math.floor(vim.o.lines / 2))
     vim.api.nvim_win_set_height(win, math.max(wanted, vim.api.nvim_win_get_height(win)))
   end
+end
+
+---@param run runcode.Run
+return function(run)
+  local result = assert(run.result, "the run has not ended")
+  require("runcode.ui.pace").run(function()
+    local described = plans.describe(assert(result.plan, "a dry run has a plan"), result.reasons, "Reason")
+    table.insert(described.above, 1, { label = "Verdict", value = result.verdict })
+    return plans.rows(described)
+  end, function(ok, rows)
+    assert(ok, rows)
+    show(run, result, rows)
+  end)
 end

@@ -2,7 +2,7 @@
 local M = {}
 
 --- How long the keyboard must rest before a prompt that was not asked for takes the focus.
-local PAUSE_MS = 800
+local PAUSE_MS = 600
 --- What comes this soon after a key is taken to be its doing.
 local CAUSED_MS = 100
 
@@ -49,10 +49,17 @@ function M.is_free()
     and vim.fn.reg_recording() .. vim.fn.reg_executing() == ""
 end
 
---- Whether the keyboard has rested.
+--- `M.keys` when a prompt was last answered.
+local answered_at = -1
+
+function M.answered()
+  answered_at = M.keys
+end
+
+--- Whether the keyboard has rested. An answer is not typing, unless it leads back to that.
 ---@return boolean
 function M.has_paused()
-  return vim.uv.hrtime() - last_key > PAUSE_MS * 1e6
+  return vim.uv.hrtime() - last_key > PAUSE_MS * 1e6 or (answered_at == M.keys and vim.fn.mode() == "n")
 end
 
 --- Whether a key or a command of the person's has only just ended in Normal mode.
@@ -70,7 +77,8 @@ end
 --- Enters `win` in Normal mode. The first of several calls decides where `give_back` returns to.
 ---@param win integer
 function M.take(win)
-  local mode = vim.fn.mode(1)
+  -- After CTRL-O and its one command, they would have been back in Insert mode.
+  local mode = vim.fn.mode(1):gsub("^niI$", "i")
   home = home
     or {
       win = vim.api.nvim_get_current_win(),
@@ -82,6 +90,12 @@ function M.take(win)
   if mode ~= "n" then
     vim.cmd.stopinsert()
   end
+end
+
+--- The window that the cursor was borrowed from.
+---@return integer?
+function M.home()
+  return home and vim.api.nvim_win_is_valid(home.win) and home.win or nil
 end
 
 --- The person has gone elsewhere by themselves, so there is nothing to go back to.

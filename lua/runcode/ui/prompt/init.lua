@@ -6,12 +6,15 @@ local focus = require("runcode.ui.prompt.focus")
 local M = {}
 
 --- How often a prompt that waits for the focus looks again.
-local RETRY_MS = 50
+local RETRY_MS = 25
+--- A prompt that `read_key` has served this recently leaves the focus to that.
+local READ_MS = 200
 --- How long keys are held back for a prompt that the person has just asked for, so that `:RunCode<CR>y` works.
 local EXPECT_MS = 1000
 
 ---@class runcode.PromptEntry
 ---@field prompt runcode.Prompt
+---@field rows runcode.PlanRows
 ---@field on_answer fun(answer: runcode.Answer)
 ---@field asked? boolean The person's last key brought it up.
 
@@ -21,6 +24,7 @@ local EXPECT_MS = 1000
 ---@field close fun()
 ---@field keys? runcode.PromptKeys Absent while the code is being edited.
 ---@field visited? boolean It has had the focus, and will not take it again.
+---@field entered_at? integer `focus.keys` when it took the focus.
 ---@field read_at? number When `read_key` last served it.
 
 ---@type runcode.PromptEntry[]
@@ -151,6 +155,15 @@ local function watch(entry, window, keys)
     vim.cmd.stopinsert()
     keys:listen(not entry.asked)
   end)
+  -- An autocommand or nvim_win_call() that brought the prompt up ends by taking the cursor back, with no event.
+  on("SafeState", {}, function()
+    local current = assert(shown, "no prompt is shown")
+    if current.visited and keys:is_listening() and vim.api.nvim_get_current_win() ~= window.win then
+      current.visited = false
+      keys:rest("waiting for a pause in your typing")
+      update(false, entry.asked and current.entered_at == focus.keys and entry or nil)
+    end
+  end)
   on("TabEnter", {}, function()
     vim.schedule(update)
   end)
@@ -159,11 +172,13 @@ end
 ---@param entry runcode.PromptEntry
 ---@param aside boolean The person is working, so their cursor stays in sight.
 local function show(entry, aside)
-  local window = Window.open(entry.prompt, aside and vim.fn.win_screenpos(0)[1] + vim.fn.winline() - 1 or nil)
+  local cursor_row = aside and vim.fn.win_screenpos(0)[1] + vim.fn.winline() - 1 or nil
+  local window = Window.open(entry.prompt, entry.rows, cursor_row)
   local keys = Keys.attach(entry.prompt, window, function(choice)
     if choice == "edit" then
       edit(entry)
     else
+      focus.answered()
       answer(entry, { answer = choice })
     end
   end)
@@ -184,10 +199,15 @@ end
 local function enter(guarded, wary)
   local current = assert(shown, "no prompt is shown")
   focus.take(current.win)
-  current.visited = true
+  current.visited, current.entered_at = true, focus.keys
   if current.keys then
     current.keys:listen(guarded, wary)
   end
+end
+
+---@param problem any
+local function cannot_show(problem)
+  require("runcode.ui.message").error("cannot show the prompt: " .. tostring(problem))
 end
 
 local function retry()
@@ -206,6 +226,9 @@ end
 function update(inside, wanted)
   local first = queue[1]
   if vim.fn.getcmdwintype() ~= "" then
+    if shown and shown.entry ~= first and not shown.visited then
+      hide()
+    end
     return retry()
   end
   if shown and shown.entry ~= first then
@@ -225,12 +248,12 @@ function update(inside, wanted)
       -- Text and windows are locked for the moment.
       return retry()
     elseif not ok then
-      require("runcode.ui.message").error("cannot show the prompt: " .. tostring(problem))
+      cannot_show(problem)
       return answer(first, { answer = "nobody" })
     end
   end
   local current = assert(shown, "no prompt is shown")
-  local read = current.read_at and vim.uv.hrtime() - current.read_at < 4 * RETRY_MS * 1e6
+  local read = current.read_at and vim.uv.hrtime() - current.read_at < READ_MS * 1e6
   if current.visited then
     return
   elseif now then
@@ -242,13 +265,9 @@ function update(inside, wanted)
   end
 end
 
---- Queues a prompt.
----@param prompt runcode.Prompt
----@param on_answer fun(answer: runcode.Answer) Called at most once.
----@return fun() withdraw Takes the prompt back unanswered.
-function M.ask(prompt, on_answer)
-  local entry = { prompt = prompt, on_answer = on_answer }
-  local place = #queue + 1
+---@param entry runcode.PromptEntry
+local function enqueue(entry)
+  local prompt, place = entry.prompt, #queue + 1
   if expected and expected.matches(prompt.id) then
     entry.asked = expected.keys == focus.keys
     expected = nil
@@ -261,7 +280,26 @@ function M.ask(prompt, on_answer)
   -- A call of the Lua API right after a key comes from the person's own mapping. That is a guess, so keys are guarded.
   local mapped = #queue == 1 and prompt.plan.caller == "user" and focus.just_acted() and focus.is_free()
   update(mapped, entry.asked and entry or nil)
+end
+
+--- Queues a prompt.
+---@param prompt runcode.Prompt
+---@param on_answer fun(answer: runcode.Answer) Called at most once.
+---@return fun() withdraw Takes the prompt back unanswered.
+function M.ask(prompt, on_answer)
+  local entry
+  local abandon = require("runcode.ui.pace").run(function()
+    return Window.rows(prompt)
+  end, function(ok, rows)
+    if not ok then
+      cannot_show(rows)
+      return on_answer({ answer = "nobody" })
+    end
+    entry = { prompt = prompt, rows = rows, on_answer = on_answer }
+    enqueue(entry)
+  end)
   return function()
+    abandon()
     if remove(entry) then
       update()
     end
@@ -278,17 +316,27 @@ function M.focus()
 end
 
 --- Acts on one waiting key, if there is one. For `run:wait()`, during which Neovim handles none.
+---@return string? problem Why no answer can be read.
 function M.read_key()
+  if not shown and queue[1] then
+    -- It was waiting for the end of the command-line window, which can't come now.
+    local ok, problem = pcall(show, queue[1], true)
+    if not ok then
+      return "the prompt can't be shown here: " .. tostring(problem):gsub(".*(E%d+:)", "%1")
+    end
+  end
   local current = shown
   local keys = current and current.keys
   if not current or not keys then
-    return
+    return current and "a request is being edited"
   end
   current.read_at = vim.uv.hrtime()
   keys:block(true)
-  if not current.visited and vim.fn.mode(1) == "n" then
-    enter(true)
-  elseif not keys:is_listening() then
+  if not current.visited and vim.fn.mode(1) == "n" and vim.fn.getcmdwintype() == "" then
+    -- It works without the focus too, where windows are locked.
+    pcall(enter, true)
+  end
+  if not keys:is_listening() then
     keys:listen(true)
   end
   local ok, key = pcall(vim.fn.getcharstr, 0)

@@ -154,6 +154,26 @@ function Keys:is_listening()
   return self.state ~= nil and self.state ~= "away"
 end
 
+--- Takes the rest of a typed-out "no", which would open a line in the person's buffer.
+---@private
+---@param key string
+---@return boolean taken
+function Keys:decline(key)
+  local function refuse()
+    self.on_answer("refuse")
+  end
+  if (key == "n" and self.state == "ready") or (key == "o" and self.word == "n") then
+    self.word = key == "n" and key or "no"
+    self:enter("deciding", key == "n" and LONE_KEY_MS or 4 * LONE_KEY_MS, refuse)
+  elseif self.state ~= "deciding" or not self.word:find("^n") or (self.wary and key ~= "\r") then
+    return false
+  else
+    refuse()
+    vim.api.nvim_feedkeys(key == "\r" and "" or key, "it", false)
+  end
+  return true
+end
+
 --- Follows "yes" being typed out.
 ---@private
 ---@param key string
@@ -193,7 +213,11 @@ end
 function Keys:press(key)
   if self.state == "away" then
     return PASSED[key] and vim.api.nvim_feedkeys(key, "in", false) or nil
-  elseif self.state ~= "ready" or (self.guarded and vim.fn.reg_executing() ~= "") then
+  elseif self.guarded and vim.fn.reg_executing() ~= "" then
+    return self:guard()
+  elseif self.prompt.verdict == "danger" and self:decline(key) then
+    return
+  elseif self.state ~= "ready" then
     return self:guard()
   elseif self.prompt.verdict == "danger" and self:spell(key) then
     return

@@ -36,12 +36,13 @@ local function highlight_code(language, first, last)
 end
 
 --- Numbers the code's rows in the margin, where no text can reach. That tells them from the rows about the code.
----@param first integer
----@param last integer
+---@param rows runcode.PlanRows
 ---@return string
-local function margin(first, last)
+local function margin(rows)
+  local first, last = rows.first, rows.last
   local digits = #tostring(last - first + 1)
-  local number = ("printf('%%%ds', v:virtnum ? '' : b:runcode_numbers[v:lnum - %d])"):format(digits, first)
+  local value = (rows.numbers and "b:runcode_numbers[v:lnum - %d]" or "v:lnum - %d + 1"):format(first)
+  local number = ("printf('%%%ds', v:virtnum ? '' : %s)"):format(digits, value)
   local row = ("v:lnum < %d || v:lnum > %d ? repeat(' ', %d) : %s . ' │'"):format(first, last, digits + 2, number)
   return "%#RuncodeMuted# %{" .. row .. "} "
 end
@@ -72,18 +73,26 @@ function Window.place(width, height, avoid)
   }
 end
 
---- Opens the window without entering it.
+--- What the window will show. For a large request this is long work.
 ---@param prompt runcode.Prompt
----@param avoid? integer A screen row to leave uncovered if there is room.
----@return runcode.PromptWindow
-function Window.open(prompt, avoid)
-  local plan, danger = prompt.plan, prompt.verdict == "danger"
-  local buf = windows.buffer()
-  local described = plans.describe(plan, danger and prompt.reasons or nil)
+---@return runcode.PlanRows
+function Window.rows(prompt)
+  local described = plans.describe(prompt.plan, prompt.verdict == "danger" and prompt.reasons or nil)
   if vim.o.lines < SMALL.lines or vim.o.columns < SMALL.columns then
     plans.code_first(described)
   end
-  local rows = plans.fill(buf, described)
+  return plans.rows(described)
+end
+
+--- Opens the window without entering it.
+---@param prompt runcode.Prompt
+---@param rows runcode.PlanRows
+---@param avoid? integer A screen row to leave uncovered if there is room.
+---@return runcode.PromptWindow
+function Window.open(prompt, rows, avoid)
+  local plan, danger = prompt.plan, prompt.verdict == "danger"
+  local buf = windows.buffer()
+  plans.fill(buf, rows)
   local first, last = rows.first, rows.last
   vim.b[buf].runcode_numbers = rows.numbers
   local longest = 0
@@ -107,7 +116,7 @@ function Window.open(prompt, avoid)
       number = true,
       numberwidth = #tostring(last - first + 1) + vim.api.nvim_strwidth("  │ "),
       showbreak = "↪ ",
-      statuscolumn = margin(first, last),
+      statuscolumn = margin(rows),
       winbar = "",
       winblend = 0,
       winfixbuf = true,

@@ -1,0 +1,138 @@
+-- The prompt, reached from unusual places and with unusual requests.
+local editor = require("support.editor")
+local t = require("support")
+
+local function shell(opts)
+  return editor.open("a.sh", { "echo one", "echo two" }, opts)
+end
+
+local function approve(child)
+  editor.ready(child)
+  child:type("y")
+  return editor.ended(child)
+end
+
+t.test("an autocommand's prompt gets the focus", function()
+  local child = shell({ init = "vim.cmd('autocmd BufWritePost *.sh RunCode')" })
+  child:type(":write<CR>")
+  child:wait("vim.bo.filetype == 'runcode-prompt'")
+  t.eq(approve(child).stdout, "one\ntwo\n")
+  child:wait("vim.fn.bufname() == 'a.sh'")
+  editor.calm(child)
+end)
+
+t.test("a script's second :RunCode runs the buffer, not the prompt", function()
+  local child = shell()
+  child:lua("vim.cmd('1RunCode') vim.cmd('2RunCode')")
+  t.contains(editor.ready(child), "echo one")
+  child:type("n")
+  child:see("1 │ echo two")
+  t.eq(approve(child).stdout, "two\n")
+  editor.calm(child)
+end)
+
+t.test("the output window holds no code", function()
+  local child = shell()
+  editor.run(child, ":RunCode!<CR>")
+  child:type("<C-w>j:RunCode<CR>")
+  child:see("holds no code")
+end)
+
+t.test("Insert mode comes back after CTRL-O", function()
+  local child = shell()
+  child:type("i<C-o>:RunCode<CR>")
+  approve(child)
+  child:wait_mode("i")
+end)
+
+t.test("an answer is not typing, so the next prompt needs no pause", function()
+  local child = shell()
+  child:type(":RunCode<CR>")
+  approve(child)
+  -- With the clock at a standstill no pause can come.
+  child:lua("vim.uv.hrtime = function() return 0 end")
+  local id = editor.agent(child, "true")
+  editor.ready(child)
+  child:type("n")
+  t.eq(editor.ended(child, id - 1).status, "denied")
+end)
+
+t.test("a typed-out no refuses danger, and none of it reaches the buffer", function()
+  local child = shell()
+  for _, keys in ipairs({ "no<CR>", "no", "n", "n0" }) do
+    child:type(":RunCommand chmod 777 missing<CR>")
+    child:see("type yes")
+    child:type(keys)
+    child:gone("type yes")
+    t.eq(editor.ended(child).status, "denied")
+    t.eq({ child:mode(), child:lua("vim.fn.line('.')"), #child:lines() }, { "n", 1, 2 })
+  end
+end)
+
+t.test("run:wait() is answered in the command-line window", function()
+  local child = shell()
+  child:type("q::lua result = require('runcode').execute_command({ command = 'echo waited' }):wait()<CR>")
+  t.eq(approve(child).stdout, "waited\n")
+  child:gone("n refuse")
+  t.eq(child:lua("{ result.status, vim.fn.getcmdwintype() }"), { "ok", ":" })
+  editor.calm(child)
+end)
+
+t.test("run:wait() raises an error where no prompt can be shown, and the request stays", function()
+  local child = shell()
+  child:lua([[
+    vim.keymap.set("n", "Q", function()
+      local run = require("runcode").execute_command({ command = "echo later" })
+      _G.problem = select(2, pcall(run.wait, run))
+      return ""
+    end, { expr = true })
+  ]])
+  child:type("Q")
+  t.contains(child:wait("_G.problem"), "the prompt can't be shown here: E565")
+  t.eq(approve(child).stdout, "later\n")
+end)
+
+t.test("a callback's error asks for no key", function()
+  local child = shell()
+  child:lua(
+    "require('runcode').execute_command({ command = 'true', confirm = false }, function() error('boom', 0) end).id"
+  )
+  child:see("error in on_done: boom")
+  t.eq(child:mode(), "n")
+end)
+
+t.test("a large request is laid out in slices, and shown whole", function()
+  local child = shell()
+  child:lua([[
+    local code = ("# é\n"):rep(30000) .. "print('last')"
+    require("runcode").execute_code({ code = code, stdin = ("x"):rep(2 ^ 21) })
+  ]])
+  t.contains(editor.ready(child), "2.0 MiB, ONLY THE FIRST 1.0 MiB")
+  child:lua("vim.fn.search('last')")
+  child:see("30001 │ print('last')")
+  t.eq(approve(child).stdout, "last\n")
+end)
+
+t.test("slices of work let the editor in between, and can be abandoned", function()
+  local pace, steps, results = require("runcode.ui.pace"), 0, {}
+  local function start(name)
+    return pace.run(function()
+      for _ = 1, 50000 do
+        steps = steps + 1
+        pace.step()
+      end
+      return name
+    end, function(_, value)
+      results[#results + 1] = value
+    end)
+  end
+  start("abandoned")()
+  t.ok(steps > 0 and steps < 50000)
+  start("kept")
+  t.eq(
+    t.wait_for(function()
+      return results[1] and results
+    end),
+    { "kept" }
+  )
+end)
