@@ -5,7 +5,7 @@ use std::io;
 use std::time::Duration;
 
 use hmac::{Hmac, KeyInit, Mac};
-use jupyter_protocol::{ConnectionInfo, JupyterMessage, JupyterMessageContent, Transport};
+use jupyter_protocol::{ConnectionInfo, JupyterMessage, JupyterMessageContent};
 use serde_json::Value;
 use sha2::Sha256;
 use zeromq::util::PeerIdentity;
@@ -69,7 +69,7 @@ pub async fn knock(info: &ConnectionInfo) -> io::Result<()> {
     for port in [info.shell_port, info.control_port, info.stdin_port, info.iopub_port] {
         match info.transport {
             #[cfg(unix)]
-            Transport::IPC => {
+            jupyter_protocol::Transport::IPC => {
                 drop(tokio::net::UnixStream::connect(format!("{}-{port}", info.ip)).await?)
             }
             _ => drop(tokio::net::TcpStream::connect((info.ip.as_str(), port)).await?),
