@@ -82,6 +82,7 @@ local function allow_interrupts()
       ms = deadline - uv.hrtime() / 1e6
     end
   end)
+  ---@diagnostic disable-next-line: param-type-mismatch
   return uv.new_thread(watch, here .. "runcode_interrupts", SETHOOK, addresses)
 end
 
