@@ -92,7 +92,8 @@ function M.root()
     error("runcode: root: must return a folder or nil, not a " .. type(root), 0)
   end
   -- A libuv callback can't ask for the global folder, only for the process's.
-  return root or vim.in_fast_event() and vim.uv.cwd() or vim.fn.getcwd(-1, -1)
+  root = root or vim.in_fast_event() and (vim.uv.cwd() or "") or vim.fn.getcwd(-1, -1)
+  return root ~= "" and root or error("runcode: root: the current directory is gone; :cd to another", 0)
 end
 
 return M

@@ -221,6 +221,26 @@ t.test("callbacks may fail, start runs and wait for them", function()
   t.contains(notes[2], "from on_done")
 end)
 
+t.test("waiting for a run in its own on_output is an error, not a hang", function()
+  local run, problem
+  run = runcode.execute_command({
+    command = "echo a; read line",
+    stdin = true,
+    confirm = false,
+    on_output = function()
+      problem = select(2, pcall(run.wait, run))
+      run:write("\n")
+    end,
+  })
+  t.eq(run:wait().status, "ok")
+  t.contains(problem, "own on_output")
+end)
+
+t.test("a current directory that has been removed is named as the cause", function()
+  vim.fn.delete(vim.fn.getcwd(), "rf")
+  t.contains(select(2, pcall(runcode.execute_command, { command = "true" })), "the current directory is gone")
+end)
+
 t.test("with no UI, what needs a prompt is denied", function()
   local result = r.finish(runcode.execute_command({ command = "touch ran" }))
   t.eq({ result.status, result.exit_code, vim.fn.filereadable("ran") }, { "denied", nil, 0 })

@@ -17,6 +17,7 @@ local native = require("runcode.native")
 ---@field display? runcode.Display
 ---@field on_done? fun(result: runcode.Result)
 ---@field on_news? fun(name: string) Hears of each of the engine's messages about it.
+---@field in_output? boolean Its `on_output` is running, and its result comes only after that.
 ---@field withdraw? fun() Takes back its prompt, while it has one.
 local Run = {}
 Run.__index = Run
@@ -32,6 +33,14 @@ local LONG_WAIT_MS = 60000
 ---@return runcode.Run
 function Run.new(fields)
   local run = setmetatable(fields, Run)
+  local on_output = run.request.on_output
+  run.request.on_output = on_output
+    and function(...)
+      run.in_output = true
+      local ok, problem = pcall(on_output, ...)
+      run.in_output = nil
+      return ok or error(problem, 0)
+    end
   Run.live[run.id] = run
   return run
 end
@@ -42,6 +51,8 @@ end
 function Run:wait(ms)
   if ms ~= nil and (type(ms) ~= "number" or ms ~= ms or ms < 0) then
     error("runcode: wait: takes a number of milliseconds, or nothing", 0)
+  elseif self.in_output and not ms and not self.result then
+    error("runcode: wait: this would never end, as the run's own on_output is waiting", 0)
   end
   local deadline = vim.uv.hrtime() / 1e6 + (ms or math.huge)
   local function ended()
