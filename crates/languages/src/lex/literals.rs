@@ -64,9 +64,11 @@ pub fn python_format(lexer: &mut Lexer) -> Option<Kind> {
 pub fn regex(lexer: &mut Lexer) -> Option<Kind> {
     lexer.expect("/")?;
     (lexer.wants_value() && !lexer.rest().starts_with(['/', '*'])).then_some(())?;
+    (lexer.at > lexer.no_regex_before).then_some(())?;
     let mut in_class = false;
     for _ in 0..LOOKAHEAD {
-        match lexer.bump().filter(|&c| c != '\n')? {
+        let Some(next) = lexer.bump().filter(|&c| c != '\n') else { break };
+        match next {
             '\\' => _ = lexer.bump(),
             '[' => in_class = true,
             ']' => in_class = false,
@@ -77,6 +79,7 @@ pub fn regex(lexer: &mut Lexer) -> Option<Kind> {
             _ => {}
         }
     }
+    lexer.no_regex_before = lexer.at;
     None
 }
 

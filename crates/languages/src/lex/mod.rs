@@ -165,6 +165,8 @@ pub(crate) struct Lexer<'a> {
     previous: Option<Token<'a>>,
     /// The previous token closed the head of an `if`, `for` or `while`.
     after_head: bool,
+    /// How far a search for a regular expression's end went in vain, so that it is not repeated.
+    no_regex_before: usize,
     /// The words that end the heredocs which begin on the next line.
     heredocs: Vec<&'a str>,
     /// An offset, and the number of its line.
@@ -180,6 +182,7 @@ pub(crate) fn lex<'a>(syntax: &'static Syntax, code: &'a str) -> Lexed<'a> {
         nesting: 0,
         previous: None,
         after_head: false,
+        no_regex_before: 0,
         heredocs: vec![],
         counted: (0, 0),
         lexed: Lexed::default(),
