@@ -122,12 +122,25 @@ fn places<'t, 'a>(statements: &[&'t [Token<'a>]]) -> Vec<(&'t [Token<'a>], Place
                 && (statement.len() == 3
                     || statement.before(statement.len() - 1) == "}"
                         && statement.outer("=").is_none());
-            let defines = first.among("typedef using template namespace extern") || only_a_type;
+            let defines = first.among("typedef using template namespace extern")
+                || only_a_type
+                || defines_member(statement);
             if defines || function_name(statement).is_some() { Place::Top } else { Place::Main }
         };
         (*statement, place)
     };
     statements.iter().map(place).collect()
+}
+
+/// `int Counter::total = 0;`, which can't be in a function.
+fn defines_member(statement: &[Token]) -> bool {
+    let end =
+        statement.iter().position(|token| token.among("= ; ( { [ . -> ,") && token.depth == 0);
+    let head = &statement[..end.unwrap_or(0)];
+    let [.., kind, _, scope, _] = head else { return false };
+    let follows_type = kind.is_word() && !kind.among(NOT_TYPES)
+        || kind.among("* >") && head.len() > 4 && !head.iter().any(|token| token.text == "cin");
+    scope.text == "::" && follows_type && statement.text(head.len()) != "("
 }
 
 /// Whether the word is being declared: it comes after a type.
