@@ -45,3 +45,8 @@ t.test("survives a cancel of any kind of wait", function()
     t.eq(s.ok("vim.wait(1); x").value, "1", code)
   end
 end)
+
+t.test("an interrupt names no frame of the driver", function()
+  local result = s.run("while true do end", { timeout_ms = 200 })
+  t.eq({ result.status, result.stderr:find("runcode_") }, { "timeout" })
+end)

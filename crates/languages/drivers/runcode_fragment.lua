@@ -99,7 +99,12 @@ local function trace(problem)
     local file = frame.source:match("^@(.*)") or frame.short_src
     local place = frame.currentline > 0 and file .. ":" .. frame.currentline or file
     local what = frame.what == "main" and "main chunk" or "function '" .. (frame.name or "?") .. "'"
-    lines[#lines + 1] = "\t" .. place .. ": in " .. what
+    if frame.source:match("[/\\]runcode_%a+%.lua$") then
+      -- A session's interrupt: all that is above belongs to the driver.
+      lines = { lines[1], lines[2] }
+    else
+      lines[#lines + 1] = "\t" .. place .. ": in " .. what
+    end
   end
   return table.concat(lines, "\n")
 end
