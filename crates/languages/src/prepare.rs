@@ -7,7 +7,7 @@ use crate::errors::{Mark, Rules};
 use crate::project::Project;
 use crate::row::{OTHER, Row};
 use crate::shape::Job;
-use crate::snippet::{Snippet, clean};
+use crate::snippet::{Snippet, clean, with_closed_heredocs};
 use crate::source::{LineMap, Numbering};
 use crate::{Error, ErrorMap, Fragment, Language, Origin, Program, Site, imports};
 
@@ -27,6 +27,7 @@ fn with_job<T>(
     }
     let row = language.row.unwrap_or(&OTHER);
     let code = clean(code, row.keeps_shebang);
+    let code = with_closed_heredocs(row.syntax, &code).map_or(code, Into::into);
     let snippet = Snippet::new(row.syntax, &code, origin);
     let context = origin.and_then(|origin| origin.context.as_deref());
     let context = context.map(|context| clean(context, false));

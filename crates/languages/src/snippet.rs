@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::Origin;
-use crate::lex::{Syntax, Token, lex};
+use crate::lex::{Syntax, Token, lex, syntaxes};
 use crate::source::Source;
 
 /// A selection further right than this keeps its line, but not its column.
@@ -24,6 +24,27 @@ pub(crate) fn clean(code: &str, keep_shebang: bool) -> Cow<'_, str> {
     } else {
         Cow::Borrowed(code)
     }
+}
+
+/// If every line is indented, so is the word that ends a heredoc, and the heredoc would swallow the
+/// rest. Gives the code with that margin taken off such heredocs.
+pub(crate) fn with_closed_heredocs(syntax: &'static Syntax, code: &str) -> Option<String> {
+    let lines = code.lines().filter(|line| !line.trim().is_empty());
+    let indents =
+        lines.map(|line| &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]);
+    let margin = indents.min_by_key(|indent| indent.len()).filter(|margin| !margin.is_empty())?;
+    code.contains("<<").then_some(())?;
+    let (snippet, mut edits) = (Snippet::new(syntax, code, None), Vec::new());
+    let tokens = snippet.tokens.iter().chain(&snippet.embedded);
+    for body in tokens.filter(|token| token.text.starts_with('\n')) {
+        let (opener, end) = (snippet.left_of(body.start), body.text.rsplit('\n').next()?.trim());
+        let may_be_indented = std::ptr::eq(syntax, &syntaxes::RUBY) && opener.contains("<<-");
+        if !end.is_empty() && opener.contains(end) && !may_be_indented {
+            edits.push((body.start..body.end(), body.text.replace(&format!("\n{margin}"), "\n")));
+        }
+    }
+    edits.sort_by_key(|(range, _)| range.start);
+    Some(snippet.edited(0..code.len(), &edits))
 }
 
 /// A change to a range of the code. It must keep the number of lines.
