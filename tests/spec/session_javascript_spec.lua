@@ -98,3 +98,14 @@ t.test("TypeScript has a session of its own", function()
   t.eq(s.ok("join(String(n as number), `${E.A}`)", ts).value, "'2/3'")
   t.eq(s.ok("typeof n").value, "'undefined'")
 end)
+
+t.test("each module is the main one, and can start a copy of itself", function()
+  s.ok("import 'node:os'")
+  local result = s.ok([[
+    import { spawnSync } from "node:child_process";
+    import { pathToFileURL } from "node:url";
+    const [, own, role] = process.argv;
+    if (import.meta.url === pathToFileURL(own).href) console.log(role ?? "main");
+    if (!role) spawnSync(process.execPath, [own, "copy"], { stdio: "inherit" });]])
+  t.eq(result.stdout, "main\ncopy\n")
+end)

@@ -137,3 +137,9 @@ t.test("the person computes, Claude plots, and a timeout keeps the variable", fu
   t.eq({ body.value, #reply.content }, { "14", 1 })
   t.eq(#select(2, call("plt.figure(); plt.figure(); None")).content, 3)
 end)
+
+t.test("spawned workers start, with the run's functions if it guards its main part", function()
+  local pool = "with multiprocessing.get_context('spawn').Pool(1) as pool: print(pool.map(%s, [-2]))"
+  t.eq(s.ok("import multiprocessing\n" .. pool:format("abs")).stdout, "[2]\n")
+  t.eq(s.ok("def twice(n): return 2 * n\nif __name__ == '__main__':\n " .. pool:format("twice")).stdout, "[-4]\n")
+end)

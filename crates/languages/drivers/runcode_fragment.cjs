@@ -14,6 +14,8 @@ const vm = require("node:vm");
  * @property {string} itself What `__filename` and `import.meta.url` say.
  * @property {boolean} module Whether it is an ES module.
  * @property {boolean} typescript
+ * @property {boolean} saved Whether `itself` is a buffer's file.
+ * @property {boolean} [copy] Whether another run of the fragment started this one.
  */
 
 /** For each file whose lines moved when its types were compiled: the map back, and the lines added above. */
@@ -175,7 +177,8 @@ async function runModule(fragment, variables) {
   } catch {
     // It runs without giving a value.
   }
-  const job = { url, from: pathToFileURL(file).href, source, typescript };
+  const named = url !== plainURL && text.includes("import.meta") ? `import.meta.url = ${JSON.stringify(plainURL)};` : "";
+  const job = { url, from: pathToFileURL(file).href, source: named + source, typescript };
   if (Module.registerHooks) {
     Module.registerHooks(hooks(job));
   } else if (Module.register) {
@@ -195,12 +198,67 @@ async function runModule(fragment, variables) {
   });
 }
 
+/** The fragment that a copy runs, and the script that starts one. */
+let original;
+
+function launcher() {
+  if (!original.launcher) {
+    original.launcher = path.join(__dirname, `runcode_copy${require("node:crypto").randomUUID()}.cjs`);
+    const job = JSON.stringify({ ...original.fragment, copy: true });
+    require("node:fs").writeFileSync(original.launcher, `require("./runcode_main.cjs")(${job});`);
+  }
+  return original.launcher;
+}
+
+/** A command's words, with the launcher wherever Node is given the fragment's own file. */
+function redirected(words) {
+  const { itself } = original.fragment;
+  if (/\bnode[\w.]*$/.test(words[0])) return words.map((word) => (word === itself ? launcher() : word));
+  const name = itself.replace(/[^\w/]/g, "\\$&");
+  const inShell = new RegExp(`(\\bnode[\\w.]*["']?(?: +-\\S+)* +)(["']?)${name}\\2(?![\\w./-])`, "g");
+  return words.map((word) => (typeof word === "string" ? word.replace(inShell, (_, node) => `${node}"${launcher()}"`) : word));
+}
+
+/** Makes a process or a worker that is started from `itself` run the fragment, which that file may lack. */
+function redirectCopies(fragment) {
+  const watching = original;
+  original = { fragment };
+  if (watching) return;
+  const [processes, threads] = [require("node:child_process"), require("node:worker_threads")];
+  const watch = (owner, name, change) => {
+    const apply = (target, self, given) => Reflect.apply(target, self, change(...given));
+    const construct = (target, given, derived) => Reflect.construct(target, change(...given), derived);
+    owner[name] = new Proxy(owner[name], { apply, construct });
+  };
+  watch(processes.ChildProcess.prototype, "spawn", (options) => [{ ...options, args: redirected(options.args ?? []) }]);
+  for (const name of ["spawnSync", "execFileSync", "execSync"]) {
+    watch(processes, name, (command, ...rest) => {
+      if (!Array.isArray(rest[0])) return [...redirected([command]), ...rest];
+      const [program, ...words] = redirected([command, ...rest[0]]);
+      return [program, words, ...rest.slice(1)];
+    });
+  }
+  watch(threads, "Worker", (file, ...rest) => {
+    const { itself } = original.fragment;
+    return [file === itself || file?.pathname === pathToFileURL(itself).pathname ? launcher() : file, ...rest];
+  });
+  Module.syncBuiltinESMExports();
+}
+
+/** Whether code may ask where its own file is. */
+function namesItself(text) {
+  return /__filename|\.filename|argv|import\.meta|cluster/.test(text);
+}
+
 /**
  * Runs a fragment as the main module. What it throws before its first `await` is thrown at once.
  * @param {Fragment} fragment
+ * @param {Fragment} asWritten What its copies run.
  * @returns {Promise<{ value: unknown }>}
  */
-function run(fragment) {
+function run(fragment, asWritten = fragment) {
+  // A selection that only starts its own file would go on doing so for ever.
+  if (namesItself(fragment.text) && !(fragment.copy && fragment.saved)) redirectCopies(asWritten);
   const main = new Module(".", null);
   Object.assign(main, { filename: fragment.file, path: path.dirname(fragment.file) });
   main.paths = Module._nodeModulePaths(main.path);

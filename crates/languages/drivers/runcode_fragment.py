@@ -144,6 +144,7 @@ def compile_fragment(text: str, name: str, line: int = 1) -> CodeType:
     """Compiles `text`, which begins at `line` of the file `name`. It may `await` and `return`."""
     text = "\n" * (line - 1) + text
     _remember(text, name)
+    copies.follow(text, name)
     try:
         tree: Any = compile(text, name, "exec", _ast.PyCF_ONLY_AST | _ALLOW_AWAIT, dont_inherit=True)
         _leave_surroundings(tree.body)
@@ -257,6 +258,79 @@ class Figures:
             pyplot.close("all")
 
 
+class Copies:
+    """Makes a process that the code starts from its own file run the latest fragment, which that file may lack."""
+
+    def __init__(self) -> None:
+        self.by_name = True
+        self._code = ("", "")
+        self._place: tuple[Any, ...] = ()
+        self._launcher: tuple[Any, str] = (None, "")
+        self._watching = self._in_session = False
+
+    def enter(self, namespace: dict[str, Any], folder: str, cwd: str, in_file: bool) -> None:
+        if not self._place:
+            when_imported("multiprocessing.spawn", self._watch_spawn)
+        self._place = (namespace.get("__file__"), folder, cwd, in_file)
+        self._in_session = namespace["__name__"] == "__main__" and not namespace.get("__loader__")
+
+    def follow(self, text: str, name: str) -> None:
+        self._code = (text, name)
+        if self.by_name and self._place and not self._watching and ("__file__" in text or "argv" in text):
+            self._watching = True
+            for function, index in (("system", 0), ("execv", 1), ("execve", 1)):
+                self._watch(os, function, index)
+            when_imported("subprocess", lambda subprocess: self._watch(subprocess.Popen, "_execute_child", 1))
+
+    def launcher(self) -> str:
+        job = self._code + self._place
+        if self._launcher[0] != job:
+            with open(os.path.join(_HERE, "runcode_main.py"), encoding="utf-8") as file:
+                main = file.read()
+            descriptor, path = standard("tempfile").mkstemp(".py", "runcode_copy", _HERE)
+            with open(descriptor, "w", encoding="utf-8") as file:
+                file.write(f"runcode_job = {job!r}\n{main}")
+            self._launcher = (job, path)
+        return self._launcher[1]
+
+    def _watch_spawn(self, spawn: Any) -> None:
+        prepare = spawn.get_preparation_data
+
+        def get_preparation_data(name: str) -> dict[str, Any]:
+            data: dict[str, Any] = {**prepare(name), "init_main_from_path": self.launcher()}
+            if self._in_session and "__name__" not in self._code[0]:
+                # It would start its workers again. As at Python's own prompt, they get no main module.
+                del data["init_main_from_path"]
+            return data
+
+        spawn.get_preparation_data = get_preparation_data
+
+    def _watch(self, owner: Any, name: str, index: int) -> None:
+        """Redirects the command that is argument `index` of a function."""
+        start = getattr(owner, name)
+
+        def redirected(*given: Any, **named: Any) -> Any:
+            return start(*(self._redirect(item) if at == index else item for at, item in enumerate(given)), **named)
+
+        setattr(owner, name, redirected)
+
+    def _redirect(self, command: Any) -> Any:
+        re, itself = standard("re"), self._place[0]
+        python = r"\b(?:python|pypy)[\w.]*"
+        if isinstance(command, str):
+            pattern = rf"""({python}["']?(?: +-\w+)* +)(["']?){re.escape(itself)}\2(?![\w./-])"""
+            return re.sub(pattern, lambda found: found[1] + standard("shlex").quote(self.launcher()), command)
+        if isinstance(command, (list, tuple)) and command and re.search(python + "$", str(command[0])):
+            for at, word in enumerate(map(str, command[1:]), 1):
+                if word in ("-c", "-m") or word.endswith(".py") or word == itself:
+                    is_itself = os.path.realpath(word) == os.path.realpath(itself)
+                    return [*command[:at], self.launcher(), *command[at + 1 :]] if is_itself else command
+        return command
+
+
+copies = Copies()
+
+
 def enter_project(namespace: dict[str, Any], folder: str, cwd: str, in_file: bool) -> None:
     """Lets the code import what a file in `folder` could: its siblings, its package and the working folder."""
     top, package = folder, []
@@ -264,6 +338,7 @@ def enter_project(namespace: dict[str, Any], folder: str, cwd: str, in_file: boo
         top, part = os.path.split(top)
         package.append(part)
     namespace["__package__"] = ".".join(reversed(package)) or None
+    copies.enter(namespace, folder, cwd, in_file)
     if folder not in sys.path:
         sys.path.insert(0, folder)
     sys.path.extend(extra for extra in dict.fromkeys((top, cwd)) if extra not in sys.path)

@@ -1,4 +1,4 @@
-"""Runs the fragment in this folder as the main module. multiprocessing runs this again in each process it spawns."""
+"""Runs the fragment in this folder as the main module. A copy of the fragment sets `runcode_job` and runs this too."""
 
 
 def main(namespace: dict) -> None:
@@ -6,28 +6,28 @@ def main(namespace: dict) -> None:
     import os
     import sys
 
-    launcher = namespace["__file__"]
-    here = os.path.dirname(launcher)
-    with open(os.path.join(here, "runcode_job"), encoding="utf-8", newline="") as file:
-        name, source, itself, folder, cwd = file.read().split("\x1f")[:5]
-    if sys.hexversion < 0x03080000:
-        # Too old for `await` outside a function, so the code runs as a plain script.
-        os.execv(sys.executable, [sys.executable, source, *sys.argv[1:]])
+    here = os.path.dirname(namespace["__file__"])
+    copy = namespace.pop("runcode_job", None)
+    if copy:
+        text, name, itself, folder, cwd, in_file = copy
+    else:
+        with open(os.path.join(here, "runcode_job"), encoding="utf-8", newline="") as file:
+            name, source, itself, folder, cwd = file.read().split("\x1f")[:5]
+        if sys.hexversion < 0x03080000:
+            # Too old for `await` outside a function, so the code runs as a plain script.
+            os.execv(sys.executable, [sys.executable, source, *sys.argv[1:]])
+        with open(source, encoding="utf-8", newline="") as file:
+            text, in_file = file.read(), itself != source
     sys.path.insert(0, here)
     fragment = __import__("runcode_fragment")
     sys.path[:] = [entry for entry in sys.path if entry not in (here, os.path.realpath(here))]
-    with open(source, encoding="utf-8", newline="") as file:
-        text = file.read()
-
-    def spawn_from_here(spawn: object) -> None:
-        prepare = vars(spawn)["get_preparation_data"]
-        vars(spawn)["get_preparation_data"] = lambda name: {**prepare(name), "init_main_from_path": launcher}
 
     del namespace["main"]
     namespace.update(__file__=itself, __doc__=None)
     sys.argv[0] = itself
-    fragment.enter_project(namespace, folder, cwd, itself != source)
-    fragment.when_imported("multiprocessing.spawn", spawn_from_here)
+    fragment.enter_project(namespace, folder, cwd, in_file)
+    # A selection that only starts its own file would go on doing so for ever.
+    fragment.copies.by_name = not (copy and in_file)
     figures = fragment.Figures(os.path.join(here, "images"))
     if namespace["__name__"] != "__main__":
         fragment.run(fragment.compile_fragment(text, name), namespace)
@@ -37,7 +37,7 @@ def main(namespace: dict) -> None:
     try:
         value = fragment.run(fragment.compile_fragment(text, name), namespace)
         shown = fragment.describe(value)
-        if shown is not None and os.getpid() == process:
+        if shown is not None and not copy and os.getpid() == process:
             with open(os.path.join(here, "value"), "w", encoding="utf-8", errors="backslashreplace") as file:
                 file.write(shown)
     except SystemExit:

@@ -145,7 +145,8 @@ function serve() {
     const prepare = (code) => code && withGlobals(form.typescript ? withoutTypes(code, file) : code, form);
     process.argv[1] = file;
     const before = process.getActiveResourcesInfo().length;
-    const ended = await fragment.run({ text: prepare(text), valued: prepare(valued), file, itself: file, ...form });
+    const asWritten = { text, file, itself: file, saved: saved !== "", ...form };
+    const ended = await fragment.run({ ...asWritten, text: prepare(text), valued: prepare(valued) }, asWritten);
     const value = fragment.describe(ended.value instanceof Promise ? await ended.value : ended.value);
     await new Promise((resolve) => setImmediate(resolve));
     if (run !== current) return;

@@ -79,7 +79,11 @@ impl Driver {
             return Ok(None);
         };
         word.replace_range(word.len() - one_off.len().., name);
-        program.files.retain(|(name, _)| name.starts_with("runcode_fragment"));
+        // The one-off driver stays, for the copies that the code starts of itself.
+        let is_driver = |name: &str| {
+            ["runcode_fragment", "runcode_main"].iter().any(|stem| name.starts_with(stem))
+        };
+        program.files.retain(|(name, _)| is_driver(name));
         let more = match self {
             Self::Shell => vec![],
             Self::Node => vec![(name, text), driver!("runcode_globals.cjs")],

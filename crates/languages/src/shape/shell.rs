@@ -2,9 +2,10 @@
 
 use super::{Job, Shaped, outside_functions};
 use crate::Program;
-use crate::lex::{Token, Tokens};
-use crate::snippet::insert;
+use crate::lex::{Token, Tokens, listed, syntaxes};
+use crate::snippet::{Snippet, insert};
 
+const COPY: &str = "runcode_copy";
 /// Linux refuses an argument of 128 KiB.
 const MAX_ARGUMENT: usize = 100_000;
 
@@ -46,9 +47,11 @@ pub fn adapt(job: &Job, program: &mut Program) {
     let Some(path) = job.project.file.and_then(|path| path.to_str()) else {
         return text.insert_str(0, "command -p chmod u+x \"$0\"; ");
     };
+    let copy = copy(job, shell, path, text);
     let first = match shell.as_str() {
         "zsh" if !path.contains('\n') => {
-            return text.insert_str(0, &format!("0='{}'; ", path.replace('\'', r"'\''")));
+            text.insert_str(0, &format!("0={}; ", quoted(path)));
+            return program.files.extend(copy);
         }
         _ if text.len() > MAX_ARGUMENT || text.contains('\0') => return,
         // bash takes this variable from the environment, but refuses to assign it.
@@ -60,4 +63,56 @@ pub fn adapt(job: &Job, program: &mut Program) {
         _ => return,
     };
     program.run = vec![shell.clone(), "-c".to_owned(), format!("{first} {text}"), path.to_owned()];
+    program.files.extend(copy);
+}
+
+fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+/// Makes `text` start itself, and not the saved file, where it runs `$0`. Gives the script for that.
+///
+/// The copy is left unchanged, or a selection that only starts its file would do so for ever.
+fn copy(job: &Job, shell: &str, path: &str, text: &mut String) -> Option<(String, String)> {
+    const NAMES: &str = "$0 ${0} $BASH_SOURCE ${BASH_SOURCE} ${BASH_SOURCE[0]}";
+    const STARTERS: &str = "sh bash zsh dash exec nohup env $BASH $SHELL BASH SHELL \
+        ; & && | || ( { ! if while then do else";
+    let fits = text.len() < MAX_ARGUMENT / 2 && !text.contains('\0');
+    (fits && listed("sh bash zsh", shell)).then_some(())?;
+    let script = job.project.site.dir.join(COPY);
+    let script = quoted(script.to_str().filter(|script| !script.contains('\n'))?);
+    let (snippet, mut edits) = (Snippet::new(&syntaxes::SHELL, text, None), Vec::new());
+    for tokens in [&snippet.tokens, &snippet.embedded] {
+        for (index, token) in tokens.iter().enumerate() {
+            let rest = &text[token.start..];
+            let is_end = |&(_, c): &(usize, char)| " \t\n;&|)".contains(c);
+            let end = rest.char_indices().take(NAMES.len()).find(is_end);
+            let word = &rest[..end.map_or(0, |(at, _)| at)];
+            if !listed(NAMES, word.trim_matches('"')) {
+                continue;
+            }
+            let before = &text[..token.start];
+            // Within round brackets it may be an array's item.
+            let opener = || tokens[..index].iter().rfind(|other| other.depth < token.depth);
+            let starts = token.first && opener().is_none_or(|opener| opener.text == "{")
+                || listed(STARTERS, tokens.before(index).trim_matches('"'))
+                || before.ends_with("$(");
+            // `[[ -n $a && $0 == b ]]`
+            let compares = rest[word.len()..].trim_start().starts_with(['=', '!']);
+            if starts && !compares && !before.ends_with("=(") {
+                edits.push((token.start..token.start + word.len(), script.clone()));
+            }
+        }
+    }
+    edits.sort_by_key(|(range, _)| range.start);
+    edits.first()?;
+    let own = quoted(path);
+    let code =
+        if shell == "bash" { format!("export -n BASH_SOURCE; {text}") } else { text.clone() };
+    let copy = format!(
+        "#!/bin/sh\nexec env BASH_SOURCE={own} {shell} -c {} {own} \"$@\"\n",
+        quoted(&code)
+    );
+    *text = format!("command -p chmod u+x {script}; {}", snippet.edited(0..text.len(), &edits));
+    Some((COPY.to_owned(), copy))
 }
