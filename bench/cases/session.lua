@@ -40,19 +40,17 @@ return function()
   vim.env.PATH = vim.fs.dirname(python) .. ":" .. vim.env.PATH
   local ours = tools.ours({ code = CODE, session = "bench" })
   local pipe, stop = line_server(python, PIPE_LOOP)
-  local work, starts = "Warm Python round trip", { ours, pipe }
-  local stop_kernel
-  if vim.system({ python, "-c", "import ipykernel" }):wait().code == 0 then
-    starts[3], stop_kernel = line_server(python, KERNEL_LOOP)
-  end
-  local totals = tools.interleave(500, starts)
+  local totals = tools.interleave(2000, { ours, pipe })
   stop()
-  local rows = { tools.row(work, totals[1], totals[2], "a pipe loop") }
-  if stop_kernel then
-    stop_kernel()
-    rows[2] = tools.row("The same", totals[1], totals[3], "ipykernel")
-  else
+  local rows = { tools.row("Warm Python round trip", totals[1], totals[2], "a pipe loop") }
+  if vim.system({ python, "-c", "import ipykernel" }):wait().code ~= 0 then
     rows[1][5] = "ipykernel is not installed"
+    return rows
   end
+  -- Apart from the pipe loop, as a kernel goes on working after its reply, in the next one's time.
+  local kernel, stop_kernel = line_server(python, KERNEL_LOOP)
+  totals = tools.interleave(300, { ours, kernel })
+  stop_kernel()
+  rows[2] = tools.row("The same, between calls to a kernel", totals[1], totals[2], "ipykernel")
   return rows
 end
