@@ -46,9 +46,9 @@ pub fn open(
         Ok(engine) => engine,
         Err(error) => return Ok(Err(error.to_string())),
     };
-    let (runs, calls, last_call) = Default::default();
+    let (environment, runs, calls, last_call) = Default::default();
     // Never dropped: that would wait for every run, in whatever state Lua is by then.
-    let state = Box::leak(Box::new(State { engine, mailbox, runs, calls, last_call }));
+    let state = Box::leak(Box::new(State { engine, mailbox, environment, runs, calls, last_call }));
     let exports = Exports { lua, state, table: lua.create_table()? };
     engine_functions(&exports)?;
     run_functions(&exports)?;

@@ -5,6 +5,7 @@
 //! argument or a panic into a Lua error.
 
 mod convert;
+mod environment;
 mod exports;
 mod mailbox;
 mod state;

@@ -6,13 +6,15 @@ use std::path::PathBuf;
 
 use mlua::{FromLua, Lua, Table, Value};
 use runcode_engine::tools::Call;
-use runcode_engine::{Caller, Context, Engine, Feed, FrameReader, Run, TextReader};
+use runcode_engine::{Caller, Context, Engine, Env, Feed, FrameReader, Run, TextReader};
 
+use crate::environment::Environment;
 use crate::mailbox::{Mailbox, Message};
 
 pub struct State {
     pub engine: Engine,
     pub mailbox: Mailbox,
+    pub environment: RefCell<Environment>,
     pub runs: RefCell<HashMap<u64, Entry>>,
     pub calls: RefCell<HashMap<u64, Call>>,
     pub last_call: Cell<u64>,
@@ -63,11 +65,9 @@ impl FromLua for Setting {
 
 impl State {
     pub fn context(&self, setting: Setting) -> (Context, Readers) {
-        // Read here, on the only thread that changes it.
-        let mut context = Context::new(setting.caller, setting.root, std::env::vars_os().collect());
+        let mut context = Context::new(setting.caller, setting.root, Env::new());
+        context.env = self.environment.borrow_mut().now(setting.server);
         context.folder = setting.folder;
-        // As the editor's own jobs get it.
-        context.env.extend(setting.server.map(|address| ("NVIM".into(), address.into())));
         let mut feed = |wanted: bool, make: fn() -> Feed| {
             wanted.then(make).inspect(|feed| context.feeds.push(feed.clone()))
         };

@@ -115,10 +115,10 @@ end
 
 t.test("an idle supervisor that was killed is replaced", function()
   local worker = tonumber(r.run("echo $PPID").stdout)
-  local guard = parent_of(worker)
-  vim.uv.kill(worker, "sigkill")
-  t.wait_dead(guard)
-  t.eq(r.run("echo next").stdout, "next\n")
+  for _ = 1, 20 do
+    vim.uv.kill(worker, "sigkill")
+    worker = t.ok(tonumber(r.run("echo $PPID").stdout))
+  end
 end)
 
 t.test("a program inherits no descriptor and no ignored signal", function()

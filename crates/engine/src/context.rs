@@ -68,7 +68,7 @@ pub struct Context {
     /// The root alone decides what a sandboxed run may write.
     pub folder: Option<PathBuf>,
     /// The environment that the request's `env` is added to.
-    pub env: Env,
+    pub env: Arc<Env>,
     /// Each gets the run's output.
     pub feeds: Vec<Feed>,
     /// Called with the run's id on the engine's thread, so it must not block.
@@ -83,7 +83,7 @@ pub struct Context {
 impl Context {
     /// A context with no feeds and no listener.
     pub fn new(caller: Caller, root: impl Into<PathBuf>, env: Env) -> Self {
-        let root = root.into();
+        let (root, env) = (root.into(), Arc::new(env));
         Self {
             caller,
             root,

@@ -122,8 +122,8 @@ impl Engine {
     }
 
     /// Sends a request on its way, and returns at once.
-    pub fn submit(&self, request: Request, mut context: Context) -> Result<Run, Error> {
-        self.start(Order::new(request, &mut context, self.settings())?, context)
+    pub fn submit(&self, request: Request, context: Context) -> Result<Run, Error> {
+        self.start(Order::new(request, &context, self.settings())?, context)
     }
 
     pub(crate) fn start(&self, order: Order, context: Context) -> Result<Run, Error> {

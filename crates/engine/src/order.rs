@@ -18,7 +18,7 @@ pub(crate) struct Order {
     pub root: PathBuf,
     pub cwd: PathBuf,
     /// The caller's own environment, without the request's.
-    pub env: Env,
+    pub env: Arc<Env>,
     pub background: bool,
     /// Set when the text is not to be run, but typed into another run.
     pub input_for: Option<InputFor>,
@@ -34,10 +34,9 @@ pub(crate) struct InputFor {
 }
 
 impl Order {
-    /// Takes the environment out of the context.
     pub fn new(
         mut request: Request,
-        context: &mut Context,
+        context: &Context,
         settings: Arc<Settings>,
     ) -> Result<Self, Error> {
         let (kind, text) = request.check()?;
@@ -53,7 +52,7 @@ impl Order {
             return Err(Error::invalid("cwd", problem));
         }
         let (caller, background) = (context.caller, context.background);
-        let env = std::mem::take(&mut context.env);
+        let env = Arc::clone(&context.env);
         let order = Self {
             kind,
             text,

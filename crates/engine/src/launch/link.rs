@@ -34,7 +34,7 @@ impl Pool {
         ours.set_nonblocking(true)?;
         let socket = UnixStream::from_std(ours)?;
         let child = self.binary.spawn(&["watch".as_ref()], OwnedFd::from(theirs).into())?;
-        Ok(Link { socket, received: Vec::new(), _process: Reaped(Some(child)) })
+        Ok(Link { socket, received: Vec::new(), unheard: false, _process: Reaped(Some(child)) })
     }
 
     /// Takes back a supervisor whose tree has gone.
@@ -50,6 +50,8 @@ impl Pool {
 pub struct Link {
     socket: UnixStream,
     received: Vec<u8>,
+    /// The supervisor has gone without reading all that it was sent.
+    pub unheard: bool,
     _process: Reaped,
 }
 
@@ -71,6 +73,11 @@ impl Link {
         }
     }
 
+    /// Waits for a report, as [`Self::poll_report`].
+    pub async fn report(&mut self) -> Option<Report> {
+        std::future::poll_fn(|context| self.poll_report(context)).await
+    }
+
     /// `None` means that the supervisor has gone.
     pub fn poll_report(&mut self, context: &mut Context) -> Poll<Option<Report>> {
         loop {
@@ -82,7 +89,11 @@ impl Link {
             let ready = ready!(self.socket.poll_read_ready(context));
             match ready.and_then(|()| self.socket.try_read(&mut buffer)) {
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
-                Ok(0) | Err(_) => return Poll::Ready(None),
+                Ok(0) => return Poll::Ready(None),
+                Err(error) => {
+                    self.unheard = error.kind() == io::ErrorKind::ConnectionReset;
+                    return Poll::Ready(None);
+                }
                 Ok(count) => self.received.extend_from_slice(&buffer[..count]),
             }
         }

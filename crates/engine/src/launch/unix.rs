@@ -38,9 +38,10 @@ pub async fn launch(pool: &Arc<Pool>, launch: Launch) -> Result<Process, LaunchE
         cwd: launch.cwd.into(),
         terminal: launch.terminal.is_some(),
     };
-    let mut link = hand_over(pool, &protocol::encode(&Order::Launch(program))?, &theirs).await?;
+    let (link, report) =
+        hand_over(pool, &protocol::encode(&Order::Launch(program))?, &theirs).await?;
 
-    let pid = match std::future::poll_fn(|context| link.poll_report(context)).await {
+    let pid = match report {
         Some(Report::Started(pid)) => pid,
         Some(Report::Refused(code)) => {
             pool.give(link);
@@ -66,16 +67,25 @@ pub async fn launch(pool: &Arc<Pool>, launch: Launch) -> Result<Process, LaunchE
     })
 }
 
-async fn hand_over(pool: &Pool, frame: &[u8], descriptors: &[BorrowedFd<'_>]) -> io::Result<Link> {
-    // An idle one may have been killed.
-    while let Some(link) = pool.take_idle() {
+/// Sends a launch to a supervisor, and gives that with its answer.
+async fn hand_over(
+    pool: &Pool,
+    frame: &[u8],
+    descriptors: &[BorrowedFd<'_>],
+) -> io::Result<(Link, Option<Report>)> {
+    // An idle one may have been killed, or be on its way out.
+    while let Some(mut link) = pool.take_idle() {
         if link.send(frame, descriptors).await.is_ok() {
-            return Ok(link);
+            let report = link.report().await;
+            if !link.unheard {
+                return Ok((link, report));
+            }
         }
     }
-    let link = pool.start()?;
+    let mut link = pool.start()?;
     link.send(frame, descriptors).await?;
-    Ok(link)
+    let report = link.report().await;
+    Ok((link, report))
 }
 
 struct Supervised {

@@ -26,7 +26,7 @@ const OUTER_TERMINAL: &[&str] = &["COLUMNS", "LINES", "TERMCAP", "COLORFGBG"];
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
 pub fn for_run(order: &Order) -> Env {
-    let mut env = order.env.clone();
+    let mut env = Env::clone(&order.env);
     if order.is_terminal() {
         env.retain(|name, _| !OUTER_TERMINAL.iter().any(|outer| name == outer));
         env.entry("TERM".into()).or_insert_with(|| "xterm-256color".into());

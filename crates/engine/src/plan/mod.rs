@@ -101,7 +101,9 @@ pub(crate) fn prepare(
     workspace: &Arc<Workspace>,
 ) -> Result<Prepared, String> {
     let folder = workspace.folder();
-    let mut env = environment::for_run(order);
+    // An interpreter makes its own when it starts, and copying one is much of a warm run's time.
+    let is_live = order.request.session.is_some() || order.kind == Kind::Script;
+    let mut env = if is_live { Env::new() } else { environment::for_run(order) };
     let mut plan = outline(order);
     let (work, shell) = match &order.input_for {
         Some(input) => {
@@ -124,9 +126,13 @@ pub(crate) fn prepare(
                 crate::kernel::prepare(order, shared, (folder.path(), &env), &mut plan)?;
             (Work::Kernel(Arc::new(choice)), shell)
         }
-        None if plan.session.is_some() || order.kind == Kind::Script => {
-            let (entry, shell) =
-                crate::session::plan::prepare(order, shared, (folder.path(), &env), &mut plan)?;
+        None if is_live => {
+            let (entry, shell) = crate::session::plan::prepare(
+                order,
+                shared,
+                (folder.path(), &order.env),
+                &mut plan,
+            )?;
             (Work::Live(Arc::new(entry)), shell)
         }
         None => {

@@ -139,7 +139,7 @@ impl Route {
 
     /// The local program's environment. The request's variables are for the far side alone.
     pub(super) fn env(order: &Order) -> Env {
-        let mut env = order.env.clone();
+        let mut env = crate::Env::clone(&order.env);
         // A jump host's ssh does not inherit BatchMode.
         env.insert("SSH_ASKPASS_REQUIRE".into(), "never".into());
         env.insert("SSH_ASKPASS".into(), "false".into());

@@ -133,7 +133,7 @@ pub(super) fn stop_run(engine: &Engine, arguments: Value) -> Begun {
 pub(super) fn send_input(
     engine: &Engine,
     arguments: Value,
-    mut context: Context,
+    context: Context,
     call: &mut Call,
 ) -> Begun {
     let SendInput { id, text } = parse("arguments", with_numeric_id(arguments))?;
@@ -147,7 +147,7 @@ pub(super) fn send_input(
 
     // A bare newline is good input but no command, so the text goes in after the checks.
     let request = Request { snapshot: Some(false), ..Request::command("input") };
-    let mut order = Order::new(request, &mut context, engine.settings())?;
+    let mut order = Order::new(request, &context, engine.settings())?;
     let line_so_far = lock(&entry.line_so_far).clone();
     order.input_for = Some(InputFor { run: entry.run.clone(), plan, line_so_far });
     order.text.clone_from(&text);

@@ -81,7 +81,7 @@ impl Engine {
         context.background = background;
         let unread = background.then(Feed::lossy);
         context.feeds.extend(unread.clone());
-        let order = Order::new(request.clone(), &mut context, self.settings())?;
+        let order = Order::new(request.clone(), &context, self.settings())?;
         let (replier, asked) = (reply::Replier::new(self, &order), order.text.clone());
         let run = self.start(order, context)?;
         (call.run, call.background) = (Some((run.clone(), kind, request)), background);
