@@ -121,9 +121,24 @@ t.test("a login shell of another family, and what it prints, change nothing", fu
   t.eq({ result.stdout, result.stderr }, { "a'b\n", "" })
 end)
 
-t.test("an exec command may end in the shell, or merge the streams", function()
-  target.exec({ "sh" })
-  t.eq(target.run({ command = "echo hi" }).stdout, "hi\n")
+t.test("an exec command may merge the streams", function()
   target.exec({ "sh", "-c", 'exec "$@" 2>&1', "wrapper" })
   t.eq(target.run({ command = "cat >&2", stdin = "hi" }).stdout, "hi")
+end)
+
+t.test("an exec command may end in a shell, with options, or be a wrapper script", function()
+  t.need("zsh")
+  for _, words in ipairs({
+    { "sh" },
+    { "sh", "-c" },
+    { "bash", "--norc", "--noprofile" },
+    { "zsh", "-f" },
+    { "sh", "-c", 'exec "$@"', "sh" },
+    { "sh", "-c", 'exec "$@"', "--" },
+    { "sh", "-c", "exec sh" },
+  }) do
+    target.exec(words)
+    local result = target.run({ command = "echo hi" })
+    t.eq({ result.stdout, result.stderr }, { "hi\n", "" }, table.concat(words, " "))
+  end
 end)

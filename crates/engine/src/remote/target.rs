@@ -22,6 +22,8 @@ const SSH_OPTIONS: &[&str] = &[
 
 /// A command that ends in one of these gives a shell as it is.
 const SHELLS: &[&str] = &["sh", "ash", "dash", "bash"];
+/// These would take `sh` for a script's name, and may not read ours themselves.
+const OTHER_SHELLS: &[&str] = &["zsh", "ksh", "mksh", "fish", "csh", "tcsh"];
 
 pub fn check_options(targets: &BTreeMap<String, Target>) -> Result<(), Error> {
     for (name, target) in targets {
@@ -126,14 +128,15 @@ impl Route {
 
     /// The command that gives a shell, over ssh through the connection at `socket`.
     ///
-    /// One plain word is added, which means the same whether it is passed on or joined for a
+    /// Only plain words are added, which mean the same whether they are passed on or joined for a
     /// login shell of whatever family.
     pub(super) fn shell(&self, socket: Option<&str>) -> Vec<String> {
         let mut argv = self.command(&["-oControlMaster=no", "-S", socket.unwrap_or("none")]);
-        let last = argv.last().and_then(|word| word.rsplit('/').next()).unwrap_or_default();
-        if matches!(self.way, Way::Ssh(_)) || !SHELLS.contains(&last) {
-            argv.push("sh".into());
-        }
+        let more = match self.way {
+            Way::Ssh(_) => &["sh"],
+            Way::Exec(_) => words_for_a_shell(&argv),
+        };
+        argv.extend(more.iter().map(ToString::to_string));
         argv
     }
 
@@ -145,5 +148,23 @@ impl Route {
         env.insert("SSH_ASKPASS".into(), "false".into());
         env.insert("PWD".into(), order.root.clone().into());
         env
+    }
+}
+
+/// What a command still needs to give `sh`. It may end in a shell already, with options.
+fn words_for_a_shell(argv: &[String]) -> &'static [&'static str] {
+    let is_option = |word: &&String| word.starts_with('-') && *word != "--";
+    let options = argv.iter().rev().take_while(is_option).count();
+    let (words, options) = argv.split_at(argv.len() - options);
+    let has_c =
+        |word: &String| word.starts_with('-') && !word.starts_with("--") && word.ends_with('c');
+    let name = |word: &String| word.rsplit('/').next().unwrap_or_default().to_owned();
+    match words {
+        _ if options.iter().any(has_c) => &["sh"],
+        // In `sh -c 'exec "$@"' sh` the last word is only the script's name.
+        [.., option, script, _] if has_c(option) && script.contains('$') => &["sh"],
+        [.., last] if SHELLS.contains(&&*name(last)) => &[],
+        [.., last] if OTHER_SHELLS.contains(&&*name(last)) => &["-c", "sh"],
+        _ => &["sh"],
     }
 }
