@@ -23,6 +23,9 @@ t.test("streams, values, errors, input, folder and variables", function()
   t.eq({ result.status, result.exit_code }, { "failed", 1 })
   t.contains(result.stderr, "ZeroDivisionError: division by zero")
   t.lacks(result.stderr, "\27")
+  for argument, code in pairs({ [""] = 0, ["0"] = 0, ["3"] = 3, ["'why'"] = 1 }) do
+    t.eq(s.run(("sys.exit(%s)"):format(argument)).exit_code, code, argument)
+  end
 
   t.eq(s.ok("input(), input()", { stdin = "é\nb" }).value, "('é', 'b')")
   t.contains(s.run("input()").stderr, "EOFError")
@@ -73,6 +76,16 @@ t.test("the person computes in a kernel, and Claude plots there", function()
   vim.api.nvim_buf_set_lines(0, 0, -1, false, { "ys = [1, 4, 9]" })
   vim.cmd("%RunCode! kernel=python3")
   t.eq(require("runcode.runs").last():wait(t.timeout_ms).status, "ok")
+  local lines = { "import json", "", "", "def f():", "    return json.loads(1)", "", "f()", "def g(:", "%pwd" }
+  vim.api.nvim_buf_set_lines(0, 0, -1, false, lines)
+  vim.cmd("file cells.py")
+  for _, case in ipairs({ { "4,7", 5, "TypeError" }, { "7", 7, "TypeError" }, { "8", 8, "SyntaxError" }, { "9" } }) do
+    vim.cmd(case[1] .. "RunCode! kernel=python3 display=none")
+    local result = require("runcode.runs").last():wait(t.timeout_ms)
+    local found = vim.tbl_get(result, "diagnostics", 1) or { message = "" }
+    t.eq({ found.line, found.message:match("^%a+") }, { case[2], case[3] }, result.stderr)
+    t.contains(result.stderr, found.line and 'cells.py", line ' .. found.line or "")
+  end
   local code = "import matplotlib.pyplot as plt\nplt.plot(ys)\nys"
   local body, reply = sessions.call("executeCode", { code = code, kernel = "python3" })
   t.eq({ body.value, body.output, #reply.content }, { "[1, 4, 9]", "", 2 })

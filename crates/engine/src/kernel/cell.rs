@@ -7,6 +7,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader, DuplexStream};
 use tokio::time::Instant;
 
 use super::live::Kernel;
+use super::traceback;
 use super::wire::{Failure, Incoming, Port};
 use crate::capture::Capture;
 use crate::exec::artifacts::{IMAGES, keep_image, value_text};
@@ -40,6 +41,10 @@ pub struct Cell {
     pub stopping: Option<Ending>,
     /// The id of the request that is being waited for.
     pub request: String,
+    /// What its tracebacks should call it.
+    pub name: Option<String>,
+    /// What the kernel calls it.
+    number: u64,
     begun: bool,
     idle: bool,
     outcome: Option<Outcome>,
@@ -62,6 +67,8 @@ impl Cell {
             exit_code: 0,
             stopping: None,
             request: String::new(),
+            name: None,
+            number: 0,
             begun: false,
             idle: false,
             outcome: None,
@@ -168,7 +175,7 @@ impl Cell {
                 () = self.inputs.copy(&mut controls.input) => continue,
                 incoming = receive => {
                     match incoming {
-                        Some(Some(incoming)) if incoming.parent == self.request => self.take(&incoming, kernel, task),
+                        Some(Some(incoming)) if incoming.parent == self.request => self.take(incoming, kernel, task),
                         Some(Some(incoming)) => kernel.take_late(&incoming),
                         Some(None) => self.idle = true,
                         None => return Ok(Outcome::Died(kernel.exit().await)),
@@ -199,9 +206,16 @@ impl Cell {
         kernel.wire.answer(Port::Stdin, reply, &question.unwrap_or_default()).await.map(drop)
     }
 
-    fn take(&mut self, incoming: &Incoming, kernel: &Kernel, task: &mut Task) {
+    fn take(&mut self, mut incoming: Incoming, kernel: &Kernel, task: &mut Task) {
+        let frames = incoming.content.get_mut("traceback").and_then(Value::as_array_mut);
+        for frame in frames.into_iter().flatten() {
+            let renamed = || traceback::renamed(frame.as_str()?, self.number, self.name.as_ref()?);
+            if let Some(renamed) = renamed() {
+                *frame = renamed.into();
+            }
+        }
         let (content, data) = (&incoming.content, &incoming.content["data"]);
-        print(incoming, &mut task.capture);
+        print(&incoming, &mut task.capture);
         match incoming.kind() {
             "status" if content["execution_state"] == "idle" => self.idle = true,
             "status" if !std::mem::replace(&mut self.begun, true) => {
@@ -209,16 +223,14 @@ impl Cell {
                 self.deadline = after(if self.stopping.is_some() { 100 } else { self.timeout_ms });
                 task.running(kernel.process.as_ref().and_then(|process| process.pid));
             }
+            "execute_input" => self.number = content["execution_count"].as_u64().unwrap_or(0),
             "input_request" => self.question = Some(incoming.header.clone()),
             "execute_result" => {
                 self.result.value =
                     text(&data["text/plain"]).map(|text| value_text(text.as_bytes()));
             }
             "execute_reply" => {
-                // A shell's kernel gives the exit code as the error's value.
-                let code = content["evalue"].as_str().filter(|_| content["ename"] == "");
-                let code = code.and_then(|code| code.parse().ok()).unwrap_or(1);
-                self.exit_code = if content["status"] == "ok" { 0 } else { code };
+                self.exit_code = if content["status"] == "ok" { 0 } else { exit_code(content) };
                 let leaves = payloads(content, "ask_exit").any(|exit| exit["keepkernel"] != true);
                 self.outcome = Some(if leaves { Outcome::Leaving } else { Outcome::Done });
             }
@@ -244,6 +256,15 @@ async fn interrupt(kernel: &mut Kernel) -> Result<(), Failure> {
         _ => drop(kernel.wire.send(Port::Control, InterruptRequest {}).await?),
     }
     Ok(())
+}
+
+/// A shell's kernel, and Python's `sys.exit`, give the code as the error's value.
+fn exit_code(error: &Value) -> i32 {
+    match (error["ename"].as_str(), error["evalue"].as_str()) {
+        (Some("SystemExit"), Some("" | "None")) => 0,
+        (Some("" | "SystemExit"), Some(code)) => code.parse().map_or(1, |code: i32| code & 0xFF),
+        _ => 1,
+    }
 }
 
 /// Text, which may come as a list of lines.

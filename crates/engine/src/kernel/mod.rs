@@ -3,13 +3,14 @@
 mod cell;
 mod live;
 mod spec;
+mod traceback;
 mod wire;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use jupyter_protocol::ConnectionInfo;
-use runcode_languages::{Language, Shell};
+use runcode_languages::{Fragment, Language, Shell};
 
 use self::cell::{Cell, Outcome};
 pub(crate) use self::live::Kernel;
@@ -24,13 +25,15 @@ use crate::plan::{self, environment};
 use crate::session::interpreter::lost;
 use crate::session::registry::Key;
 use crate::session::shell::{is_name, quote};
-use crate::{Caller, Env, Error, Kind, Plan, RunResult, Status};
+use crate::{Caller, Env, Error, Kind, Plan, RunResult, Status, Stream};
 
 /// The kernel that a request names.
 pub(crate) struct Choice {
     key: Key,
     source: Source,
     shell: Option<Shell>,
+    /// Python code that comes from a buffer or a file.
+    placed: Option<Fragment>,
 }
 
 enum Source {
@@ -81,7 +84,7 @@ impl Choice {
             (_, Some(asked)) if differs(asked) => {
                 Err(invalid(format!("{name} runs {language}, and this is {}", asked.name())))
             }
-            _ => Ok(Self { key: (name, language), source, shell }),
+            _ => Ok(Self { key: (name, language), source, shell, placed: None }),
         }
     }
 
@@ -118,7 +121,7 @@ pub(crate) fn prepare(
     plan: &mut Plan,
 ) -> Result<(Choice, Option<Shell>), String> {
     let name = plan.kernel.as_deref().unwrap_or_default();
-    let choice = Choice::of(order, name).map_err(|error| error.to_string())?;
+    let mut choice = Choice::of(order, name).map_err(|error| error.to_string())?;
     (plan.kernel, plan.language) = (Some(choice.key.0.clone()), choice.key.1.clone());
     // Only Python needs its indentation taken off, and then it may as well have its imports.
     if let Ok(python) = order.settings.languages.resolve(Some(&plan.language), "")
@@ -129,7 +132,9 @@ pub(crate) fn prepare(
         // A cell magic must come first.
         let origin = origin.filter(|_| !order.text.trim_start().starts_with("%%"));
         let fragment = runcode_languages::fragment(python, &order.text, origin, &site);
-        plan.source = fragment.map_err(|error| error.to_string())?.source;
+        let mut fragment = fragment.map_err(|error| error.to_string())?;
+        plan.source = std::mem::take(&mut fragment.source);
+        choice.placed = origin.and(Some(fragment));
     }
     (plan.leaves_sandbox, plan.sandbox) = (plan.sandbox, false);
     match (shared.sessions.kernels.facts(&choice.key), &choice.source) {
@@ -179,7 +184,12 @@ async fn in_kernel(
     };
 
     let mut cell = Cell::new(&plan);
-    let pieces = [settings.as_str(), &plan.source];
+    let padded = choice.placed.as_ref().map(traceback::padded);
+    if let Some(fragment) = &choice.placed {
+        cell.name = Some(fragment.name.clone());
+        task.capture.filter(Stream::Stderr, fragment.errors.filter());
+    }
+    let pieces = [settings.as_str(), padded.as_ref().unwrap_or(&plan.source)];
     let outcome = cell.run(&pieces[usize::from(settings.is_empty())..], &mut kernel, task).await;
     let exit = if let Outcome::Died(exit) = outcome { exit } else { Exit::Code(cell.exit_code) };
     let mut result = match cell.stopping.unwrap_or(Ending::Exited(exit)) {
@@ -210,6 +220,10 @@ async fn in_kernel(
         kernel.late = Some((cell.request, task.capture.split_off_late()));
         lease.moved(cwd.unwrap_or_default());
         lease.park(kernel);
+    }
+    if let Some(fragment) = &choice.placed {
+        task.capture.finish(&mut result);
+        result.diagnostics = fragment.errors.diagnostics(&result.stderr);
     }
     Ok(result)
 }
