@@ -1,9 +1,10 @@
 //! The command line. The comments here are its help.
 
+use std::ffi::OsString;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueHint};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 
 const EXIT_STATUS: &str = "Exit status: the program's own, 128 plus the number of a signal, 124 for \
     a timeout,\n125 for a refusal or an editor that can't be reached, and 2 for an invalid request.";
@@ -16,6 +17,30 @@ pub struct Arguments {
     pub mode: Mode,
     #[command(flatten)]
     pub setup: Setup,
+}
+
+impl Arguments {
+    /// Reads the command line, or exits.
+    ///
+    /// Our options may follow a command that is one word. All that follows a program with arguments
+    /// is the program's: the `-y` of `exec apt install -y x` must not skip the prompt.
+    pub fn read(words: &[OsString]) -> Self {
+        let trailing =
+            |exec: clap::Command| exec.mut_arg("command", |it| it.trailing_var_arg(true));
+        let literal = Self::command().mut_subcommand("exec", trailing).try_get_matches_from(words);
+        let literal = literal.and_then(|matches| Self::from_arg_matches(&matches));
+        let first_argument = |arguments: &Self| match &arguments.mode {
+            Mode::Direct(Direct::Exec { command, .. }) => command.get(1).cloned(),
+            _ => None,
+        };
+        let has_arguments = |literal: &Self| match first_argument(literal) {
+            Some(word) if word.starts_with('-') => {
+                first_argument(&Self::parse_from(words)).is_some()
+            }
+            word => word.is_some(),
+        };
+        literal.ok().filter(has_arguments).unwrap_or_else(|| Self::parse_from(words))
+    }
 }
 
 #[derive(Args)]

@@ -8,6 +8,7 @@ mod direct;
 mod executor;
 mod failure;
 mod mcp;
+mod mcp_stdio;
 mod serve;
 mod signals;
 mod terminal;
@@ -17,7 +18,7 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use crate::arguments::{Arguments, Mode};
 use crate::failure::Failure;
@@ -32,7 +33,7 @@ fn main() -> ExitCode {
     }
     let outcome = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let outcome = outcome.map_err(Failure::unavailable).and_then(|runtime| {
-        let outcome = runtime.block_on(run(Arguments::parse_from(words)));
+        let outcome = runtime.block_on(run(Arguments::read(&words)));
         // A read of the standard input can't be called off.
         runtime.shutdown_background();
         outcome

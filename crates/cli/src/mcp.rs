@@ -35,15 +35,14 @@ pub async fn on_stdio(setup: &Setup) -> Result<u8, Failure> {
     // The terminal is the client's.
     let executor = setup.for_server(false).await?;
     let mut signals = Signals::catch(&signals::ENDING);
-    // Through a pipe of our own, since rmcp would wait seconds for calls after the end of input.
-    let (reader, mut writer) = tokio::io::duplex(64 << 10);
+    // We watch for the end of input ourselves, since rmcp would wait seconds for calls after it.
+    let (transport, feed) = crate::mcp_stdio::open();
     let read = async move {
-        drop(tokio::io::copy(&mut tokio::io::stdin(), &mut writer).await);
-        drop(writer);
+        drop(feed.await);
         tokio::time::sleep(LAST_ANSWERS).await;
     };
     let serve = async {
-        match Tools(Arc::clone(&executor)).serve((reader, tokio::io::stdout())).await {
+        match Tools(Arc::clone(&executor)).serve(transport).await {
             Ok(service) => service.waiting().await.map(|_| 0).map_err(Failure::unavailable),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(0),
             Err(error) => {

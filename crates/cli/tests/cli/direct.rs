@@ -134,3 +134,14 @@ fn a_copy_works_alone_and_completes() {
         COMP_CWORD=2; _runcode runcode --dry exec; echo ${COMPREPLY[@]}";
     assert_eq!(project.shell(complete), ran(0, "--dry-run\n", ""));
 }
+
+#[test]
+fn a_programs_own_options_are_not_taken_for_ours() {
+    let project = Project::new();
+    for words in [&["exec", "touch", "made", "-y"], &["exec", "touch", "--yes", "made"]] {
+        assert_eq!((project.run(words).0, project.read("made")), (125, None));
+    }
+    let words = ["exec", "-y", "echo", "a", "--json", "-h", "--", "-z"];
+    assert_eq!(project.run(&words), ran(0, "a --json -h -- -z\n", ""));
+    assert_eq!(project.run(&["exec", "-y", "--", "echo", "-n", "a"]), ran(0, "a", ""));
+}

@@ -1,7 +1,7 @@
 use std::io::Write;
 
 use rustix::process::Signal;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{Project, RUNCODE, STAY, example, finish, is_alive, python, ran};
 
@@ -75,4 +75,21 @@ fn only_servers_take_the_editor_from_the_environment() {
     let status = |text: &str| project.shell(&format!("NVIM=./no-socket $RUNCODE {text}")).0;
     let texts = ["mcp", "serve --token-file t", "mcp --no-editor", "exec -y true"];
     assert_eq!(texts.map(status), [125, 125, 0, 0]);
+}
+
+#[test]
+fn a_line_that_cannot_be_read_is_answered_with_its_cause() {
+    let project = Project::new();
+    let half = r#"{"params":{"code":"\ud83d"},"id":2}"#;
+    let long = format!(r#"{{"id":3,"params":"{}"}}"#, "x".repeat(17 << 20));
+    let ping = r#"{"jsonrpc":"2.0","id":4,"method":"ping"}"#;
+    project.write("lines", format!("{OPENING}\n\nnot json\n{half}\n{long}\n{ping}\n"));
+    let (_, output, _) = project.shell("$RUNCODE mcp <lines");
+    let replies: Vec<Value> = output.lines().flat_map(serde_json::from_str).collect();
+    let reply = |id: Value| replies.iter().find(|reply| reply["id"] == id).expect(&output);
+    assert_eq!(replies.len(), 5, "{output}");
+    assert_eq!(reply(Value::Null)["error"]["code"], -32700);
+    assert_eq!(reply(json!(2))["error"]["code"], -32700);
+    assert!(reply(json!(3))["error"]["message"].as_str().unwrap().contains("the limit is"));
+    assert_eq!(reply(json!(4))["result"], json!({}));
 }
