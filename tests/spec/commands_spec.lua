@@ -61,6 +61,8 @@ t.test("completion", function()
   t.contains(complete("RunCode language=py"), "language=python")
   t.eq(complete("RunCode toggle "), {})
   t.contains(complete("RunCommand mkdi"), "mkdir")
+  t.eq(complete("RunCommand ++display=te"), { "++display=terminal" })
+  t.contains(complete("RunCommand ++display=terminal mkdi"), "mkdir")
   t.eq(complete("RunCommand cat no"), { "notes.txt" })
 end)
 
@@ -68,6 +70,8 @@ t.test(":RunCommand runs its text as written, with no input and no timeout", fun
   local child = t.child()
   local result, request = editor.run(child, [[:RunCommand! A=1; echo "$A%" '#' | cat; cat<CR>]])
   t.eq({ result.stdout, request.timeout_ms }, { "1% #\n", 0 })
+  result, request = editor.run(child, ":RunCommand! ++env=A=1 ++timeout_ms=9000 echo $A ++env=A=2<CR>")
+  t.eq({ result.stdout, request.timeout_ms }, { "1 ++env=A=2\n", 9000 })
 end)
 
 t.test("last repeats the person's run, and asks again", function()

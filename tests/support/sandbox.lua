@@ -1,5 +1,6 @@
 -- Steps that the tests of the sandbox share. They aim only at files and listeners that a test has made.
 local runcode = require("runcode")
+local runs = require("support.runs")
 local t = require("support")
 
 local M = {}
@@ -49,27 +50,12 @@ end
 
 -- Starts a request, and waits until it has printed "ready".
 function M.ready(request)
-  local seen = ""
-  request.on_output = function(_, text)
-    seen = seen .. text
-  end
-  local run = M.start(request)
-  t.wait_for(function()
-    return seen:find("ready")
-  end, "the program to be ready")
-  return run
+  return (runs.start_until(vim.tbl_extend("keep", request, { sandbox = true }), "ready"))
 end
 
 -- Calls a tool as Claude would, and returns the reply's JSON.
 function M.call(name, arguments)
-  local reply
-  require("runcode.tools").call(name, arguments, function(got)
-    reply = got
-  end)
-  t.wait_for(function()
-    return reply
-  end, "the reply")
-  return vim.json.decode(reply.content[1].text)
+  return (runs.call(name, arguments))
 end
 
 return M

@@ -57,17 +57,7 @@ function M.listed()
   end, require("runcode.runs").list())
 end
 
--- A tool's reply as its JSON, and as a whole.
-function M.call(name, arguments)
-  local reply
-  require("runcode.tools").call(name, arguments, function(got)
-    reply = got
-  end)
-  t.wait_for(function()
-    return reply
-  end, "the reply of " .. name)
-  return vim.json.decode(reply.content[1].text), reply
-end
+M.call = require("support.runs").call
 
 -- The Python that has matplotlib and the kernels.
 function M.full_python()

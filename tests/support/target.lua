@@ -1,4 +1,5 @@
 -- Runs on the target "far", of whichever kind.
+local runs = require("support.runs")
 local t = require("support")
 
 local M = {}
@@ -41,12 +42,7 @@ function M.each(name, body)
 end
 
 function M.start(request)
-  request = vim.tbl_extend("keep", request, { target = "far", confirm = false })
-  local run = require("runcode")[request.code and "execute_code" or "execute_command"](request)
-  t.defer(function()
-    run:cancel()
-  end)
-  return run
+  return runs.start(vim.tbl_extend("keep", request, { target = "far" }))
 end
 
 function M.run(request)
@@ -55,16 +51,7 @@ end
 
 -- Starts a command that prints "ready" after some process ids, and gives the run and those.
 function M.start_until_ready(request)
-  local text = ""
-  request.on_output = function(_, more)
-    text = text .. more
-  end
-  local run = M.start(request)
-  t.wait_for(function()
-    return text:find("ready")
-  end, function()
-    return "ready in " .. text .. vim.inspect(run.result)
-  end)
+  local run, text = runs.start_until(vim.tbl_extend("keep", request, { target = "far" }), "^(.*)ready")
   return run, vim.iter(text:gmatch("%d+")):totable()
 end
 

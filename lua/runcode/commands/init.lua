@@ -243,6 +243,16 @@ end
 ---@return string[]
 function M.complete_command(lead, line, position)
   local before = line:sub(1, position - #lead):match("RunC%a*!?(.*)") or ""
+  before = before:gsub("%s%+%+%S*", "")
+  if lead:find("^%+%+") and before:find("^%s*$") then
+    local ok, fields = pcall(require("runcode.commands.arguments").complete, lead:sub(3))
+    return vim
+      .iter(ok and fields or {})
+      :map(function(field)
+        return vim.startswith("++" .. field, lead) and "++" .. field or nil
+      end)
+      :totable()
+  end
   local is_program = before:find("^%s*$") or before:find("[|;&(]%s*$")
   return lead:find("`") and {} or vim.fn.getcompletion(lead, is_program and "shellcmd" or "file")
 end

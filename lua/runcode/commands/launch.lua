@@ -78,10 +78,16 @@ function M.code(piece, request, bang, insert)
   M.start("code", request, { anchor = piece.anchor, insert = insert })
 end
 
----@param command string
+--- Runs a command, which may follow request fields written as `++key=value`.
+---@param line string
 ---@param bang boolean
-function M.command(command, bang)
-  local request = { command = command }
+function M.command(line, bang)
+  local words = {}
+  while line:find("^%+%+[%w_]+=") do
+    words[#words + 1], line = line:match("^%+%+(%S*)%s*(.*)")
+  end
+  local request = require("runcode.commands.arguments").parse(words)
+  request.command = line
   M.add_defaults(request, bang)
   M.start("command", request)
 end

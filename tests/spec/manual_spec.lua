@@ -1,0 +1,69 @@
+-- The manual covers the product, and its examples run.
+local t = require("support")
+
+local manual = t.read(t.root .. "/doc/runcode.txt")
+local schemas = require("runcode.schema").get()
+
+local function section(tag)
+  return t.ok(
+    manual:match(vim.pesc("*" .. tag .. "*") .. "(.-)\n=====") or manual:match(vim.pesc("*" .. tag .. "*") .. "(.*)")
+  )
+end
+
+-- Whether a row of a table begins with the name, alone or among others.
+local function lists(text, name)
+  return text:find("\n[%w_, ]-%f[%w_]" .. name .. "%f[^%w_][%w_, ]-\t") ~= nil
+end
+
+t.test("it has every subcommand, map, option, field, tool and language", function()
+  for _, word in ipairs(vim.fn.getcompletion("RunCode ", "cmdline")) do
+    t.ok(word:find("=") or manual:find("*:RunCode-" .. word .. "*", 1, true), word)
+  end
+  for _, map in ipairs(vim.api.nvim_get_keymap("n")) do
+    t.contains(section("runcode-maps"), map.lhs:match("^<Plug>%(runcode%-(.*)%)") or "")
+  end
+  for name in pairs(schemas.options.properties) do
+    t.ok(lists(section("runcode-options"), name), name)
+  end
+  for name in pairs(schemas.request.properties) do
+    t.ok(lists(section("runcode-request"), name), name)
+  end
+  local result = t.read(t.root .. "/crates/engine/src/result.rs"):match("pub struct RunResult (%b{})")
+  for name in result:gmatch("pub ([%w_]+):") do
+    t.ok(lists(section("runcode-result"), name) or section("runcode-result"):find("`" .. name .. "`"), name)
+  end
+  for _, tool in ipairs(schemas.tools) do
+    t.ok(lists(section("runcode-tools"), tool.name), tool.name)
+  end
+  for _, name in ipairs(require("runcode.native").get().languages()) do
+    t.ok(lists(section("runcode-languages"), name), name)
+  end
+end)
+
+t.test("its links lead somewhere", function()
+  local folder = t.project({ ["doc/runcode.txt"] = manual })
+  vim.cmd.helptags(folder .. "/doc")
+  local tags = "\n" .. t.read(folder .. "/doc/tags")
+  for link in manual:gmatch("|(:?[Rr]un[Cc]o[%w_.:()-]*)|") do
+    t.contains(tags, "\n" .. link .. "\t")
+  end
+end)
+
+t.test("its Lua examples, and the README's, run", function()
+  t.need("python3")
+  local examples = {}
+  -- Those for installing and for other plugins are run by the tests of those.
+  local ours = manual:gsub("%*runcode%-install%*.-\n=====", ""):gsub("%*runcode%-chat%-plugins%*.-\n=====", "")
+  for code in ours:gmatch(">lua\n(.-)\n<") do
+    examples[#examples + 1] = code
+  end
+  examples[#examples + 1] = t.read(t.root .. "/README.md"):match("```lua\n(require.-)```")
+  t.ok(#examples >= 12)
+  local child = t.child({ init = "vim.notify = function() end; print = vim.notify" })
+  for _, code in ipairs(examples) do
+    local is_options = code:find("^%s*[%w_]+ = ")
+    child:lua(is_options and ("require('runcode').setup({\n%s\n})"):format(code) or "do\n" .. code .. "\nend")
+    child:lua("require('runcode').setup()")
+  end
+  t.eq(child:lua("vim.v.errmsg"), "")
+end)
