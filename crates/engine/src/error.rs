@@ -39,6 +39,11 @@ pub(crate) fn parse<T: DeserializeOwned>(what: &str, value: Value) -> Result<T, 
         _ => return Err(Error::invalid(what, "must be a table of named fields")),
     };
     fields.retain(|_, value| !value.is_null());
+    // As in `"timeout_ms": 100.0`.
+    for value in fields.values_mut().filter(|value| value.is_f64()) {
+        let whole = value.as_f64().filter(|real| *real as u64 as f64 == *real);
+        whole.into_iter().for_each(|whole| *value = (whole as u64).into());
+    }
     serde_path_to_error::deserialize(Value::Object(fields)).map_err(|error| {
         let path = error.path().to_string();
         // It may quote the value, which may be huge.

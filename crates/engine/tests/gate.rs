@@ -53,6 +53,14 @@ fn edit(code: &str) -> Answer {
 }
 
 #[test]
+fn a_timeout_may_be_written_as_a_whole_real() {
+    let parse =
+        |ms: f64| Request::parse(Kind::Command, json!({ "command": "x", "timeout_ms": ms }));
+    assert_eq!(parse(100.0).unwrap().timeout_ms, Some(100));
+    assert!(parse(0.5).is_err() && parse(-1.0).is_err());
+}
+
+#[test]
 fn only_the_person_can_skip_a_prompt() {
     let bench = Bench::new(json!({}), [Answer::Refuse]);
     let request = json!({ "command": "make", "confirm": false });

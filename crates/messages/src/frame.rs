@@ -116,6 +116,19 @@ fn split(line: &[u8]) -> Result<(Id, String, Value), Invalid> {
     Ok((id, kind, fields.remove("payload").unwrap_or_default()))
 }
 
+/// An object as other languages' encoders mean it: a null is absent, and `100.0` is a whole number.
+pub fn plain(mut object: Value) -> Value {
+    if let Value::Object(fields) = &mut object {
+        fields.retain(|_, value| !value.is_null());
+        for value in fields.values_mut() {
+            let whole =
+                value.as_f64().filter(|real| value.is_f64() && *real as u64 as f64 == *real);
+            whole.into_iter().for_each(|whole| *value = (whole as u64).into());
+        }
+    }
+    object
+}
+
 fn join<Body: DeserializeOwned>(
     id: Id,
     kind: String,
@@ -125,7 +138,7 @@ fn join<Body: DeserializeOwned>(
         return Err(Invalid::new(&id, "payload: must be an object"));
     }
     // With the type first, an error can give the path of the field.
-    let fields = [("type", Value::String(kind)), ("payload", payload)];
+    let fields = [("type", Value::String(kind)), ("payload", plain(payload))];
     let fields = serde::de::value::MapDeserializer::new(fields.into_iter());
     match serde_path_to_error::deserialize(fields) {
         Ok(body) => Ok(Message { id, body }),

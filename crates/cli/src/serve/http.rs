@@ -126,7 +126,7 @@ fn parse(kind: Kind, body: &[u8]) -> Result<Request, Failure> {
     if json[kind.field()].is_null() {
         return Err(Failure::invalid("is required, in a JSON object").about(kind.field()));
     }
-    let fields: Fields = serde_path_to_error::deserialize(json)
+    let fields: Fields = serde_path_to_error::deserialize(runcode_messages::plain(json))
         // It may quote the value, which may be huge.
         .map_err(|error| Failure::invalid(format!("{:.400}", error.to_string())))?;
     let Fields { command, code, script, language, .. } = fields;

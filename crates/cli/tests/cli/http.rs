@@ -141,6 +141,13 @@ fn a_script_gives_a_result_for_each_statement_or_for_its_refusal() {
 }
 
 #[test]
+fn a_null_is_absent_and_a_whole_real_is_a_number() {
+    let project = Project::new();
+    let body = json!({ "command": "exec sleep 300", "timeout": 50.0, "env": null });
+    assert_eq!(post(&project.serve(&[]), "/execute", &body).1["error"], "timed out after 50 ms");
+}
+
+#[test]
 fn a_disconnect_cancels() {
     for (route, body) in
         [("/execute", json!({ "command": STAY })), ("/mcp", crate::mcp::call(1, STAY))]
