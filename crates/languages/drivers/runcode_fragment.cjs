@@ -119,7 +119,7 @@ function compileScript({ text, valued, file, typescript }) {
 }
 
 /** Module hooks that serve `source` as `url`. Old versions of Node run them on another thread, from their text. */
-function hooks({ url, from, source, typescript }) {
+function hooks({ url, from, source, typescript }, compileFile) {
   return {
     resolve(specifier, context, next) {
       if (specifier === url) return { url, format: "module", shortCircuit: true };
@@ -142,7 +142,9 @@ function hooks({ url, from, source, typescript }) {
       }
     },
     load(wanted, context, next) {
-      return wanted === url ? { format: "module", source, shortCircuit: true } : next(wanted, context);
+      if (wanted === url) return { format: "module", source, shortCircuit: true };
+      const compiled = compileFile?.(wanted);
+      return compiled ? { format: "module", source: compiled, shortCircuit: true } : next(wanted, context);
     },
   };
 }
@@ -163,6 +165,22 @@ function withoutTypeImports(code) {
   return head.replace(/\{[\w$\s,]*\}(?=\s*from\b)/g, prune) + code.slice(head.length);
 }
 
+/** A TypeScript module of the project. Node itself would refuse its enums, and keep its imports of types. */
+function compileProjectFile(url) {
+  if (!/^file:.*\.m?ts$/.test(url) || url.includes("/node_modules/")) return undefined;
+  const text = require("node:fs").readFileSync(new URL(url), "utf8").replace(/^#!.*/, "");
+  const code = withoutTypes(text, url, 0);
+  return isModule(code) ? withoutTypeImports(code) : undefined;
+}
+
+function isModule(code) {
+  try {
+    return !vm.compileFunction(code);
+  } catch {
+    return true;
+  }
+}
+
 async function runModule(fragment, variables) {
   const { text, valued, file, itself, typescript } = fragment;
   const plainURL = pathToFileURL(itself).href;
@@ -180,7 +198,7 @@ async function runModule(fragment, variables) {
   const named = url !== plainURL && text.includes("import.meta") ? `import.meta.url = ${JSON.stringify(plainURL)};` : "";
   const job = { url, from: pathToFileURL(file).href, source: named + source, typescript };
   if (Module.registerHooks) {
-    Module.registerHooks(hooks(job));
+    Module.registerHooks(hooks(job, compileProjectFile));
   } else if (Module.register) {
     const code = `export const { resolve, load } = (${hooks})(${JSON.stringify(job)});`;
     Module.register(`data:text/javascript,${encodeURIComponent(code)}`);
