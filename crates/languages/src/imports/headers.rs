@@ -195,7 +195,16 @@ pub fn missing(library: Library, snippet: &Snippet, imported: &str) -> Source {
             _ => _ = bare.insert(token.text),
         }
     }
-    standard.extend(bare.iter().filter(|_| opens_std));
+    let declared: BTreeSet<_> = (tokens.windows(2).chain(imported.windows(2)))
+        .filter(|pair| pair[0].among("struct class using ::"))
+        .map(|pair| pair[1].text)
+        .collect();
+    let needs_std = library.len() > 1
+        && !opens_std
+        && "cout cin cerr vector string"
+            .split(' ')
+            .any(|name| bare.contains(name) && !declared.contains(name));
+    standard.extend(bare.iter().filter(|_| opens_std || needs_std));
     let mut source = Source::default();
     for (group, used) in library.iter().zip([&bare, &standard]) {
         for (header, names) in *group {
@@ -212,6 +221,7 @@ pub fn missing(library: Library, snippet: &Snippet, imported: &str) -> Source {
             }
         }
     }
+    source.extend(needs_std.then(|| Source::scaffolding("namespace std {} using namespace std;")));
     source
 }
 
