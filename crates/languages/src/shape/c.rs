@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::braces::{function_name, own_returns, statements};
-use super::{Job, Shaped};
+use super::{Job, Shaped, stray_jumps};
 use crate::imports::headers;
 use crate::lex::{Kind, Token, Tokens};
 use crate::snippet::{Edit, insert};
@@ -93,7 +93,11 @@ fn shape(job: &Job, library: headers::Library) -> Shaped {
     } else {
         "int main(void) {"
     });
+    // Not `return`, as a macro may hide the jump's own loop.
+    let jumps = !stray_jumps(&all).is_empty();
+    source.extend(jumps.then(|| Source::scaffolding("do {")));
     source.append(main);
+    source.extend(jumps.then(|| Source::scaffolding(";} while (0);")));
     let unfinished = snippet
         .tokens
         .last()

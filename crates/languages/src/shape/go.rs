@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::{Job, Shaped, head_of, outside_functions};
+use super::{Job, Shaped, as_return, head_of, outside_functions, stray_jumps};
 use crate::Program;
 use crate::lex::{Kind, Token, Tokens, lex, syntaxes};
 use crate::snippet::{Edit, insert};
@@ -220,6 +220,7 @@ pub fn shape(job: &Job) -> Shaped {
             _ => {}
         }
     }
+    edits.extend(stray_jumps(&all).into_iter().filter(|_| !has_main).map(as_return));
     let before_dots = tokens.windows(2).filter(|pair| pair[1].text == ".");
     let before_dots: BTreeSet<_> = before_dots.map(|pair| pair[0].text).collect();
     for (name, spec) in imports(tokens) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::braces::{function_name, own_returns, statements};
-use super::{Job, Shaped};
+use super::{Job, Shaped, stray_jumps};
 use crate::lex::{Token, Tokens, lex, listed, syntaxes};
 use crate::snippet::insert;
 use crate::source::Source;
@@ -17,6 +17,7 @@ const LIBRARY: &[(&str, &str)] = &[
         EnumMap HashMap HashSet Iterator LinkedHashMap LinkedHashSet LinkedList List Locale Map Objects \
         Optional PriorityQueue Queue Random Scanner Set Stack StringJoiner TreeMap TreeSet UUID",
     ),
+    ("java.util.concurrent.atomic", "AtomicBoolean AtomicInteger AtomicLong AtomicReference"),
     ("java.util.stream", "Collectors IntStream LongStream Stream"),
     (
         "java.util.function",
@@ -128,9 +129,12 @@ pub fn shape(job: &Job) -> Shaped {
             // This lets a `return` give a value, and be the last statement.
             let open = "((java.util.concurrent.Callable<Object>) () -> { if (true) {";
             source.extend(valued.then(|| Source::scaffolding(open)));
+            let jumps = !stray_jumps(&all).is_empty();
+            source.extend(jumps.then(|| Source::scaffolding("do {")));
             source.extend(part(Place::Main));
             let unfinished = snippet.tokens.last().is_some_and(|last| !last.among("; }"));
             source.extend(unfinished.then(|| Source::scaffolding(";")));
+            source.extend(jumps.then(|| Source::scaffolding("} while (false);")));
             source.scaffold(if valued { "} return null; }).call(); }" } else { "}" });
         }
         source.scaffold("}");

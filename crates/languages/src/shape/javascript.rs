@@ -1,7 +1,7 @@
 //! JavaScript and TypeScript: tells a module from a script, and finds the last expression.
 
 use super::braces::own_returns;
-use super::{Job, Shaped};
+use super::{Job, Shaped, as_return, stray_jumps};
 use crate::lex::{Kind, Token, Tokens};
 use crate::snippet::insert;
 
@@ -26,7 +26,9 @@ pub fn shape(job: &Job) -> Shaped {
 
     // A script is run as a function's body, but a module has no `return` of its own.
     let body = &statements[last_import.map_or(0, |index| index + 1)..];
-    let wrap = module && !exports && !own_returns(tokens).is_empty() && !body.is_empty();
+    let jumps = stray_jumps(&statements);
+    let returns = !own_returns(tokens).is_empty() || !jumps.is_empty();
+    let wrap = module && !exports && returns && !body.is_empty();
     let last = statements.last().filter(|statement| is_expression(statement));
     let build = |valued: bool| {
         let (mut source, mut edits) = (job.imports.clone(), Vec::new());
@@ -58,6 +60,8 @@ pub fn shape(job: &Job) -> Shaped {
             let end = last.iter().rfind(|token| token.text != ";").map_or(0, Token::end);
             edits.push(insert(end, "))"));
         }
+        edits.extend(jumps.iter().copied().map(as_return));
+        edits.sort_by_key(|(range, _)| range.start);
         source.append(snippet.whole(&edits));
         if wrap {
             source.scaffold("})());");
@@ -111,7 +115,9 @@ pub fn statements<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
             Kind::Close if last.text == ")" => {
                 let open = tokens.opener(index - 1);
                 let ends_do = keyword(so_far) == "do" && tokens.before(open) == "while";
-                ends_do || !["if", "for", "while", "with"].contains(&tokens.before(open))
+                ends_do
+                    || !(["if", "for", "while", "with"].contains(&tokens.before(open))
+                        || tokens.before(open.wrapping_sub(1)) == "for")
             }
             Kind::Punct => last.among("++ --") || last.text == ">" && keyword(so_far) == "type",
             _ => true,

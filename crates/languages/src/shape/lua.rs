@@ -1,6 +1,6 @@
 //! Lua: finds the last expression.
 
-use super::{Job, Shaped};
+use super::{Job, Shaped, as_return, stray_jumps};
 use crate::Program;
 use crate::lex::{Kind, Token, Tokens};
 use crate::snippet::insert;
@@ -11,19 +11,29 @@ const UNFINISHED: &str = "and or not local return goto until in for while functi
 
 pub fn shape(job: &Job) -> Shaped {
     let snippet = &job.snippet;
-    let last = statements(&snippet.tokens).pop().unwrap_or_default();
+    let all = statements(&snippet.tokens);
+    let last = all.last().copied().unwrap_or_default();
+    let breaks = stray_jumps(&all).into_iter().filter(|jump| jump.text == "break");
+    let plain: Vec<_> = breaks.map(as_return).collect();
     let expression = last.first().filter(|first| !first.among(STATEMENTS) && !assigns(last));
     // Passing it on keeps a call from being a tail call, whose errors have no line.
     let valued = expression.map(|first| {
         let end = last.iter().rfind(|token| token.text != ";").unwrap_or(first).end();
-        snippet.whole(&[
-            insert(first.start, " return (function(...) return ... end)("),
-            insert(end, ")"),
-        ])
+        let mut edits = plain.clone();
+        edits.push(insert(first.start, " return (function(...) return ... end)("));
+        edits.push(insert(end, ")"));
+        edits.sort_by_key(|(range, _)| range.start);
+        snippet.whole(&edits)
     });
     Shaped {
         valued: valued.map(|code| job.after_imports(code)),
-        ..job.after_imports(snippet.verbatim()).into()
+        ..job
+            .after_imports(if plain.is_empty() {
+                snippet.verbatim()
+            } else {
+                snippet.whole(&plain)
+            })
+            .into()
     }
 }
 

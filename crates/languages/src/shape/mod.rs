@@ -12,9 +12,9 @@ pub(crate) mod rust;
 pub(crate) mod scripts;
 pub(crate) mod shell;
 
-use crate::lex::{Kind, Token};
+use crate::lex::{Kind, Token, Tokens};
 use crate::project::Project;
-use crate::snippet::Snippet;
+use crate::snippet::{Edit, Snippet};
 use crate::source::Source;
 
 /// What there is to make a program from.
@@ -90,6 +90,29 @@ pub(crate) fn outside_functions(
         }
     }
     outside
+}
+
+/// The `break`s and `continue`s of the statements that have no loop of their own.
+pub(crate) fn stray_jumps<'t, 'a>(statements: &[&'t [Token<'a>]]) -> Vec<&'t Token<'a>> {
+    let has_loop = |statement: &[Token]| {
+        statement.iter().any(|token| token.among("for while do loop repeat switch select"))
+    };
+    let mut jumps = Vec::new();
+    for statement in statements.iter().filter(|statement| !has_loop(statement)) {
+        let is_jump = |&index: &usize| {
+            let next = statement.get(index + 1);
+            statement[index].among("break continue")
+                && statement.before(index) != "."
+                && next.is_none_or(|next| next.first || next.among("; } , end else"))
+        };
+        jumps.extend((0..statement.len()).filter(is_jump).map(|index| &statement[index]));
+    }
+    jumps
+}
+
+/// Makes a jump end the fragment.
+pub(crate) fn as_return(jump: &Token) -> Edit {
+    (jump.start..jump.end(), "return".to_owned())
 }
 
 /// The tokens of a statement or an argument that come before the one at `index` and are as deep as it.

@@ -1,7 +1,9 @@
 //! Rust: puts statements in a `main`, after the items that were mixed with them.
 
-use super::{Job, Shaped, head_of, outside_functions};
-use crate::lex::{Kind, Token, Tokens};
+use std::collections::BTreeSet;
+
+use super::{Job, Shaped, head_of, outside_functions, stray_jumps};
+use crate::lex::{Kind, Token, Tokens, lex, syntaxes};
 use crate::project::Project;
 use crate::snippet::insert;
 use crate::source::Source;
@@ -9,6 +11,11 @@ use crate::source::Source;
 const ITEMS: &str = "fn use mod struct enum impl trait type static const extern union macro_rules";
 const BLOCKS: &str =
     "fn mod struct enum impl trait extern union macro_rules if for while loop match { '";
+/// What of `std` a fragment may use without a `use`.
+const LIBRARY: &str = "env fmt fs io iter mem process thread cell::Cell cell::RefCell cmp::Reverse \
+    collections::BTreeMap collections::BTreeSet collections::BinaryHeap collections::HashMap \
+    collections::HashSet collections::VecDeque fs::File path::Path path::PathBuf rc::Rc sync::Arc \
+    sync::Mutex sync::RwLock sync::mpsc time::Duration time::Instant";
 /// Rust's stdout always keeps an unfinished line back.
 const FLUSHING_PRINT: &str = "#[allow(unused)] macro_rules! print { ($($all:tt)*) => {{ \
     ::std::print!($($all)*); let _ = ::std::io::Write::flush(&mut ::std::io::stdout()); }} }";
@@ -142,12 +149,36 @@ pub fn shape(job: &Job) -> Shaped {
             .iter()
             .filter(|(_, place)| *place == Place::Main)
             .map(|(statement, _)| *statement);
-        let (open, close) = main_function(&body.collect::<Vec<_>>());
+        let body: Vec<_> = body.collect();
+        let ((open, close), jumps) = (main_function(&body), !stray_jumps(&body).is_empty());
+        source.extend(library_imports(job));
         source.scaffold(open);
+        source.extend(jumps.then(|| Source::scaffolding("for _ in 0..1 {")));
         source.extend(part(Place::Main));
+        source.extend(jumps.then(|| Source::scaffolding(";}")));
         source.scaffold(close);
     }
     source.into()
+}
+
+/// Imports for the standard names that the code uses and nothing else gives.
+fn library_imports(job: &Job) -> Option<Source> {
+    let imported = job.imports.shown();
+    let imported = lex(&syntaxes::RUST, &imported).tokens;
+    let tokens = &job.snippet.tokens[..];
+    let uses = statements(tokens).into_iter().filter(|all| all.text(keyword(all)) == "use");
+    let given: BTreeSet<_> = uses.flatten().chain(&imported).map(|token| token.text).collect();
+    let is_missing = |path: &&str| {
+        let name = path.rsplit(':').next().unwrap_or(path);
+        let places = || (0..tokens.len()).filter(|&at| tokens[at].text == name);
+        let is_use = |at| tokens.before(at) != "::" && ["::", "<"].contains(&tokens.text(at + 1));
+        let declares = |at| crate::lex::listed(ITEMS, tokens.before(at));
+        !given.contains(name) && places().any(is_use) && !places().any(declares)
+    };
+    let missing: Vec<_> = LIBRARY.split_ascii_whitespace().filter(is_missing).collect();
+    // Any name may come from a `*`.
+    let wanted = !missing.is_empty() && !given.contains("*");
+    wanted.then(|| Source::scaffolding(&format!("use std::{{{}}};", missing.join(", "))))
 }
 
 /// The text before and after statements, which lets them `return` anything, use `?` and `.await`.
