@@ -143,3 +143,7 @@ t.test("spawned workers start, with the run's functions if it guards its main pa
   t.eq(s.ok("import multiprocessing\n" .. pool:format("abs")).stdout, "[2]\n")
   t.eq(s.ok("def twice(n): return 2 * n\nif __name__ == '__main__':\n " .. pool:format("twice")).stdout, "[-4]\n")
 end)
+
+t.test("input can be read by its path, after all of it has come", function()
+  t.eq(s.ok("input()\nopen('/dev/stdin').close()", { stdin = "a\n" }).status, "ok")
+end)

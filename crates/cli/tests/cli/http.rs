@@ -144,7 +144,10 @@ fn a_script_gives_a_result_for_each_statement_or_for_its_refusal() {
 fn a_null_is_absent_and_a_whole_real_is_a_number() {
     let project = Project::new();
     let body = json!({ "command": "exec sleep 300", "timeout": 50.0, "env": null });
-    assert_eq!(post(&project.serve(&[]), "/execute", &body).1["error"], "timed out after 50 ms");
+    assert_eq!(
+        post(&project.serve(&["--yes"]), "/execute", &body).1["error"],
+        "timed out after 50 ms"
+    );
 }
 
 #[test]

@@ -193,7 +193,11 @@ impl Interpreter {
         }
         let outputs = Outputs::new(pipes.reader(&names[0])?, Some(pipes.reader(&names[1])?));
         // Always a new one, or an earlier run's child could read it.
-        let input = plan.stdin.as_ref().map(|_| pipes.writer(INPUT)).transpose()?;
+        let input = match &plan.stdin {
+            // Opening /dev/stdin would wait for ever on a named pipe whose writer has gone.
+            Some(crate::Stdin::Text(text)) => pipes.write_file(INPUT, text).map(|()| None)?,
+            stdin => stdin.as_ref().map(|_| pipes.writer(INPUT)).transpose()?,
+        };
         Ok(Turn::new(outputs, Inputs::new(plan.stdin.as_ref(), input, None), plan.timeout_ms, true))
     }
 
