@@ -51,7 +51,7 @@ t.test("the archive installs and runs without cargo", function()
   child:cmd("silent! helptags " .. start .. "/runcode.nvim/doc")
   child:type(":help runcode-install<CR>")
   child:see("Installing")
-  t.eq(install.must({ start .. "/runcode.nvim/bin/runcode", "exec", "echo shipped" }, data, env), "shipped\n")
+  t.eq(install.must({ start .. "/runcode.nvim/bin/runcode", "exec", "--yes", "echo shipped" }, data, env), "shipped\n")
 end)
 
 t.test("a downloaded release runs without cargo", function()
@@ -82,8 +82,7 @@ t.test("a bare lazy.nvim spec installs from a local git URL and builds", functio
   local lazy = vim.env.RUNCODE_TEST_LAZY or t.skip("RUNCODE_TEST_LAZY does not name a checkout of lazy.nvim")
   local data = t.project()
   local child = editor(data, reuse, ("vim.opt.runtimepath:prepend(%q)"):format(lazy))
-  local setup = "require('lazy').setup({ %s }, { install = { missing = false } }); require('lazy').install()"
-  child:lua(setup:format(example("runcode-install-lazy")))
+  child:lua(("vim.schedule(function() require('lazy').setup({ %s }) end)"):format(example("runcode-install-lazy")))
   local task = [[
     local task = vim.iter(require("lazy").plugins()):map(function(plugin) return plugin._.tasks end):flatten()
       :find(function(task) return task.name == "build" end)

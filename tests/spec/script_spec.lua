@@ -89,3 +89,11 @@ t.test("a script can have a terminal", function()
   local result = sessions.open({ kind = "script" }).ok("test -t 1\necho a >&2", { display = "terminal" })
   t.eq({ each(result, "exit_code"), result.stdout }, { { 0, 0 }, "a\n" })
 end)
+
+t.test("a statement that can't be handed to the shell ends the script, as a failure", function()
+  t.enter_project()
+  local block = [[rm "$__runcode_dir/runcode_code" && mkdir "$__runcode_dir/runcode_code"]]
+  local result = require("support.runs").run({ script = block .. "\ncd /\necho went on" })
+  t.eq({ result.status, result.exit_code, #result.steps, result.stdout }, { "failed", 125, 2, "" })
+  t.contains(result.stderr, "could not write")
+end)

@@ -27,7 +27,7 @@ end
 
 local function copy(names, to)
   vim.fn.mkdir(to, "p")
-  M.must(vim.iter({ "cp", "-Rp", names, to }):flatten():totable(), t.root)
+  M.must(vim.iter({ "cp", "-Rp", names, to }):flatten(2):totable(), t.root)
 end
 
 local RUNTIME =

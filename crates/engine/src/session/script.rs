@@ -62,7 +62,7 @@ async fn to_the_end(
     if let Some(why) = turn.stopping {
         return Err(Gone::Stopped(why));
     }
-    link.channel.send(shell::EXIT);
+    link.channel.send(if state.undelivered { "\\exit 125\n" } else { shell::EXIT });
     loop {
         turn.reply(link, task).await?;
     }

@@ -68,6 +68,8 @@ pub fn connect(streams: [&str; 3], cwd: Option<&str>, env: &BTreeMap<String, Str
 #[derive(Default)]
 pub struct State {
     is_zsh: bool,
+    /// The last code never reached the shell.
+    pub undelivered: bool,
     tracing: bool,
     /// The exit codes of the last pipeline.
     pipeline: Vec<u8>,
@@ -87,7 +89,9 @@ impl State {
         link: &mut Link,
         task: &mut Task,
     ) -> Result<Reply, Gone> {
-        if let Err(error) = link.channel.pipes.write_file(SHELL_CODE, &self.file(code, line)) {
+        let written = link.channel.pipes.write_file(SHELL_CODE, &self.file(code, line));
+        self.undelivered = written.is_err();
+        if let Err(error) = written {
             let message = format!("could not write to {}: {error}\n", link.channel.dir);
             task.capture.push(crate::Stream::Stderr, message.as_bytes());
             return Ok(Reply { status: 125, ..Reply::default() });
@@ -153,7 +157,8 @@ impl State {
             last = self.run((text, *line), turn, link, task).await?;
             turn.outputs.sweep(&mut task.capture);
             steps.end(turn.stopping.unwrap_or(Ending::Exited(Exit::Code(last.status))), task);
-            if turn.stopping.is_some() || (stop_on_error && last.status != 0) {
+            // What follows a `cd` that never ran must not run either.
+            if turn.stopping.is_some() || self.undelivered || (stop_on_error && last.status != 0) {
                 break;
             }
             // Sweeps wait for nobody, so a reader that is behind is waited for here.
