@@ -13,10 +13,13 @@ t.test("the sandbox keeps its promises for a user who isn't root", function()
     'mkdir "$1/plugin" "$1/home" && cp -R bin lib lua plugin tests "$1/plugin" && chown -R 65534:65534 "$1"'
   t.eq(vim.system({ "sh", "-c", script, "sh", copy }, { cwd = t.root }):wait().code, 0)
 
-  local argv = { "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", vim.v.progpath, "--clean" }
-  vim.list_extend(argv, { "-l", "tests/run.lua", "sandbox_files", "sandbox_process" })
-  local env = { PATH = vim.env.PATH, HOME = copy .. "/home", LANG = "C.UTF-8", RUNCODE_TEST_STRICT = "1" }
-  local ran = vim.system(argv, { cwd = copy .. "/plugin", env = env, clear_env = true }):wait()
+  local argv = { "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "env", "-i" }
+  vim.list_extend(
+    argv,
+    { "PATH=" .. vim.env.PATH, "HOME=" .. copy .. "/home", "LANG=C.UTF-8", "RUNCODE_TEST_STRICT=1" }
+  )
+  vim.list_extend(argv, { vim.v.progpath, "--clean", "-l", "tests/run.lua", "sandbox_files", "sandbox_process" })
+  local ran = vim.system(argv, { cwd = copy .. "/plugin" }):wait()
   t.eq(ran.code, 0, ran.stdout .. ran.stderr)
   t.matches(ran.stdout, "%d%d passed, 0 failed, 0 skipped")
 end)
