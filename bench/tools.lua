@@ -36,16 +36,20 @@ end
 --- Times the starts in turn, after a round to warm up, and gives the medians of `M.time`.
 ---@param rounds integer
 ---@param starts bench.Start[]
+---@param burst? integer How many times each runs in its turn. Default: 1.
 ---@return number[] totals
 ---@return number[] calls
-function M.interleave(rounds, starts)
+function M.interleave(rounds, starts, burst)
   local totals, calls = {}, {}
   for round = 0, rounds do
     for index, start in ipairs(starts) do
-      local total, call = M.time(start)
       totals[index], calls[index] = totals[index] or {}, calls[index] or {}
-      if round > 0 then
-        totals[index][round], calls[index][round] = total, call
+      for _ = 1, burst or 1 do
+        local total, call = M.time(start)
+        if round > 0 then
+          table.insert(totals[index], total)
+          table.insert(calls[index], call)
+        end
       end
     end
   end

@@ -40,17 +40,22 @@ return function()
   vim.env.PATH = vim.fs.dirname(python) .. ":" .. vim.env.PATH
   local ours = tools.ours({ code = CODE, session = "bench" })
   local pipe, stop = line_server(python, PIPE_LOOP)
-  local totals = tools.interleave(2000, { ours, pipe })
+  local has_kernel = vim.system({ python, "-c", "import ipykernel" }):wait().code == 0
+  local kernel, stop_kernel
+  if has_kernel then
+    kernel, stop_kernel = line_server(python, KERNEL_LOOP)
+  end
+  -- In bursts, as a kernel goes on working after its reply, in the next call's time.
+  local totals = tools.interleave(20, { ours, pipe, kernel }, 50)
   stop()
   local rows = { tools.row("Warm Python round trip", totals[1], totals[2], "a pipe loop") }
-  if vim.system({ python, "-c", "import ipykernel" }):wait().code ~= 0 then
+  if not kernel then
     rows[1][5] = "ipykernel is not installed"
     return rows
   end
-  -- Apart from the pipe loop, as a kernel goes on working after its reply, in the next one's time.
-  local kernel, stop_kernel = line_server(python, KERNEL_LOOP)
-  totals = tools.interleave(300, { ours, kernel })
+  local alternating = tools.interleave(300, { ours, kernel })
+  local also = ("%.2f if they alternate call by call"):format(alternating[1] / alternating[2])
+  rows[2] = tools.row("The same", totals[1], totals[3], "ipykernel", also)
   stop_kernel()
-  rows[2] = tools.row("The same, between calls to a kernel", totals[1], totals[2], "ipykernel")
   return rows
 end

@@ -26,7 +26,7 @@ end
 --- at its usual time.
 function M.changed_buffers()
   for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
-    if vim.api.nvim_buf_is_loaded(buffer) then
+    if vim.api.nvim_buf_is_loaded(buffer) and vim.api.nvim_buf_get_name(buffer) ~= "" then
       reread(buffer)
     end
   end

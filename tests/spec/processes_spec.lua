@@ -167,6 +167,27 @@ t.test("a flood stops the log at 64 MiB, and adds little to the editor", functio
   t.ok(vim.uv.resident_set_memory() - before < 2 ^ 25)
 end)
 
+t.test("past the log's end, the tail and the count are still exact", function()
+  t.need("python3")
+  local flood = "head -c 70000000 /dev/zero; "
+  local expected = vim.fn.system({ "seq", "900000" })
+  -- In large writes, in writes that fill a page each, and from a program that is stopped.
+  local slowly = "python3 -c 'import os\nfor n in range(899001, 900001): os.write(1, b\"%d\\n\" % n)'"
+  for _, rest in ipairs({ "seq 900000", "seq 899000; " .. slowly, "seq 900000; touch done; exec sleep 600" }) do
+    local run = r.start(flood .. rest)
+    if rest:find("done") then
+      t.wait_for(function()
+        return vim.uv.fs_stat("done")
+      end)
+      run:cancel()
+    end
+    local missing, tail = r.finish(run).stdout:match("(%d+) bytes left out ...%]\n(.*)")
+    t.ok(#tail > 500000 and vim.endswith(expected, tail))
+    local head = 70000000 + #expected - #tail - tonumber(missing)
+    t.eq(head, 2 ^ 19 - 129)
+  end
+end)
+
 t.test("a run's files are private, outside the project even if TMPDIR is not, and removed", function()
   t.setenv("TMPDIR", root)
   local request = { code = "echo $0", language = "mine" }

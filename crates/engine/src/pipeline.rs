@@ -110,12 +110,16 @@ impl Pipeline {
         }
         let sandboxed =
             self.findings.plan.as_ref().map_or(self.order.wants_sandbox(), |plan| plan.sandbox);
-        self.shared.history.record(&self.order, sandboxed, &result);
+        let (history, result) = (&self.shared.history, Arc::new(result));
+        let recording = crate::util::lock(&history.recording);
         // Whoever hears of the end must find the run off the list, and deaf to input.
         let Task { listing, controls, capture, observer, .. } = task;
         drop((listing, controls));
-        observer.tell(Event::Finished(Arc::new(result)));
+        observer.tell(Event::Finished(Arc::clone(&result)));
         drop(capture);
+        // Last, or its writer would take the core on which the caller is to wake.
+        history.record(&self.order, sandboxed, &result);
+        drop(recording);
     }
 }
 

@@ -145,6 +145,13 @@ def compile_fragment(text: str, name: str, line: int = 1) -> CodeType:
     text = "\n" * (line - 1) + text
     _remember(text, name)
     copies.follow(text, name)
+    # A lone expression needs no tree, which takes longer to build than the code. An escape might be warned of twice.
+    lone = text.strip()
+    if "\n" not in lone and " = " not in lone and "\\" not in lone:
+        try:
+            return compile(text, name, "eval", _ALLOW_AWAIT, dont_inherit=True)
+        except SyntaxError:
+            pass
     try:
         tree: Any = compile(text, name, "exec", _ast.PyCF_ONLY_AST | _ALLOW_AWAIT, dont_inherit=True)
         _leave_surroundings(tree.body)

@@ -158,7 +158,8 @@ class Session:
         if cwd:
             os.chdir(cwd)
             os.environ["PWD"] = cwd
-        os.environ.update(zip(env[::2], env[1::2]))
+        if env:
+            os.environ.update(zip(env[::2], env[1::2]))
         if self.place != (file, folder):
             self.place = (file, folder)
             self.namespace["__file__"] = sys.argv[0] = file or os.path.join(folder, "snippet.py")
@@ -180,7 +181,7 @@ class Session:
         try:
             try:
                 self.busy = True
-                self.reply("started")
+                os.write(self.replies, b"started\x000\0\0\0")
                 value = self.evaluate(cwd, name, file, folder, text, env)
                 shown = fragment.describe(value)
             finally:

@@ -2,7 +2,6 @@
 local Run = require("runcode.runs.run")
 local config = require("runcode.config")
 local native = require("runcode.native")
-local output = require("runcode.runs.output")
 
 local M = {}
 
@@ -117,12 +116,6 @@ end
 ---@return integer count
 function M.reset(name, language)
   return native.loaded() and native.get().reset(name, language) or 0
-end
-
---- Lets the output that waits for a run's display through at once.
----@param run runcode.Run
-function M.settle(run)
-  output.settle(run)
 end
 
 return M

@@ -6,9 +6,9 @@ local M = {}
 
 --- The pause between frames of a flood, in which the editor redraws and reads keys.
 local FRAME_MS = 25
---- All that a display's feed can hold fits in this many frames. More can only be new output,
---- from something that the run left behind.
-local BACKLOG_FRAMES = 16
+--- A result waits for this many frames, which is more than a display keeps. What a run left
+--- behind could go on writing for ever.
+local BACKLOG_FRAMES = 48
 
 ---@class runcode.output.State
 ---@field busy? boolean A portion is being handed over, or the next has been scheduled.
@@ -107,16 +107,6 @@ function M.after(run, callback)
   state.frames_left = BACKLOG_FRAMES
   table.insert(state.after, callback)
   M.deliver(run)
-end
-
---- Gives the display all of its waiting frames now.
----@param run runcode.Run
-function M.settle(run)
-  for _ = 1, BACKLOG_FRAMES do
-    if not deliver_frame(run) then
-      break
-    end
-  end
 end
 
 return M

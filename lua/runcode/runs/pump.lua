@@ -74,6 +74,9 @@ function handlers.approved(run, plan)
       run.display = require("runcode.ui.display").open(run, name --[[@as "scratch"|"terminal"|"inline"]])
     end)
   end
+  protect("the statusline", function()
+    require("runcode.ui.status").changed()
+  end)
   announce("RuncodeStart", run)
 end
 

@@ -112,10 +112,4 @@ function M.changed()
   end
 end
 
-vim.api.nvim_create_autocmd("User", {
-  group = vim.api.nvim_create_augroup("runcode.status", {}),
-  pattern = { "RuncodeStart", "RuncodeEnd" },
-  callback = M.changed,
-})
-
 return M

@@ -15,6 +15,9 @@ const JOIN_BELOW: usize = 16 << 10;
 /// What a chunk costs beyond its bytes, so that a flood of tiny ones is bounded too.
 const CHUNK_OVERHEAD: usize = 16;
 
+/// A change of stream costs a display about as much as this many lines.
+const CHUNK_LINES: usize = 4;
+
 /// Bytes that a program wrote to one stream.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Chunk {
@@ -130,6 +133,7 @@ impl Feed {
             }
             let Some(chunk) = queue.pop(most) else { break };
             bytes -= chunk.bytes.len();
+            lines = lines.saturating_sub(CHUNK_LINES);
             chunks.push(chunk);
         }
         let more = !queue.chunks.is_empty();

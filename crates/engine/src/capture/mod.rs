@@ -94,6 +94,20 @@ impl Capture {
         }
     }
 
+    /// How much of the stream's end is still wanted, if nothing before that is.
+    pub fn wants_only_last(&self, stream: Stream) -> Option<usize> {
+        let whole = self.whole.as_ref().filter(|_| self.feeds.is_empty() && self.step.is_none())?;
+        let is_filtered = self.filter.as_ref().is_some_and(|(filtered, _)| *filtered == stream);
+        let is_logged = !matches!(whole.log, Log::Open(_, LOG_LIMIT) | Log::Failed(_));
+        let is_cut = whole.stores[stream as usize].is_truncated();
+        (is_cut && !is_logged && !is_filtered).then_some(store::END)
+    }
+
+    /// Counts bytes that [`Self::wants_only_last`] let go.
+    pub fn skip(&mut self, stream: Stream, count: usize) {
+        self.whole.iter_mut().for_each(|whole| whole.stores[stream as usize].skip(count));
+    }
+
     /// Whether the filter has an unfinished line that only [`Self::flush`] would let out.
     pub fn is_holding(&self) -> bool {
         self.filter.as_ref().is_some_and(|(_, filter)| filter.is_holding())

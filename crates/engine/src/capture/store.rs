@@ -7,7 +7,7 @@ use super::clean::clean;
 /// A stream is kept whole up to this size.
 pub const WHOLE: usize = 1 << 20;
 /// The size of the head and of the tail, with room left for the note between them.
-const END: usize = WHOLE / 2 - 128;
+pub const END: usize = WHOLE / 2 - 128;
 /// How far a cut may move to fall between two lines.
 const LINE_SEARCH: usize = 4096;
 
@@ -45,6 +45,11 @@ impl Store {
             self.head.shrink_to_fit();
             self.push_tail(&rest);
         }
+    }
+
+    /// Counts bytes that a whole tail will follow.
+    pub fn skip(&mut self, count: usize) {
+        self.total += count as u64;
     }
 
     fn push_tail(&mut self, bytes: &[u8]) {

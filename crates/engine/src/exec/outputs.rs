@@ -62,6 +62,14 @@ impl Outputs {
         BUFFER.with_borrow_mut(|buffer| {
             for index in [self.first, 1 - self.first] {
                 let Some(source) = &mut self.sources[index] else { continue };
+                if let Some(keep) = capture.wants_only_last(Stream::BOTH[index]) {
+                    let Poll::Ready(skipped) = source.poll_skip(context, keep) else { continue };
+                    if let Some(count) = skipped {
+                        capture.skip(Stream::BOTH[index], count);
+                        self.first = 1 - index;
+                        return Poll::Ready(());
+                    }
+                }
                 let mut buffer = ReadBuf::new(buffer);
                 if Pin::new(source).poll_read(context, &mut buffer).is_ready() {
                     match buffer.filled() {

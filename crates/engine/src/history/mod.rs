@@ -35,6 +35,8 @@ pub(crate) struct History {
     path: Option<PathBuf>,
     /// Started by the first entry.
     writer: OnceLock<SyncSender<Job>>,
+    /// Held from a run's end until it is recorded, so that a listing has every run that has ended.
+    pub recording: Mutex<()>,
     /// Why the last write failed.
     failure: Arc<Mutex<Option<io::Error>>>,
 }
@@ -42,7 +44,7 @@ pub(crate) struct History {
 impl History {
     pub fn new(state: Option<&Path>) -> Self {
         let path = state.map(|state| state.join("history.jsonl"));
-        Self { path, writer: OnceLock::new(), failure: Arc::default() }
+        Self { path, writer: OnceLock::new(), recording: Mutex::default(), failure: Arc::default() }
     }
 
     /// Notes a request that has ended. A dry run asks for nothing, and input is never kept.
@@ -66,6 +68,7 @@ impl History {
 
     /// Waits until what has been recorded is in the file.
     pub fn flush(&self) {
+        drop(lock(&self.recording));
         let Some(writer) = self.writer.get() else { return };
         let (done, wait) = mpsc::channel();
         drop(writer.try_send(Job::Flush(done)));

@@ -2,6 +2,8 @@
 
 #[cfg(unix)]
 mod link;
+#[cfg(target_os = "linux")]
+mod siding;
 #[cfg(unix)]
 pub(crate) mod stdio;
 mod supervisor;
@@ -98,6 +100,12 @@ pub trait Source: AsyncRead + Send + Unpin {
     /// Reads what has been written so far, even if the runtime has not heard of it yet.
     /// Fails with `WouldBlock` if there is nothing.
     fn read_now(&mut self, buffer: &mut [u8]) -> io::Result<usize>;
+
+    /// Takes in more without copying it, and says how many bytes it dropped: none of the last
+    /// `keep`, which later reads give. `None` means that it has to be read instead.
+    fn poll_skip(&mut self, _context: &mut Context, _keep: usize) -> Poll<Option<usize>> {
+        Poll::Ready(None)
+    }
 }
 
 /// A running program.

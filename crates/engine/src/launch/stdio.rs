@@ -20,10 +20,28 @@ use crate::Size;
 const SMALL_PIPE: usize = 64 << 10;
 
 /// The engine's end of a pipe or a terminal.
-#[derive(Clone)]
 pub struct End {
     descriptor: Arc<AsyncFd<OwnedFd>>,
     enlarged: bool,
+    #[cfg(target_os = "linux")]
+    siding: Option<super::siding::Siding>,
+}
+
+impl From<Arc<AsyncFd<OwnedFd>>> for End {
+    fn from(descriptor: Arc<AsyncFd<OwnedFd>>) -> Self {
+        Self {
+            descriptor,
+            enlarged: false,
+            #[cfg(target_os = "linux")]
+            siding: None,
+        }
+    }
+}
+
+impl Clone for End {
+    fn clone(&self) -> Self {
+        Arc::clone(&self.descriptor).into()
+    }
 }
 
 impl End {
@@ -32,7 +50,7 @@ impl End {
         rustix::io::ioctl_fionbio(&descriptor, true)?;
         // SAFETY: it owns the descriptor, and nothing here takes that out or replaces it.
         let descriptor = unsafe { AsyncFd::register_with_interest(descriptor, interest) }?;
-        Ok(Self { descriptor: Arc::new(descriptor), enlarged: false })
+        Ok(Arc::new(descriptor).into())
     }
 
     /// A pipe for a program to write to, and the program's end.
@@ -68,6 +86,13 @@ impl End {
         let _ = termios::tcsetwinsize(self.descriptor.as_fd(), size);
     }
 
+    fn read_siding(&mut self, _buffer: &mut [u8]) -> Option<io::Result<usize>> {
+        #[cfg(target_os = "linux")]
+        return self.siding.as_mut()?.read(_buffer);
+        #[cfg(not(target_os = "linux"))]
+        None
+    }
+
     /// A larger pipe takes a flood with far fewer switches. A user may have only so many of
     /// those, so it goes only to a program that has filled the small one.
     fn enlarge(&mut self) {
@@ -92,7 +117,25 @@ fn read(descriptor: impl AsFd, buffer: &mut [u8]) -> io::Result<usize> {
 
 impl Source for End {
     fn read_now(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        read(self.descriptor.as_fd(), buffer)
+        self.read_siding(buffer).unwrap_or_else(|| read(self.descriptor.as_fd(), buffer))
+    }
+
+    #[cfg(target_os = "linux")]
+    fn poll_skip(&mut self, context: &mut Context, keep: usize) -> Poll<Option<usize>> {
+        if self.siding.is_none() && rustix::pipe::fcntl_getpipe_size(&*self.descriptor).is_ok() {
+            self.siding = super::siding::Siding::new().ok();
+        }
+        let Some(siding) = &mut self.siding else { return Poll::Ready(None) };
+        while let Ok(mut ready) = ready!(self.descriptor.poll_read_ready(context)) {
+            let is_closed = ready.ready().is_read_closed();
+            match ready.try_io(|source| siding.take_in(source.as_fd(), keep)) {
+                Ok(dropped) => return Poll::Ready(dropped.ok().flatten()),
+                // It stays ready from now on.
+                Err(_) if is_closed => break,
+                Err(_) => {}
+            }
+        }
+        Poll::Ready(None)
     }
 }
 
@@ -103,6 +146,9 @@ impl AsyncRead for End {
         buffer: &mut ReadBuf,
     ) -> Poll<io::Result<()>> {
         let count = loop {
+            if let Some(outcome) = self.read_siding(buffer.initialize_unfilled()) {
+                break outcome?;
+            }
             let mut ready = ready!(self.descriptor.poll_read_ready(context))?;
             if let Ok(outcome) = ready.try_io(|fd| read(fd, buffer.initialize_unfilled())) {
                 break outcome?;
