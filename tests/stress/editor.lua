@@ -191,5 +191,7 @@ t.wait_for(function()
 end, function()
   return ("%d descriptors, not %d"):format(descriptors_before, descriptors())
 end)
-t.eq(vim.fn.glob(folder .. "/tmp/runcode-*/*/", true, true), {}, "run folders")
+t.wait_for(function()
+  return vim.fn.glob(folder .. "/tmp/runcode-*/*/") == ""
+end, "the runs' folders to go")
 io.stdout:write(vim.json.encode(statuses), "\n")

@@ -126,7 +126,10 @@ return {
         local argv = { folder .. "/plugin/bin/runcode", "exec", round % 2 == 0 and "--yes" or "--editor=" .. address }
         kill_at_random(
           folder,
-          vim.list_extend(argv, { math.random(2) == 1 and "yes" or "setsid sleep 600 & echo a; sleep 600" })
+          vim.list_extend(
+            argv,
+            { math.random(2) == 1 and "while :; do echo y; done" or "setsid sleep 600 & echo a; sleep 600" }
+          )
         )
       end
       local channel = vim.fn.sockconnect("pipe", address, { rpc = true })

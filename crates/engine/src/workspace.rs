@@ -135,8 +135,20 @@ impl Folder {
 
 impl Drop for Folder {
     fn drop(&mut self) {
-        if self.created {
-            let _ = remove_folder(&self.path);
+        if self.created
+            && remove_folder(&self.path).is_err()
+            && let Ok(runtime) = tokio::runtime::Handle::try_current()
+        {
+            // Removing takes descriptors, and there may be none just now. In the end the janitor does it.
+            let path = std::mem::take(&mut self.path);
+            runtime.spawn(async move {
+                for doubling in 0..12 {
+                    tokio::time::sleep(std::time::Duration::from_millis(50 << doubling)).await;
+                    if remove_folder(&path).is_ok() {
+                        break;
+                    }
+                }
+            });
         }
     }
 }

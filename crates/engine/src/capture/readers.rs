@@ -10,7 +10,7 @@ use crate::Stream;
 const LONGEST_LINE: usize = 16 << 10;
 /// A frame's size, which keeps the editor's work on it within a few milliseconds.
 const FRAME_BYTES: usize = 64 << 10;
-const FRAME_LINES: usize = 2500;
+const FRAME_LINES: usize = 1000;
 /// A display keeps no more lines than this, so older ones that are still waiting are skipped.
 const BACKLOG_LINES: usize = 10_000;
 
