@@ -120,16 +120,8 @@ t.test("stopping its server ends the calls", function()
 end)
 
 t.test("Claude Code's executeCode prompts in the editor, and returns the output", function()
-  local wrapper, cli = vim.env.RUNCODE_TEST_WITH_CLAUDE, vim.env.RUNCODE_TEST_CLAUDE
-  if not (wrapper and cli) then
-    t.skip("RUNCODE_TEST_WITH_CLAUDE and RUNCODE_TEST_CLAUDE do not name Claude Code and its scripted model")
-  end
-  local calls = vim.json.encode({ { "mcp__ide__executeCode", { code = "print('hello world')" } } })
-  local session = t.root .. "/tests/support/claude_session.lua"
-  local argv = { wrapper, cli, calls, vim.v.progpath, "--clean", "-l", session, plugin }
-  local exit = vim.system(argv, { cwd = t.project(), timeout = 180000 }):wait()
-  t.eq(exit.code, 0, exit.stderr)
-  local seen = vim.json.decode(exit.stdout:match("([^\n]*)\n$"))
+  local calls = { { "mcp__ide__executeCode", { code = "print('hello world')" } } }
+  local seen = require("support.claude")(calls, "claude_session.lua", plugin)
   t.contains(seen.offered, "mcp__ide__executeCode")
   t.contains(seen.results[1].content[1].text, [["output": "hello world\n", "error": ""]])
 end)

@@ -158,15 +158,8 @@ t.test("in the editor's terminal a program is interactive", function()
 end)
 
 t.test("Claude Code's executeCommand prompts in the editor, through runcode mcp", function()
-  local wrapper, claude = vim.env.RUNCODE_TEST_WITH_CLAUDE, vim.env.RUNCODE_TEST_CLAUDE
-  if not (wrapper and claude) then
-    t.skip("RUNCODE_TEST_WITH_CLAUDE and RUNCODE_TEST_CLAUDE do not name Claude Code and its scripted model")
-  end
-  local calls = vim.json.encode({ { "mcp__runcode__executeCommand", { command = "echo answer-$((6 * 7))" } } })
-  local argv = { wrapper, claude, calls, vim.v.progpath, "--clean", "-l", t.root .. "/tests/support/claude_mcp.lua" }
-  local exit = vim.system(argv, { cwd = t.project(), timeout = 180000 }):wait()
-  t.eq(exit.code, 0, exit.stderr)
-  local seen = vim.json.decode(exit.stdout:match("([^\n]*)\n$"))
+  local calls = { { "mcp__runcode__executeCommand", { command = "echo answer-$((6 * 7))" } } }
+  local seen = require("support.claude")(calls, "claude_mcp.lua")
   t.eq(#seen.offered, 5)
   t.contains(seen.results[1].content[1].text, [["output": "answer-42\n", "error": ""]])
 end)

@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -11,7 +10,7 @@ use std::sync::{Arc, Mutex};
 
 use runcode_supervisor::janitor::remove_folder;
 
-use crate::util::lock;
+use crate::util::{lock, random_name};
 use crate::{Env, Launcher};
 
 /// Logs and pictures outlive their runs. Past this many bytes or files, the oldest go.
@@ -44,7 +43,7 @@ impl Workspaces {
             return Arc::clone(found);
         }
         let workspace = Arc::new(Workspace {
-            path: base.join(format!("runcode-{:012x}", RandomState::new().hash_one(0) >> 16)),
+            path: base.join(format!("runcode-{:.12}", random_name())),
             launcher: Arc::clone(&self.launcher),
             janitor: Mutex::default(),
             last_name: AtomicU64::default(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::sleep;
 
 use super::ending::Ending;
 use super::inputs::Inputs;
@@ -12,6 +12,7 @@ use crate::State;
 use crate::capture::Capture;
 use crate::launch::{Change, Exit, Process, Tree};
 use crate::pipeline::Task;
+use crate::util::{after, until};
 
 /// A stop is over by then, even for a process that is stuck in the kernel.
 pub const GIVE_UP: Duration = Duration::from_millis(2800);
@@ -28,7 +29,7 @@ pub async fn watch(
     let mut outputs = Outputs::new(process.stdout, process.stderr);
     let mut tree = process.tree;
     let Task { controls, capture, listing, .. } = task;
-    let timeout = expiry(timeout_ms);
+    let timeout = until(after(timeout_ms));
     tokio::pin!(timeout);
 
     let (ending, alone) = loop {
@@ -70,14 +71,6 @@ pub async fn wind_up(
     };
     outputs.sweep(capture);
     (!gone).then_some(Leftovers { tree, outputs })
-}
-
-/// Ends when a timeout has passed, which for 0 is never.
-pub async fn expiry(timeout_ms: u64) {
-    match Instant::now().checked_add(Duration::from_millis(timeout_ms)) {
-        Some(deadline) if timeout_ms > 0 => sleep_until(deadline).await,
-        _ => std::future::pending().await,
-    }
 }
 
 /// Ends a tree, keeping what it says meanwhile, and tells whether it has gone.

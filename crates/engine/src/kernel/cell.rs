@@ -15,7 +15,8 @@ use crate::exec::ending::Ending;
 use crate::exec::inputs::Inputs;
 use crate::launch::Exit;
 use crate::pipeline::Task;
-use crate::session::turn::{PATIENCE, START_TIME, after, until};
+use crate::session::turn::{PATIENCE, START_TIME};
+use crate::util::{after, until};
 use crate::{Plan, RunResult, Signal, Stream, limits};
 
 /// What a kernel takes for the end of input.

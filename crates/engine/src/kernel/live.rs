@@ -21,7 +21,8 @@ use crate::launch::{Change, Exit, Source, Tree};
 use crate::pipeline::Task;
 use crate::session::interpreter::{KILL_TIME, stop};
 use crate::session::registry::Resident;
-use crate::session::turn::{START_TIME, after, until};
+use crate::session::turn::START_TIME;
+use crate::util::{after, until};
 use crate::workspace::Folder;
 use crate::{RunResult, Signal, Status, Stream};
 

@@ -24,7 +24,8 @@ use crate::pipeline::Task;
 use crate::plan::{self, environment};
 use crate::session::interpreter::lost;
 use crate::session::registry::Key;
-use crate::session::shell::{is_name, quote};
+use crate::session::shell::is_name;
+use crate::util::quote;
 use crate::{Caller, Env, Error, Kind, Plan, RunResult, Status, Stream};
 
 /// The kernel that a request names.

@@ -119,11 +119,11 @@ impl Wire {
             while !(published && answered) {
                 let incoming = tokio::select! {
                     incoming = self.receive() => incoming.ok_or("it hung up")?,
-                    () = crate::session::turn::until(patience) => break,
+                    () = crate::util::until(patience) => break,
                 };
                 published |= incoming.kind() == "status";
                 if incoming.parent == request && incoming.kind() == "kernel_info_reply" {
-                    (answered, patience) = (true, crate::session::turn::after(200));
+                    (answered, patience) = (true, crate::util::after(200));
                 }
             }
         }

@@ -10,6 +10,7 @@ use runcode_languages::Program;
 use super::connect::Far;
 use crate::order::Order;
 use crate::plan::ON_PIPES;
+use crate::util::quote;
 
 /// Within any system's limit on an argument, for a shell whose `printf` is a program.
 const PIECE: usize = 16 << 10;
@@ -99,8 +100,4 @@ fn can_export(name: &str) -> bool {
         && !name.starts_with(|c: char| c.is_ascii_digit())
         && !name.starts_with("BASH_")
         && !RESERVED.contains(&name)
-}
-
-fn quote(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
 }

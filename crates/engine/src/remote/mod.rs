@@ -24,11 +24,12 @@ use self::talk::Trouble;
 pub(crate) use self::target::{Route, check_options, check_request};
 use crate::exec::ending::Ending;
 use crate::exec::inputs::Inputs;
-use crate::exec::watch::{expiry, watch};
+use crate::exec::watch::watch;
 use crate::gate::Approved;
 use crate::launch::Exit;
 use crate::order::Order;
 use crate::pipeline::Task;
+use crate::util::{after, until};
 use crate::util::{lock, unblock};
 use crate::{Env, Kind, Plan, RunResult, Status, Stream};
 
@@ -101,7 +102,7 @@ async fn attempt(
     let opened = tokio::select! {
         opened = connect::open(route, approved, task) => opened,
         () = cancel.cancelled() => return Ok(RunResult::cancelled()),
-        () = expiry(plan.timeout_ms.max(least)) => {
+        () = until(after(plan.timeout_ms.max(least))) => {
             let message = format!("could not connect to {name}: timed out");
             return Ok(RunResult::new(Status::Timeout, message));
         }

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::shell::{is_name, quote};
+use super::shell::is_name;
+use crate::util::quote;
 use crate::{Context, Engine, Error, Request, Status};
 
 /// The shell that commands with a session's name enter. It is started if need be.

@@ -10,6 +10,7 @@ use super::turn::{Gone, Link, Turn};
 use crate::exec::ending::Ending;
 use crate::launch::Exit;
 use crate::pipeline::Task;
+use crate::util::quote;
 use crate::util::title;
 use crate::{Event, RunResult, Status, limits};
 
@@ -24,10 +25,6 @@ const BEGIN: &str = r#"{ \__runcode_begin; } 2>/dev/null && :"#;
 pub const DISCONNECT: &str = "exec </dev/null >/dev/null 2>&1; \\__runcode_reply closed\n";
 /// Ends a script's own shell.
 pub const EXIT: &str = "\\exit \"$__runcode_last\"\n";
-
-pub fn quote(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
-}
 
 pub fn is_name(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit())

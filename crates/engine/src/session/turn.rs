@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use runcode_languages::session::Driver;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::channel::{Channel, Reply};
@@ -14,6 +14,7 @@ use crate::exec::inputs::Inputs;
 use crate::exec::outputs::Outputs;
 use crate::launch::{Change, Exit, Tree};
 use crate::pipeline::Task;
+use crate::util::{after, until};
 
 /// How long code has to act on the first interrupt, and on the second. Then it is killed.
 pub const PATIENCE: [Duration; 2] = [Duration::from_millis(1000); 2];
@@ -160,17 +161,5 @@ impl Turn {
         }
         self.interrupts += 1;
         Ok(())
-    }
-}
-
-/// When a timeout that starts now has passed, which for 0 is never.
-pub fn after(timeout_ms: u64) -> Option<Instant> {
-    Instant::now().checked_add(Duration::from_millis(timeout_ms)).filter(|_| timeout_ms > 0)
-}
-
-pub async fn until(deadline: Option<Instant>) {
-    match deadline {
-        Some(deadline) => sleep_until(deadline).await,
-        None => std::future::pending().await,
     }
 }
