@@ -49,6 +49,8 @@ local function environment(home)
     vim.fn.mkdir(env["XDG_" .. name], "p", tonumber("700", 8))
   end
   env.NVIM_LOG_FILE = home .. "/log"
+  -- Commands run in $SHELL. A test that wants more than POSIX names its own.
+  env.SHELL = "/bin/sh"
   return env
 end
 

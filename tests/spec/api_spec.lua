@@ -6,7 +6,6 @@ local t = require("support")
 local root
 t.before_each(function()
   root = t.enter_project({ ["sub/file"] = "" })
-  t.setenv("SHELL", "/bin/sh")
 end)
 
 t.test("a call returns at once, and on_done runs once on the main loop", function()

@@ -14,8 +14,7 @@ local function editor(plugins, set_up)
   if vim.fn.has("nvim-0.11") == 0 then
     t.skip("the plugin needs Neovim 0.11")
   end
-  local child =
-    t.child({ init = table.concat(init, "\n"), env = { SHELL = "/bin/sh", HOME = t.project() }, columns = 160 })
+  local child = t.child({ init = table.concat(init, "\n"), env = { HOME = t.project() }, columns = 160 })
   child:lua(set_up)
   return child
 end

@@ -11,7 +11,7 @@ local START = "require('claudecode').setup({ auto_start = true, log_level = 'err
 local HAS_TOOL = "require('claudecode.tools.init').tools.executeCode ~= nil"
 
 local function editor(options)
-  return t.child(vim.tbl_extend("force", { env = { CLAUDE_CONFIG_DIR = t.project(), SHELL = "/bin/sh" } }, options))
+  return t.child(vim.tbl_extend("force", { env = { CLAUDE_CONFIG_DIR = t.project() } }, options))
 end
 
 t.test("the tools appear if it loads before us", function()

@@ -11,7 +11,7 @@ end)
 -- An editor whose vim.ui.select keeps the labels, and picks the entry numbered `_G.pick`.
 local function start(opts)
   return t.child(vim.tbl_extend("force", {
-    env = { XDG_STATE_HOME = state, SHELL = "/bin/sh" },
+    env = { XDG_STATE_HOME = state },
     init = [[
       function vim.ui.select(items, opts, on_choice)
         _G.labels = vim.tbl_map(opts.format_item, items)

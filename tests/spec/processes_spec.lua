@@ -6,7 +6,6 @@ local t = require("support")
 local root
 t.before_each(function()
   root = t.enter_project()
-  t.setenv("SHELL", "/bin/sh")
 end)
 
 -- Prints the ids of a child and of a grandchild in a session of its own, which ignore all but SIGKILL.
@@ -75,7 +74,7 @@ for _, ending in ipairs({ "qa!", "noautocmd qa!", "SIGKILL", "SIGTERM" }) do
   t.test("no process or file outlives an editor that ends by " .. ending, function()
     t.need("setsid")
     local temporary = t.project()
-    local child = t.child({ env = { TMPDIR = temporary, SHELL = "/bin/sh" } })
+    local child = t.child({ env = { TMPDIR = temporary } })
     local left = child:lua(
       "require('runcode').execute_code({ code = ..., language = 'sh', confirm = false }):wait().stdout",
       STUBBORN

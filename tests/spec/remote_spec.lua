@@ -141,7 +141,7 @@ end)
 
 t.test("in the editor's terminal a program is interactive", function()
   local child = t.child({ setup = UNASKED, lines = 40 })
-  local program = "test -t 1 && read -p name? n; echo \"<$n>\"; trap 'exit 9' INT; echo armed-$((1+1)); read"
+  local program = "test -t 1 && printf name? && read n; echo \"<$n>\"; trap 'exit 9' INT; echo armed-$((1+1)); read n"
   child:lua(
     "vim.fn.termopen({ select(1, ...), '--editor', vim.v.servername, 'exec', (select(2, ...)) })",
     cli.path,

@@ -22,7 +22,6 @@ local function verdict(request)
 end
 
 t.before_each(function()
-  t.setenv("SHELL", "/bin/sh")
   t.setenv("HOME", t.project())
   t.enter_project()
   runcode.setup({ allow = sections["allow rules"], deny = sections["deny rules"], display = "none" })

@@ -5,7 +5,6 @@ local tools = require("runcode.tools")
 
 t.before_each(function()
   t.enter_project()
-  t.setenv("SHELL", "/bin/sh")
   r.setup({ confirm = { agent = "never" }, display = "none" })
 end)
 

@@ -14,7 +14,6 @@ function M.enter(files, home_files)
   runcode.setup({})
   local home = t.project(home_files)
   t.setenv("HOME", home)
-  t.setenv("SHELL", "/bin/sh")
   return t.enter_project(files), home
 end
 
