@@ -43,6 +43,12 @@ t.test("no rule allows added variables, input or another language", function()
   t.eq(verdict({ code = "ls", language = "python" }), "ask")
 end)
 
+t.test("input that a shell would run is judged too", function()
+  t.eq(verdict({ command = "sh", stdin = "ls\nnpm publish\n" }), "deny")
+  t.eq(verdict({ command = "xargs rm -rf", stdin = "/\n" }), "danger")
+  t.eq(verdict({ command = "grep rm", stdin = "rm -rf /\n" }), "ask")
+end)
+
 t.test("open input means asking, but a terminal's is always open", function()
   t.eq(verdict({ command = "ls", stdin = true }), "ask")
   t.eq(verdict({ command = "ls", stdin = true, display = "terminal" }), "allow")

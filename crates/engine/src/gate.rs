@@ -183,7 +183,8 @@ pub(crate) fn judge(order: &Order, prepared: &Prepared, plan: &Plan) -> Judgemen
         let home = home.map(Path::new).filter(|home| home.is_absolute());
         // On a target or in a live shell, the folder may be any.
         let place = Place { root: &order.root, cwd: &order.cwd.join(&plan.cwd), home };
-        runcode_policy::judge(text, &order.settings.rules, &place)
+        let input = if let Some(Stdin::Text(input)) = &plan.stdin { Some(&**input) } else { None };
+        runcode_policy::judge_with_input(text, input, &order.settings.rules, &place)
     };
     // A request that sets HOME changes what `~` is, but not which folder is precious.
     let home = order.env.get(OsStr::new("HOME"));

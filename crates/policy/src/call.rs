@@ -1,6 +1,6 @@
 //! Judging one call, and following it into the calls that it makes.
 
-use crate::marks::{self, CWD, DOWNLOAD, HOME, PIPE, STAR, UNKNOWN};
+use crate::marks::{self, CWD, DOWNLOAD, HOME, PIPE, STAR, TREE, UNKNOWN};
 use crate::options::{self, Options, among, is_option};
 use crate::walk::{Stream, Walk, is_downloaded};
 use crate::wrappers::{self, Inner};
@@ -207,15 +207,19 @@ impl Walk<'_> {
             "pwd" => Some(format!("{}\n", self.folders.resolve(&CWD.to_string())?)),
             "git" if args == ["rev-parse", "--show-toplevel"] => Some(self.folders.root.clone()),
             // What it lists is as good as a pattern for everything there.
-            "ls" if !args.iter().any(|arg| is_option(arg) && arg.contains(['d', 'l', 'I'])) => {
-                operands().is_empty().then(|| format!("{STAR}\n"))
-            }
+            "ls" => match Options::anywhere(args, "") {
+                options if options.has("-l -I") => None,
+                options if options.has("-d") => Some(options.operands.join("\n") + "\n"),
+                options => options.operands.is_empty().then(|| format!("{STAR}\n")),
+            },
             "echo" => Some(operands().join(" ").replace("\\n", "\n") + "\n"),
             "printf" => {
                 let (format, values) = operands().split_first()?;
                 Some(format.replacen("%s", &values.join("\n"), 1).replace("\\n", "\n"))
             }
-            "which" | "command" | "realpath" => Some(operands().first()?.clone() + "\n"),
+            "which" | "command" | "realpath" | "readlink" => {
+                Some(operands().first()?.clone() + "\n")
+            }
             "cat" if args.iter().all(|arg| arg == "-") => {
                 input.as_ref().filter(|text| self.afford(text.len())).cloned()
             }
@@ -229,13 +233,11 @@ impl Walk<'_> {
         let is_start = |arg: &&String| !is_option(arg) && !among(arg, "( !");
         let (starts, mut rest) = args.split_at(args.iter().take_while(is_start).count());
         // With no test before it, an action reaches all that is under the starting points.
-        let mut reach = match starts {
-            [] => self.folders.precious("."),
-            starts => starts.iter().find_map(|start| self.folders.precious(start)),
-        };
+        let mut starts = starts.iter().map(String::as_str).chain(starts.is_empty().then_some("."));
+        let precious = starts.find(|start| self.folders.precious(start).is_some());
+        let mut reach = precious.map(|start| format!("{start}/{TREE}"));
         while let [arg, after @ ..] = rest {
             rest = after;
-            let mut action = String::new();
             if among(arg, "-exec -execdir -ok -okdir") {
                 let ends = |at: &usize| {
                     rest[*at] == ";"
@@ -245,20 +247,18 @@ impl Walk<'_> {
                     rest.split_at((0..rest.len()).find(ends).unwrap_or(rest.len()));
                 rest = after.get(1..).unwrap_or_default();
                 self.apart(|walk| walk.call(words, &None, 0));
-                action = words.first().map(|name| options::program(name)).unwrap_or_default();
+                if let Some(filled) = reach.as_ref().and_then(|all| self.fill(words, "{}", all)) {
+                    self.apart(|walk| walk.call(&filled, &None, 0));
+                }
                 if words.first().is_some_and(|name| name.contains("{}")) {
                     self.ask();
                 }
             } else if arg == "-delete" {
-                action.push_str("rm");
+                self.danger(danger::reason("rm", reach.as_slice(), &self.folders));
             } else if !among(arg, FIND_UNFILTERED) && arg.parse::<u8>().is_err() {
                 reach = None;
             }
-            if among(&action, "rm shred unlink chmod chown chgrp") {
-                self.danger(reach.as_ref().map(|what| danger::recursive_change(&action, what)));
-            }
         }
-        // Piped to `xargs rm -r`, its output is as good as the starting points.
-        reach.map(|_| starts.first().map_or(".", String::as_str).to_owned() + "\n")
+        reach.map(|all| all + "\n")
     }
 }

@@ -1,16 +1,18 @@
 //! Calls that are dangerous in themselves.
 
 use crate::folders::Folders;
-use crate::marks::show;
+use crate::marks::{TREE, show};
 use crate::options::{self, Options, among};
 
 const OTHER_USER: &str = "sudo sudoedit sudo-rs doas su pkexec run0 runuser gksu gksudo kdesu ksu";
 const FORMATTERS: &str = "mkfs mke2fs mkswap mkdosfs mkntfs mkexfatfs newfs";
 /// Programs that write to every file that they are given.
-const WRITERS: &str = "tee shred blkdiscard truncate";
+const WRITERS: &str = "tee shred blkdiscard truncate pvcreate";
 /// Programs that write to their last operand.
 const COPIERS: &str = "cp mv install rsync ddrescue";
 const PARTITIONERS: &str = "fdisk sfdisk cfdisk gdisk sgdisk parted";
+/// The options of `rsync` whose value may look like one of its operands.
+const RSYNC_VALUED: &str = "-e -f --rsh --filter --exclude --include --exclude-from --link-dest";
 
 /// The programs that a pattern in a command's name is tried against.
 pub const BEST_KNOWN: &str = "rm chmod chown dd git sudo mkfs";
@@ -19,19 +21,19 @@ pub const BEST_KNOWN: &str = "rm chmod chown dd git sudo mkfs";
 pub fn reason(program: &str, args: &[String], folders: &Folders) -> Option<String> {
     let options = || Options::anywhere(args, "");
     let overwrite = |operands: &[&str]| operands.iter().find_map(|path| disk_write(path, folders));
+    let sweep = |operands: &[&str], recursive: bool| {
+        let mut deep = operands.iter().filter(|path| recursive || path.contains(TREE));
+        deep.find_map(|path| folders.precious(path)).map(|what| recursive_change(program, &what))
+    };
     match program {
-        "rm" | "grm" | "chmod" | "chown" | "chgrp" => {
+        "rm" | "grm" | "unlink" | "rimraf" => {
             let options = options();
-            if program == "chmod" && options.operands.first().is_some_and(|mode| opens_to_all(mode))
-            {
-                return Some("chmod 777 lets every user change and run the files".to_owned());
-            }
-            let deletes = program.ends_with("rm");
-            let recursive =
-                options.has(if deletes { "-r -R --recursive" } else { "-R --recursive" });
-            let what = options.operands.iter().find_map(|path| folders.precious(path));
-            what.filter(|_| recursive).map(|what| recursive_change(program, &what))
+            sweep(&options.operands, program == "rimraf" || options.has("-r -R --recursive"))
         }
+        "chmod" if options().operands.first().is_some_and(|mode| opens_to_all(mode)) => {
+            Some("chmod 777 lets every user change and run the files".to_owned())
+        }
+        "chmod" | "chown" | "chgrp" => sweep(&options().operands, options().has("-R --recursive")),
         "git" => git(args).map(str::to_owned),
         "dd" | "gdd" | "dcfldd" => {
             args.iter().find_map(|arg| disk_write(arg.strip_prefix("of=")?, folders))
@@ -41,7 +43,7 @@ pub fn reason(program: &str, args: &[String], folders: &Folders) -> Option<Strin
             disk_write(Options::anywhere(args, names).value(names)?, folders)
         }
         "rsync" if args.iter().any(|arg| arg.starts_with("--delete")) => {
-            let options = options();
+            let options = Options::anywhere(args, RSYNC_VALUED);
             // Without a slash after it, the source is one entry in the destination.
             let [.., source, destination] = options.operands[..] else { return None };
             let empties = source.ends_with(['/', '.']) && !options.has("-n --dry-run");
@@ -66,18 +68,25 @@ pub fn reason(program: &str, args: &[String], folders: &Folders) -> Option<Strin
         _ if among(program, OTHER_USER) => {
             Some(format!("{program} runs as another user, usually root"))
         }
+        // A project's own script, not a file system's name.
+        _ if program.ends_with(".sh") || program.ends_with(".py") => None,
         _ if among(program.split('.').next()?, FORMATTERS) || program.starts_with("newfs_") => {
             Some(format!("{} makes a new file system, erasing what was there", show(program)))
         }
-        _ if among(program, WRITERS) => overwrite(&options().operands),
+        _ if among(program, WRITERS) => {
+            overwrite(&options().operands).or_else(|| sweep(&options().operands, false))
+        }
         _ if among(program, COPIERS) => {
             let operands = options().operands;
             disk_write(operands.get(1..)?.last()?, folders)
         }
         _ if among(program, PARTITIONERS) => {
             let options = options();
-            let lists = options.has("-l -p -d --list --print --dump") && program != "sgdisk"
-                || options.operands.last() == Some(&"print");
+            let lists = match program {
+                "sgdisk" => matches!(args, [first, _] if among(first, "-p --print")),
+                "parted" => matches!(options.operands[..], [.., "print"] | [.., "print", "free"]),
+                _ => false,
+            } || program != "sgdisk" && options.has("-l -p -d --list --print --dump");
             overwrite(&options.operands).filter(|_| !lists)
         }
         _ => None,
@@ -85,7 +94,7 @@ pub fn reason(program: &str, args: &[String], folders: &Folders) -> Option<Strin
 }
 
 /// The reason for `program` applied to a precious folder and all that is in it.
-pub fn recursive_change(program: &str, what: &str) -> String {
+fn recursive_change(program: &str, what: &str) -> String {
     match program {
         "chmod" => format!("recursively changes the mode of {what}"),
         "chown" | "chgrp" => format!("recursively changes the owner of {what}"),

@@ -102,7 +102,19 @@ pub enum Error {
 
 /// Judges shell text: deny first, then danger, then allow, and otherwise ask.
 pub fn judge(shell_text: &str, rules: &Rules, place: &Place) -> Judgement {
-    let found = walk::Walk::over(shell_text, rules, place);
+    judge_with_input(shell_text, None, rules, place)
+}
+
+/// The same for text whose input is known, which a shell or `xargs` in it would act on. Input of
+/// more than 64 KiB is taken for data.
+pub fn judge_with_input(
+    shell_text: &str,
+    input: Option<&str>,
+    rules: &Rules,
+    place: &Place,
+) -> Judgement {
+    let input = input.filter(|input| input.len() <= strict::MAX_BYTES);
+    let found = walk::Walk::over(shell_text, input, rules, place);
     let (verdict, reasons) = if !found.denials.is_empty() {
         (Verdict::Deny, found.denials)
     } else if !found.dangers.is_empty() {

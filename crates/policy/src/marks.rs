@@ -31,6 +31,9 @@ pub const COMMA: char = '\u{FDDB}';
 /// An unquoted `}` after an unquoted `{`.
 pub const CLOSE: char = '\u{FDDC}';
 
+/// An unquoted `**`: all that is in a folder, at any depth.
+pub const TREE: &str = "\u{FDD7}\u{FDD7}";
+
 /// How much of a word a reason quotes.
 const SHOWN_CHARS: usize = 80;
 

@@ -39,7 +39,7 @@ pub struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub fn over(text: &str, rules: &'a Rules, place: &Place) -> Findings {
+    pub fn over(text: &str, input: Option<&str>, rules: &'a Rules, place: &Place) -> Findings {
         let allowable =
             text.len() <= strict::MAX_BYTES && marks::is_literal(text) && !text.contains('\0');
         let mut walk = Self {
@@ -54,7 +54,7 @@ impl<'a> Walk<'a> {
         };
         // A shell drops NUL bytes from a script, and the marks are not the text's to use.
         let own = |c| c == '\0' || (UNKNOWN..=marks::CLOSE).contains(&c);
-        walk.script(&text.replace(own, ""), &None);
+        walk.script(&text.replace(own, ""), &input.map(|input| input.replace(own, "")));
         walk.found
     }
 

@@ -1,6 +1,6 @@
 //! Programs that run another program, and how each one names it.
 
-use crate::options::{self, Options, among};
+use crate::options::{self, Options, among, is_option};
 
 const SHELLS: &str = "sh bash dash ash zsh ksh mksh pdksh yash posh rbash fish csh tcsh nu";
 
@@ -8,7 +8,7 @@ const SHELLS: &str = "sh bash dash ash zsh ksh mksh pdksh yash posh rbash fish c
 /// how many operands come before the command.
 const PREFIXES: &[(&str, &str, usize)] = &[
     ("builtin nohup setsid busybox toybox unbuffer chronic valgrind eatmydata", "", 0),
-    ("entr rlwrap catchsegv", "", 0),
+    ("entr rlwrap catchsegv cross-env", "", 0),
     ("noglob nocorrect and or not begin -", "", 0),
     ("exec", "-a", 0),
     ("time", "-f -o --format --output", 0),
@@ -33,7 +33,7 @@ const PREFIXES: &[(&str, &str, usize)] = &[
 /// Tools whose subcommand runs a command, such as `uv run`.
 const SUBCOMMANDS: &[(&str, &str)] = &[
     ("uv poetry pipenv pdm hatch pixi conda mamba micromamba", "run"),
-    ("bundle npm pnpm yarn", "exec"),
+    ("bundle npm pnpm yarn asdf pyenv rbenv", "exec"),
 ];
 
 /// What a call hands on.
@@ -104,6 +104,9 @@ pub fn inner<'a>(program: &str, args: &'a [String]) -> Option<Inner<'a>> {
         "git" => git(args),
         "direnv" if args.first().is_some_and(|verb| verb == "exec") => command(args.get(2..)?),
         "nix" => command(args.splitn(2, |arg| among(arg, "-c --command")).nth(1)?),
+        "mise" | "dotenv" | "dotenvx" | "op" | "doppler" | "aws-vault" => {
+            command(args.splitn(2, |arg| arg == "--").nth(1)?)
+        }
         "gdb" => command(args.splitn(2, |arg| arg == "--args").nth(1)?),
         "hyperfine" => Some(Inner::Script(Options::anywhere(args, "").operands.join("\n"))),
         _ if among(unversioned(program), SHELLS) => shell(args),
@@ -197,7 +200,8 @@ fn foreign<'a>(program: &str, args: &'a [String]) -> Option<Inner<'a>> {
         _ => return None,
     };
     let (options, rest) = Options::leading(args, inline);
-    let path = rest.first().map(String::as_str).filter(|path| !is_input(path));
+    // As in `php -- --quiet`, an option after the dashes is for the program on the input.
+    let path = rest.first().map(String::as_str).filter(|path| !is_input(path) && !is_option(path));
     Some(Inner::Foreign(options.value(inline).or(path)))
 }
 
@@ -206,7 +210,8 @@ fn git(args: &[String]) -> Option<Inner<'_>> {
         [bisect, run, words @ ..] if bisect == "bisect" && run == "run" => {
             Some(Inner::Command { words, folder: None })
         }
-        [submodule, foreach, rest @ ..] if submodule == "submodule" && foreach == "foreach" => {
+        [submodule, rest @ ..] if submodule == "submodule" => {
+            let rest = rest.splitn(2, |arg| arg == "foreach").nth(1)?;
             Some(Inner::Remote(Options::leading(rest, "").1.join(" ")))
         }
         [rebase, rest @ ..] if rebase == "rebase" => {

@@ -57,6 +57,7 @@ fn reasons_say_what_is_at_stake() {
         ("", "rm -rf /home/me/code/app/", "recursively deletes the project folder"),
         ("", "rm -rf ~/code", "recursively deletes /home/me/code, which holds the project"),
         ("src", "rm -rf ../*", "recursively deletes everything in the project folder"),
+        ("", "find ~ | xargs rm", "recursively deletes everything in the home folder"),
         ("", "chown -R me /etc", "recursively changes the owner of the system folder /etc"),
         ("", "cd /dev; echo > sda", "writes to the block device /dev/sda"),
         ("", "sudo npm publish", "matches the deny rule `npm publish`"),
