@@ -16,7 +16,7 @@ local M = {}
 ---@field file? string
 ---@field line? integer
 ---@field root string
----@field cwd string
+---@field cwd string With a target, a folder over there, or empty.
 ---@field env_names? string[]
 ---@field had_input? boolean
 ---@field terminal? boolean
@@ -38,12 +38,15 @@ local MAX_CONTEXT = 2 ^ 20
 ---@return string
 local function label(entry, root)
   local outcome = entry.status == "failed" and entry.exit_code and "exit " .. entry.exit_code or entry.status
-  local start = text.head(entry.text, 4 * TEXT_CELLS):gsub("^%s+", ""):gsub("%s+", " ")
-  return ("%s  %-5s  %-9s  %s %s%s"):format(
+  local start = vim.trim(text.head(entry.text, 4 * TEXT_CELLS)):gsub("%s+", function(gap)
+    return gap:find("\n") and " ⏎ " or " "
+  end)
+  return ("%s  %-5s  %-9s  %s%s %s%s"):format(
     os.date("%m-%d %H:%M", entry.time),
     entry.caller,
     outcome,
-    entry.language and text.fit(entry.language, 20) .. ":" or "$",
+    entry.target and text.fit(entry.target, 20) .. " " or "",
+    entry.kind == "code" and text.fit(entry.language or entry.kernel or "", 20) .. ":" or "$",
     text.fit(start, TEXT_CELLS),
     entry.root == root and "" or "  in " .. text.fit(vim.fn.fnamemodify(entry.root, ":~"), 60)
   )
@@ -84,7 +87,7 @@ local function replay(entry, root, bang)
     target = entry.target,
   }
   local changes = {}
-  if vim.startswith(entry.cwd .. "/", root .. "/") then
+  if entry.target or vim.startswith(entry.cwd .. "/", root:gsub("/$", "") .. "/") then
     request.cwd = entry.cwd
   else
     changes[#changes + 1] = "in this project, not in " .. entry.cwd

@@ -34,7 +34,7 @@ pub struct HistoryEntry {
     /// Its end is missing, so it can't be replayed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cut: bool,
-    /// The language, for code.
+    /// The language, for code, unless that was left to a kernel.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub language: Option<String>,
     /// The file that the code was taken from.
@@ -45,7 +45,7 @@ pub struct HistoryEntry {
     pub line: Option<u32>,
     /// The project root.
     pub root: String,
-    /// The working folder.
+    /// The working folder. With a target it is the request's `cwd` over there, or empty.
     pub cwd: String,
     /// The names of the variables that it added.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -98,7 +98,13 @@ impl HistoryEntry {
             let blank = whole.as_bytes()[..TEXT_BYTES].iter().rposition(u8::is_ascii_whitespace);
             &whole[..blank.unwrap_or(0)]
         };
-        let language = (order.kind == Kind::Code).then(|| order.language().ok()).flatten();
+        let named = request.language.as_ref().is_some_and(|name| !name.trim().is_empty());
+        let has_language = order.kind == Kind::Code && (named || request.kernel.is_none());
+        let language = has_language.then(|| order.language().ok()).flatten();
+        let cwd = match request.target {
+            Some(_) => request.cwd.clone().unwrap_or_default(),
+            None => order.cwd.to_string_lossy().into_owned(),
+        };
         let origin = request.origin.as_ref().filter(|_| result.edited.is_none());
         let name = |name: &String| name.chars().take(200).collect();
         Self {
@@ -113,7 +119,7 @@ impl HistoryEntry {
             file: origin.and_then(|origin| Some(origin.path.as_ref()?.to_str()?.to_owned())),
             line: origin.map(|origin| origin.line),
             root: order.root.to_string_lossy().into_owned(),
-            cwd: order.cwd.to_string_lossy().into_owned(),
+            cwd,
             env_names: request.env.keys().take(ENV_NAMES).map(name).collect(),
             had_input: matches!(&request.stdin, Some(Stdin::Text(text)) if !text.is_empty()),
             terminal: request.display == Some(Display::Terminal),

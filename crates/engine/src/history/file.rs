@@ -31,12 +31,14 @@ pub fn append(path: &Path, entry: &HistoryEntry) -> io::Result<()> {
     file.write_all(&line)
 }
 
-/// Keeps the last `most` lines. The file is replaced in one step, so readers need no lock.
+/// Keeps the last `most` entries, and the other lines among them, which count only by their size.
+/// The file is replaced in one step, so readers need no lock.
 pub fn trim(path: &Path, most: u64) -> io::Result<()> {
     let Ok(_lock) = lock(path) else { return Ok(()) };
     let (text, whole) = tail(path)?;
-    let mut line_ends = memchr::memrchr_iter(b'\n', &text);
-    let start = line_ends.nth(usize::try_from(most).unwrap_or(usize::MAX)).map_or(0, |at| at + 1);
+    let most = usize::try_from(most).unwrap_or(usize::MAX);
+    let has_more = memchr::memchr_iter(b'\n', &text).count() > most;
+    let start = has_more.then(|| entries(&text).nth(most)).flatten().map_or(0, |(_, end)| end);
     if whole && start == 0 {
         return Ok(());
     }
@@ -51,9 +53,18 @@ pub fn read(path: &Path, most: u64) -> io::Result<Vec<HistoryEntry>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         outcome => outcome?,
     };
-    let entries = text.rsplit(|byte| *byte == b'\n').flat_map(serde_json::from_slice);
-    let known = entries.filter(|entry: &HistoryEntry| entry.version == VERSION);
-    Ok(known.take(usize::try_from(most).unwrap_or(usize::MAX)).collect())
+    let entries = entries(&text).map(|(entry, _)| entry);
+    Ok(entries.take(usize::try_from(most).unwrap_or(usize::MAX)).collect())
+}
+
+/// The lines that this version can read, newest first, each with the offset after it.
+fn entries(text: &[u8]) -> impl Iterator<Item = (HistoryEntry, usize)> {
+    let mut start = text.len();
+    text.split_inclusive(|byte| *byte == b'\n').rev().filter_map(move |line| {
+        start -= line.len();
+        let entry: HistoryEntry = serde_json::from_slice(line).ok()?;
+        (entry.version == VERSION).then_some((entry, start + line.len()))
+    })
 }
 
 /// The whole lines in the last [`MAX_BYTES`], and whether that is all of the file.

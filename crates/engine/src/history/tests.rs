@@ -21,18 +21,30 @@ fn texts(engine: &Engine) -> Vec<String> {
     engine.history().unwrap().into_iter().map(|entry| entry.text).collect()
 }
 
+/// Files of this format are in use: add to it, and never change a line.
+const VERSION_1: &str = include_str!("version-1.jsonl");
+
 #[test]
-fn a_torn_or_foreign_line_costs_only_itself() {
+fn version_1_is_read_and_written_as_it_was_released() {
     let state = tempfile::tempdir().unwrap();
-    let (engine, path) = (engine(state.path(), 10), state.path().join("history.jsonl"));
-    ask(&engine, "first");
-    assert_eq!(texts(&engine), ["echo first"]);
-    let line = fs::read_to_string(&path).unwrap();
-    let newer = line.replace("\"version\":1", "\"version\":2");
-    let damaged = [line.as_bytes(), newer.as_bytes(), b"\xff\0\n[]\n", &line.as_bytes()[..40]];
-    fs::write(&path, damaged.concat()).unwrap();
-    ask(&engine, "second");
-    assert_eq!(texts(&engine), ["echo second", "echo first"]);
+    fs::write(state.path().join("history.jsonl"), VERSION_1).unwrap();
+    let entries = engine(state.path(), 10).history().unwrap();
+    let lines = entries.iter().rev().map(|entry| serde_json::to_string(entry).unwrap() + "\n");
+    assert_eq!(lines.collect::<String>(), VERSION_1);
+}
+
+#[test]
+fn a_torn_or_later_line_costs_only_itself() {
+    let state = tempfile::tempdir().unwrap();
+    let (engine, path) = (engine(state.path(), 3), state.path().join("history.jsonl"));
+    let line = VERSION_1.split_inclusive('\n').next().unwrap();
+    let grown = line.replace("\"text\":\"make test", "\"new\":[1],\"text\":\"make more");
+    let later = line.replace("\"version\":1", "\"version\":2") + "{\"version\":9,\"text\":[]}\n";
+    let known = [line, line, &grown, &later].concat();
+    fs::write(&path, [known.as_bytes(), b"\xff\0\n[]\n", &line.as_bytes()[..40]].concat()).unwrap();
+    ask(&engine, "new");
+    assert_eq!(texts(&engine), ["echo new", "make more", "make test"]);
+    assert!(fs::read(&path).unwrap().starts_with([line, &grown, &later].concat().as_bytes()));
 }
 
 #[test]
