@@ -137,6 +137,7 @@ t.test("a folder outside the project gets no allow rule, and no write in the san
   local client = start(child, { "exec", "--sandbox", command }, { cwd = outside }):wait()
   t.eq(client.stdout, vim.uv.fs_realpath(outside) .. "\n", client.stderr)
   t.eq({ t.read(child.cwd .. "/made"), t.read(outside .. "/made") }, { "" })
+  t.contains(client.stderr, "runcode: exited with 1; the sandbox probably caused this")
 end)
 
 t.test("in the editor's terminal a program is interactive", function()

@@ -1,16 +1,14 @@
 //! MCP's lines on the standard streams.
 //!
 //! rmcp drops a line that is not JSON without a word, and its sender would wait for ever. So each
-//! line is checked here first. Half of a surrogate pair, from a string cut short, is enough.
+//! line is checked here first.
 
-use std::fmt;
 use std::io;
 
-use rmcp::model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::{AsyncRwTransport, DEFAULT_MAX_LINE_LENGTH as LINE_LIMIT};
 use rmcp::{ErrorData, RoleServer};
-use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream, Stdout};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
@@ -55,28 +53,7 @@ fn refusal(line: &[u8], is_cut: bool) -> Option<ServerJsonRpcMessage> {
         let error = serde_json::from_slice::<serde_json::Value>(line).err()?;
         ErrorData::parse_error(format!("the line is not valid JSON: {error}"), None)
     };
-    let mut id = None;
-    drop(serde_json::Deserializer::from_slice(line).deserialize_map(FindId(&mut id)));
-    Some(ServerJsonRpcMessage::error(error, id))
-}
-
-/// Reads an object only as far as its id, and skips the rest leniently.
-struct FindId<'a>(&'a mut Option<RequestId>);
-
-impl<'de> Visitor<'de> for FindId<'_> {
-    type Value = ();
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("an object")
-    }
-
-    fn visit_map<Map: MapAccess<'de>>(self, mut map: Map) -> Result<(), Map::Error> {
-        while map.next_key::<String>()?.ok_or(serde::de::Error::missing_field("id"))? != "id" {
-            map.next_value::<IgnoredAny>()?;
-        }
-        *self.0 = map.next_value()?;
-        Ok(())
-    }
+    Some(ServerJsonRpcMessage::error(error, runcode_messages::find_id(line)))
 }
 
 impl Transport<RoleServer> for Stdio {

@@ -53,7 +53,7 @@ impl Client {
     pub async fn receive(&mut self) -> Result<Message<Reply>, Error> {
         let message = match self.lines.next(LINE_LIMIT).await? {
             Some(Line::Whole(line)) => Message::<Reply>::decode(&line)?,
-            Some(Line::TooLong) => Err(io::Error::other("the server sent too long a line"))?,
+            Some(Line::TooLong(_)) => Err(io::Error::other("the server sent too long a line"))?,
             None => Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the server has gone"))?,
         };
         match message.body {

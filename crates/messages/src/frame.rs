@@ -1,10 +1,10 @@
 //! One JSON object a line.
 
-use std::io;
 use std::time::{SystemTime, UNIX_EPOCH};
+use std::{fmt, io};
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 
@@ -49,6 +49,43 @@ impl Default for Id {
     fn default() -> Self {
         Self::Text(String::new())
     }
+}
+
+impl Id {
+    /// The id of a line that is damaged or cut off, or an empty one.
+    pub fn of(line: &[u8]) -> Self {
+        find_id(line).filter(|id: &Self| !id.is_too_long()).unwrap_or_default()
+    }
+
+    fn is_too_long(&self) -> bool {
+        matches!(self, Self::Text(id) if id.len() > ID_LIMIT)
+    }
+}
+
+/// Reads an object only as far as its `id`, and skips the rest leniently. Without an error that has
+/// that id, the sender would wait for ever. Half of a surrogate pair, from a string cut short, is enough.
+pub fn find_id<T: DeserializeOwned>(line: &[u8]) -> Option<T> {
+    struct Finder<'a, T>(&'a mut Option<T>);
+
+    impl<'de, T: DeserializeOwned> Visitor<'de> for Finder<'_, T> {
+        type Value = ();
+
+        fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+            out.write_str("an object")
+        }
+
+        fn visit_map<Map: MapAccess<'de>>(self, mut map: Map) -> Result<(), Map::Error> {
+            while map.next_key::<String>()?.ok_or(serde::de::Error::missing_field("id"))? != "id" {
+                map.next_value::<IgnoredAny>()?;
+            }
+            *self.0 = map.next_value()?;
+            Ok(())
+        }
+    }
+
+    let mut id = None;
+    drop(serde_json::Deserializer::from_slice(line).deserialize_map(Finder(&mut id)));
+    id
 }
 
 impl Message<Request> {
@@ -101,10 +138,11 @@ fn line(
 fn split(line: &[u8]) -> Result<(Id, String, Value), Invalid> {
     let none = Id::default();
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-    let mut fields: serde_json::Map<_, _> = serde_json::from_slice(line)
-        .map_err(|error| Invalid::new(&none, format!("the line is not a JSON object: {error}")))?;
-    let id = match fields.remove("id").map(serde_json::from_value) {
-        Some(Ok(Id::Text(id))) if id.len() > ID_LIMIT => {
+    let mut fields: serde_json::Map<_, _> = serde_json::from_slice(line).map_err(|error| {
+        Invalid::new(&Id::of(line), format!("the line is not a JSON object: {error}"))
+    })?;
+    let id = match fields.remove("id").map(serde_json::from_value::<Id>) {
+        Some(Ok(id)) if id.is_too_long() => {
             return Err(Invalid::new(&none, format!("id: the limit is {ID_LIMIT} bytes")));
         }
         Some(id) => id.map_err(|error| Invalid::new(&none, format!("id: {error}")))?,
@@ -151,8 +189,8 @@ fn join<Body: DeserializeOwned>(
 pub enum Line {
     /// A line that is not blank, without its newline.
     Whole(Vec<u8>),
-    /// A line has passed the limit. The rest of it will be skipped.
-    TooLong,
+    /// A line has passed the limit. The rest of it will be skipped. With its id, if that came in time.
+    TooLong(Id),
 }
 
 /// Splits a stream into lines, in bounded memory.
@@ -183,8 +221,8 @@ impl<R: AsyncRead + Unpin> Lines<R> {
             let newline = waiting.iter().position(|byte| *byte == b'\n');
             let size = newline.unwrap_or(waiting.len());
             if !self.skipping && self.line.len() + size > limit {
-                (self.line, self.skipping) = (Vec::new(), true);
-                return Ok(Some(Line::TooLong));
+                self.skipping = true;
+                return Ok(Some(Line::TooLong(Id::of(&std::mem::take(&mut self.line)))));
             }
             if !self.skipping {
                 self.line.extend_from_slice(&waiting[..size]);

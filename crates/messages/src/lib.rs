@@ -22,5 +22,5 @@ mod frame;
 mod types;
 
 pub use client::{Client, Error};
-pub use frame::{Invalid, LINE_LIMIT, Line, Lines, Message, plain};
+pub use frame::{Invalid, LINE_LIMIT, Line, Lines, Message, find_id, plain};
 pub use types::{Command, ErrorCode, Id, Reply, Request, RunState, Script, Stream};

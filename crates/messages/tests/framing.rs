@@ -45,7 +45,7 @@ proptest! {
         let stream = sent.iter().flat_map(Message::<Request>::encode).collect();
         let read = lines_of(stream, packet, 4096).into_iter().map(|line| match line {
             Line::Whole(line) => Message::<Request>::decode(&line).ok(),
-            Line::TooLong => None,
+            Line::TooLong(_) => None,
         });
         prop_assert_eq!(read.collect::<Option<Vec<_>>>(), Some(sent));
     }
@@ -55,7 +55,7 @@ proptest! {
         let stream = sizes.iter().flat_map(|size| format!("{}\n", "x".repeat(*size)).into_bytes());
         let expected = sizes.iter().filter(|size| **size > 0).map(|&size| match size {
             ..=30 => Line::Whole(vec![b'x'; size]),
-            _ => Line::TooLong,
+            _ => Line::TooLong(Id::default()),
         });
         prop_assert_eq!(lines_of(stream.collect(), packet, 30), expected.collect::<Vec<_>>());
     }

@@ -13,7 +13,7 @@ use super::wiring::{Input, Wiring};
 use crate::executor::{Control, Job, News};
 use crate::failure::Failure;
 use crate::signals::{self, Signals};
-use crate::terminal::{Modes, Terminal};
+use crate::terminal::Modes;
 
 /// How long a program has to end after SIGTERM, SIGHUP or SIGPIPE, before it is stopped.
 const GRACE: Duration = Duration::from_secs(2);
@@ -42,11 +42,11 @@ struct Attendant {
 /// Gives the result, unless it was given up on, and the exit status for our ending the run, if we did.
 pub async fn attend(
     mut job: Job,
-    wiring: Wiring,
+    mut wiring: Wiring,
     mut signals: Signals,
 ) -> Result<(Option<Arc<RunResult>>, Option<u8>), Failure> {
-    let (control, started) = (Arc::clone(&job.control), false);
-    let (modes, stopped, cancel_at, leave_at) = Default::default();
+    let (control, started, modes) = (Arc::clone(&job.control), false, wiring.modes.take());
+    let (stopped, cancel_at, leave_at) = Default::default();
     let mut state = Attendant { control, wiring, started, modes, stopped, cancel_at, leave_at };
     let mut writing: Option<JoinHandle<io::Result<()>>> = None;
     loop {
@@ -105,9 +105,6 @@ impl Attendant {
                 }
             }
             None if self.wiring.input == Input::Copied => streams::copy_input(io::stdin(), control),
-            None if self.wiring.input == Input::Inherited && self.wiring.is_typed => {
-                self.modes = Terminal::open().and_then(|terminal| terminal.modes().ok());
-            }
             None => {}
         }
     }

@@ -45,13 +45,14 @@ pub fn report(result: &RunResult, json: bool, is_ours: bool, quietly: bool) -> R
         return print(&format!("{}\n", json!(result)));
     }
     if let Some(plan) = &result.plan {
-        let verdict = json!(result.verdict);
-        let (text, verdict) = (plan::describe(plan, &result.reasons), verdict.as_str());
-        return print(&format!("{text}Verdict  {}\n", verdict.unwrap_or_default()));
+        let (text, verdict) =
+            (plan::describe(plan, "Reason", &result.reasons), json!(result.verdict));
+        return print(&format!("{text}Verdict  {}\n", verdict.as_str().unwrap_or_default()));
     }
     // A program's own failure is told by its exit status, and its streams stay as it wrote them.
     let is_news = match result.signal.as_deref() {
         _ if result.status == Status::Timeout => true,
+        _ if result.message.as_ref().is_some_and(|text| text.contains("; the sandbox ")) => true,
         Some("SIGINT" | "SIGPIPE") => false,
         Some(_) => io::stderr().is_terminal(),
         None => result.exit_code.is_none(),

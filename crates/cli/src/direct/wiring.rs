@@ -6,7 +6,7 @@ use std::path::Path;
 use runcode_engine::launch::{Launch, LaunchError, Process};
 use runcode_engine::{BoxFuture, Launcher, Request, Supervisor};
 
-use crate::terminal::Terminal;
+use crate::terminal::{Modes, Terminal};
 
 /// Where the program's standard input comes from.
 #[derive(Default, Clone, Copy, PartialEq, Eq)]
@@ -26,6 +26,8 @@ pub struct Wiring {
     pub input: Input,
     /// Our standard input is the keyboard.
     pub is_typed: bool,
+    /// Those of a keyboard that the program shares, from before it could change them.
+    pub modes: Option<Modes>,
     merged_errors: Option<bool>,
 }
 
@@ -64,7 +66,9 @@ impl Wiring {
             // After 2>&1 the two must keep their order.
             None => outputs_are_one(),
         });
-        Self { terminal, input, is_typed, merged_errors }
+        let shared = (input == Input::Inherited && is_typed).then(Terminal::open).flatten();
+        let modes = shared.and_then(|terminal| terminal.modes().ok());
+        Self { terminal, input, is_typed, modes, merged_errors }
     }
 
     pub fn launcher(&self, supervisor: Supervisor) -> impl Launcher {

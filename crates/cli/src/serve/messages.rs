@@ -96,9 +96,9 @@ impl Connection<'_> {
         while let Ok(Some(line)) = lines.next(LINE_LIMIT).await {
             let refusal = match line {
                 Line::Whole(line) => self.take(&line).await,
-                Line::TooLong => {
+                Line::TooLong(id) => {
                     let problem = format!("the line is too long: the limit is {LINE_LIMIT} bytes");
-                    Some(error(Id::default(), ErrorCode::InvalidPayload, problem))
+                    Some(error(id, ErrorCode::InvalidPayload, problem))
                 }
             };
             if let Some(refusal) = refusal {

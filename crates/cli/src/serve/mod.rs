@@ -35,6 +35,9 @@ const CONNECTION_LIMIT: usize = 512;
 const RUN_LIMIT: usize = 256;
 /// How long clients get, at the end, to read the results of their cancelled runs.
 const FAREWELL: Duration = Duration::from_secs(1);
+/// How the engine's errors begin, and what both protocols call those fields.
+const FIELD_NAMES: [(&str, &str); 3] =
+    [("cwd:", "directory:"), ("timeout_ms:", "timeout:"), ("stop_on_error:", "stopOnError:")];
 
 /// What all connections share.
 struct Server {
@@ -67,7 +70,7 @@ impl Server {
     ) -> Result<(Job, OwnedSemaphorePermit), Failure> {
         let place = self.place()?;
         let job = self.executor.start(request, wants).await.map_err(|mut failure| {
-            for (ours, theirs) in [("cwd:", "directory:"), ("timeout_ms:", "timeout:")] {
+            for (ours, theirs) in FIELD_NAMES {
                 if failure.text.starts_with(ours) {
                     failure.text.replace_range(..ours.len(), theirs);
                 }

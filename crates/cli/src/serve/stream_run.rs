@@ -81,9 +81,16 @@ impl Teller {
                 news = job.next() => match news {
                     Ok(News::Started { pid }) => {
                         started = Some(pid);
-                        Reply::Status { status: RunState::Running, pid }
+                        self.send(Reply::Status { status: RunState::Running, pid }).await;
+                        if statement.is_none() { continue }
+                        progress(statement)
                     }
-                    Ok(News::Step { step, steps }) => progress(Some(*statement.insert((step, steps)))),
+                    Ok(News::Step { step, steps }) => {
+                        statement = Some((step, steps));
+                        // The first is announced before its shell, and `running` comes first.
+                        if started.is_none() { continue }
+                        progress(statement)
+                    }
                     Ok(News::Output(chunks)) => {
                         self.output(&Taken { chunks, ..Taken::default() }).await;
                         continue;

@@ -54,8 +54,9 @@ pub fn command_line(words: &[String]) -> String {
     words.iter().enumerate().map(quote).collect::<Vec<_>>().join(" ")
 }
 
-/// The facts come after the text, where a long one can't push them off the screen.
-pub fn describe(plan: &Plan, reasons: &[String]) -> String {
+/// The facts come after the text, where a long one can't push them off the screen. `label` is
+/// what to call the reasons.
+pub fn describe(plan: &Plan, label: &str, reasons: &[String]) -> String {
     let who = if plan.caller == Caller::Agent { "A client wants" } else { "You asked" };
     let what = match plan.input_for {
         Some(id) => format!("type into run {id}"),
@@ -98,6 +99,6 @@ pub fn describe(plan: &Plan, reasons: &[String]) -> String {
     } else if plan.sandbox {
         row("Sandbox", "on");
     }
-    reasons.iter().for_each(|reason| row("Danger", reason));
+    reasons.iter().for_each(|reason| row(label, reason));
     text
 }

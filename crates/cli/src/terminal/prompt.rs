@@ -54,7 +54,7 @@ impl Question {
             (false, false) => "Run it? [y/N] ",
         };
         let _modes = self.terminal.for_question()?;
-        let text = plan::describe(&prompt.plan, &prompt.reasons) + question;
+        let text = plan::describe(&prompt.plan, "Danger", &prompt.reasons) + question;
         let mut rest = text.as_bytes();
         while !rest.is_empty() {
             rest = &rest[patiently(|| self.terminal.0.write(rest)).await?..];

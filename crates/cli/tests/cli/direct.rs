@@ -56,6 +56,9 @@ fn json_is_the_result_and_a_dry_run_is_the_plan() {
 
     let (status, text, _) = project.run(&["exec", "--dry-run", "touch made"]);
     assert!(status == 0 && text.contains("| touch made\n") && text.ends_with("Verdict  ask\n"));
+    project.write("options", r#"{ "deny": ["touch"] }"#);
+    let text = project.run(&["exec", "--dry-run", "--config", "options", "touch made"]).1;
+    assert!(text.ends_with("Reason   matches the deny rule `touch`\nVerdict  deny\n"), "{text}");
     assert_eq!(project.read("made"), None);
 }
 
@@ -92,6 +95,13 @@ fn a_script_keeps_its_shell_and_can_stop_at_an_error() {
     let result: Value = serde_json::from_str(&script("--json").1).unwrap();
     let steps = result["steps"].as_array().unwrap().iter().map(|step| step["exit_code"].as_i64());
     assert_eq!(steps.flatten().collect::<Vec<_>>(), [0, 0, 0, 3, 0]);
+}
+
+#[test]
+fn a_script_runs_in_the_shell_that_its_first_line_names() {
+    let project = Project::new();
+    project.write("steps", "#!/usr/bin/env bash\nwords=(a b)\necho ${words[1]} ${BASH##*/}");
+    assert_eq!(project.shell("SHELL=/bin/sh $RUNCODE script -y steps"), ran(0, "b bash\n", ""));
 }
 
 #[test]

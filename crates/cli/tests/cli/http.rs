@@ -111,6 +111,7 @@ fn a_bad_request_gets_its_cause() {
         ("/execute", r#"{"command":"a","timeout":"1"}"#, 400, "timeout: invalid type"),
         ("/execute", r#"{"command":"a","confirm":false}"#, 400, "unknown field `confirm`"),
         ("/execute", r#"{"command":"a","directory":".."}"#, 400, "directory: "),
+        ("/execute", r#"{"command":"a","stopOnError":true}"#, 400, "stopOnError: "),
         ("/code", r#"{"code":"a","language":"cobol"}"#, 400, "cobol"),
         ("/other", "{}", 404, "/execute"),
         ("/execute", &long(9 << 20), 413, "the limit is 8388608"),

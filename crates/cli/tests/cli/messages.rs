@@ -80,8 +80,12 @@ fn a_bad_message_is_refused_and_the_connection_goes_on() {
         ("cancel", json!({ "commandId": "none" }), "execution_error"),
     ] {
         wire.send("bad", kind, payload);
-        assert_eq!(wire.next()["payload"]["code"], code);
+        let error = wire.next();
+        assert_eq!((&error["id"], &error["payload"]["code"]), (&json!("bad"), &json!(code)));
     }
+    let half_a_pair = r#"{"type":"command","payload":{"command":"echo \ud83d"},"id":7}"#;
+    writeln!(wire.0, "{half_a_pair}").unwrap();
+    assert_eq!(wire.next()["id"], 7);
     wire.send(
         "1",
         "command",
@@ -131,9 +135,14 @@ fn a_script_tells_each_step() {
     let project = Project::new();
     let server = project.serve(&["--yes"]);
     let mut wire = Wire::new(&server);
-    wire.send("1", "script", json!({ "script": "A=a\necho $A" }));
-    let all = (&mut wire.1).map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-    let mut steps: Vec<_> = (all.take_while(|message| message["type"] != "completion"))
+    wire.send("1", "script", json!({ "script": "\u{feff}A=a\r\necho $A" }));
+    let mut all = (&mut wire.1).map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+    let first =
+        all.find(|message| message["type"] != "progress" || message["payload"]["step"] == 1);
+    assert_eq!(first.unwrap()["payload"]["status"], "running");
+    let rest: Vec<_> = all.take_while(|message| message["type"] != "completion").collect();
+    assert!(rest.iter().any(|message| message["payload"]["data"] == "a\n"), "{rest:?}");
+    let mut steps: Vec<_> = (rest.iter())
         .filter_map(|message| {
             message["payload"]["step"].as_u64().zip(message["payload"]["steps"].as_u64())
         })

@@ -22,7 +22,7 @@ pub fn choose(order: &Order) -> ChosenShell {
     if cfg!(windows) {
         return ChosenShell("cmd".into());
     }
-    let named = order.env.get(OsStr::new("SHELL")).and_then(|shell| shell.to_str());
+    let named = own_shell(order).or_else(|| order.env.get(OsStr::new("SHELL"))?.to_str());
     let shell = ChosenShell(named.filter(|name| !name.is_empty()).unwrap_or("/bin/sh").into());
     let stateful = order.kind == Kind::Script || order.request.session.is_some();
     if shell.family() == Shell::Posix || (order.caller == Caller::User && !stateful) {
@@ -30,6 +30,12 @@ pub fn choose(order: &Order) -> ChosenShell {
     }
     let bash = find_program("bash", &order.env, &order.cwd);
     ChosenShell(bash.as_deref().and_then(Path::to_str).unwrap_or("/bin/sh").into())
+}
+
+/// The shell that a script's `#!` line names.
+fn own_shell(order: &Order) -> Option<&str> {
+    let is_alone = order.kind == Kind::Script && order.request.session.is_none();
+    Some(is_alone.then(|| order.language().ok())??.name()).filter(|name| POSIX_LIKE.contains(name))
 }
 
 impl ChosenShell {

@@ -68,7 +68,7 @@ pub fn prepare(
         }
         Kind::Command => Job::Command,
         Kind::Script => {
-            plan.source = plan.source.replace("\r\n", "\n");
+            plan.source = plan.source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
             Job::Script(statements(&plan.source))
         }
     };
