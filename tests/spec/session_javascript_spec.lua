@@ -48,11 +48,45 @@ end)
 t.test("output belongs to the run that caused it", function()
   t.eq(s.ok("setTimeout(() => console.log('soon'), 20); undefined").stdout, "soon\n")
   t.eq(s.ok("require('child_process').execSync('echo child', { stdio: 'inherit' })").stdout, "child\n")
-  s.ok("let ticks = 0; const timer = setInterval(() => console.log(++ticks), 5)")
+  local left = s.ok("let ticks = 0; const timer = setInterval(() => console.log(++ticks), 5)")
+  t.contains(left.stderr, "goes on in the session")
   t.eq(
     s.ok("ticks = 0; while (ticks < 2) await new Promise(r => setTimeout(r, 5)); console.log('own')").stdout,
     "own\n"
   )
+end)
+
+t.test("a run waits for work that ends, as a program would, and not for an earlier run's", function()
+  s.ok("const server = require('http').createServer((_, reply) => reply.end('1')).listen(0, '127.0.0.1')")
+  for _, code in ipairs({
+    "setTimeout(() => setTimeout(show, 1200), 1200)",
+    "require('crypto').pbkdf2('a', 'b', 1e5, 8, 'sha512', show)",
+    "require('zlib').gzip(Buffer.alloc(1e7), show)",
+    "require('fs').createReadStream(process.execPath, { end: 1e6 }).on('close', show).resume()",
+    "require('stream').pipeline(require('stream').Readable.from(['']), process.stdout, show)",
+    "await fetch(`http://127.0.0.1:${server.address().port}`).then((reply) => reply.text()).then(show)",
+  }) do
+    local result = s.ok("const show = () => console.log('end');\n" .. code .. "; undefined")
+    t.eq({ result.stdout, result.stderr }, { "end\n", "" }, code)
+  end
+end)
+
+t.test("what a background call left running goes on printing to that call", function()
+  require("runcode").setup({ confirm = { agent = "never" } })
+  local code = "let word; setInterval(() => word && console.log(word), 5); undefined"
+  local id = sessions.call("executeCode", { code = code, language = "js", session = "s", background = true }).id
+  t.eq(s.ok("1").stderr, "")
+  s.ok("word = 'late'")
+  t.wait_for(function()
+    return sessions.call("readOutput", { id = id }).output:find("late")
+  end)
+end)
+
+t.test("the code may take the names of built-in things", function()
+  s.ok("function process() {}\nconst Array = 1, Error = 2, JSON = 3, Number = 4, Object = 5, String = 6, URL = 7")
+  t.eq(s.ok("import { n } from './lib.mjs'\nconst [m] = [n + URL]; m").value, "14")
+  t.contains(s.run("missing").stderr, "ReferenceError: missing is not defined")
+  t.eq(s.ok("m").value, "14")
 end)
 
 t.test("reads input as a stream too", function()

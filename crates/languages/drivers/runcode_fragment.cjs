@@ -5,6 +5,8 @@ const path = require("node:path");
 const { pathToFileURL } = require("node:url");
 const util = require("node:util");
 const vm = require("node:vm");
+// In a session the code may take any global's name.
+const { Array, Buffer, Error, JSON, Object, Promise, Proxy, Reflect, RegExp, Set, SyntaxError, URL, process } = globalThis;
 
 /**
  * @typedef {object} Fragment

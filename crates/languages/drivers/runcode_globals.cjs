@@ -1,6 +1,10 @@
 // Makes a fragment's outermost declarations global, so that they last and can be run again. Lines stay as they are.
 "use strict";
+const process = require("node:process");
 const vm = require("node:vm");
+// The code may take any global's name.
+const { Array, JSON, Object, Reflect, RegExp, String, SyntaxError } = globalThis;
+const builtIn = { Array, Object, RegExp, String, SyntaxError };
 
 /** One of Node's own bindings, without the warning. */
 function internal(name) {
@@ -18,7 +22,7 @@ let acorn;
 function parser() {
   if (!acorn) {
     const source = internal("natives")["internal/deps/acorn/acorn/dist/acorn"];
-    vm.compileFunction(source, ["exports", "module"])((acorn = {}), {});
+    vm.compileFunction(source, ["exports", "module", ...Object.keys(builtIn)])((acorn = {}), {}, ...Object.values(builtIn));
   }
   return acorn;
 }

@@ -1,19 +1,22 @@
 // Runs fragments one after another with one set of globals. src/session.rs describes the pipes.
 "use strict";
-const { AsyncLocalStorage } = require("node:async_hooks");
+const { AsyncLocalStorage, createHook } = require("node:async_hooks");
 const fs = require("node:fs");
 const net = require("node:net");
 const path = require("node:path");
 const { Readable, Writable } = require("node:stream");
 // The code may take any global's name.
-const { Atomics, Buffer, Promise } = globalThis;
+const { ArrayBuffer, Atomics, Buffer, Number, Object, Promise, queueMicrotask } = globalThis;
 const process = require("node:process");
 const { clearInterval, setImmediate, setInterval } = require("node:timers");
 const { Worker, isMainThread, parentPort, workerData } = require("node:worker_threads");
 
 const MAX_VALUE = 1 << 21;
-/** How long a run waits for the timers and requests that it started. A server would never end. */
-const [LINGER_MS, LOOK_MS] = [1000, 10];
+/** How long a run waits for work that may never end, and the longest timer that is not taken for such. */
+const [LINGER_MS, LOOK_MS, LONGEST_TIMER_MS] = [2000, 10, 30_000];
+const LEFT = "Note: work such as an interval, a server or a process goes on in the session. Await it to get its output.\n";
+/** The engine reads the pipes of this many earlier runs. */
+const FOLLOWED = 64;
 /** How long the main thread has to take an interrupt by itself. */
 const BUSY_MS = 150;
 /** Shared with the worker: the run's number, and how many interrupts the main thread has taken. */
@@ -51,6 +54,28 @@ function writeAll(fd, bytes) {
   }
 }
 
+/** Gives a function that lists the timers and handles that keep Node alive, each with the run that made it. */
+function trackWork(owner) {
+  const all = new Map();
+  let room = 1000;
+  function list() {
+    for (const work of all.keys()) if (work._destroyed || work.hasRef() === undefined) all.delete(work);
+    room = 2 * all.size + 1000;
+    return [...all].filter(([work]) => work.hasRef());
+  }
+  function init(_id, type, _trigger, work) {
+    if (type === "PROMISE" || type === "TickObject" || type === "Microtask") return;
+    const run = owner.getStore();
+    if (run) run.hasNewWork = true;
+    // Not at once, as a handle is only half made here.
+    if (work.hasRef && type !== "Immediate" && all.set(work, run).size === room) queueMicrotask(list);
+  }
+  createHook({ init }).enable();
+  return list;
+}
+
+const mayNotEnd = (work) => work._repeat || !(work._idleTimeout <= LONGEST_TIMER_MS);
+
 function serve() {
   const fragment = require("./runcode_fragment.cjs");
   const { internal, withGlobals } = require("./runcode_globals.cjs");
@@ -61,6 +86,7 @@ function serve() {
   const requests = reader(fs.openSync(beside("runcode_requests"), "r"));
   const between = [1, 2].map((fd) => fs.openSync(`/dev/fd/${fd}`, "a"));
   const standard = [0, 1, 2];
+  const [listWork, followed] = [trackWork(owner), []];
   let current, stdin;
 
   function reply(word, status = 0, value = undefined) {
@@ -95,11 +121,16 @@ function serve() {
     stream.write = (data, ...rest) => {
       const bytes = typeof data === "string" ? Buffer.from(data, typeof rest[0] === "string" ? rest[0] : "utf8") : data;
       if (!ArrayBuffer.isView(bytes)) return Writable.prototype.write.call(stream, data);
-      writeAll(owner.getStore()?.over ? between[number - 1] : standard[number], bytes);
+      const run = owner.getStore();
+      writeAll(run?.over ? (run.pipes ?? between)[number - 1] : standard[number], bytes);
       if (typeof rest.at(-1) === "function") process.nextTick(rest.at(-1));
       return true;
     };
-    stream.end = (data) => (data && typeof data !== "function" && stream.write(data), stream);
+    stream.end = (data, ...rest) => {
+      if (data && typeof data !== "function") stream.write(data, rest[0]);
+      process.nextTick(() => ["finish", "close"].forEach((event) => stream.emit(event)));
+      return stream;
+    };
     return stream;
   }
 
@@ -109,7 +140,7 @@ function serve() {
     }
     stdin ??= current?.hasInput ? reader(standard[0]) : fs.createReadStream("/dev/null");
     if (stdin.fd !== 0 && current?.hasInput) {
-      Object.assign(stdin, { fd: 0 }).on("pause", stdin.unref).on("resume", stdin.ref);
+      Object.assign(stdin, { fd: 0 }).unref().on("pause", stdin.unref).on("resume", stdin.ref);
     }
     return stdin;
   }
@@ -117,7 +148,8 @@ function serve() {
   function finish(run, status, value) {
     if (run !== current) return;
     [run.over, current] = [true, undefined];
-    run.stopLingering?.();
+    clearInterval(run.looking);
+    requests.ref();
     connect(["/dev/null", ...between.map((fd) => `/dev/fd/${fd}`)]);
     reply("done", status || (Number(process.exitCode) || 0), value);
     process.exitCode = undefined;
@@ -131,13 +163,35 @@ function serve() {
     }
   }
 
-  /** Waits until nothing is left to do, as a program would, but only so long unless it is reading input. */
-  function linger(run, isBusy, then) {
-    const isReading = () => stdin && !stdin.destroyed && (stdin.readableFlowing || stdin.listenerCount("readable") > 0);
-    // Node has no event for this while anything else is alive.
+  /** Lets a run's work go on, with pipes of its own. */
+  function leave(run) {
+    writeAll(standard[2], Buffer.from(LEFT));
+    run.pipes = [1, 2].map((number) => fs.openSync(`/dev/fd/${standard[number]}`, "a"));
+    if (followed.push(run) > FOLLOWED) {
+      followed[0].pipes.forEach((fd) => fs.closeSync(fd));
+      followed.shift().pipes = undefined;
+    }
+    run.done();
+  }
+
+  /** Ends a run when Node would exit, if it had only that run's work. Only Node knows of some, such as a hash. */
+  function linger(run, value) {
     let looks = LINGER_MS / LOOK_MS;
-    const timer = setInterval(() => isReading() || (isBusy() && looks-- > 0) || then(), LOOK_MS).unref();
-    run.stopLingering = () => clearInterval(timer);
+    function look() {
+      const isReading = stdin && !stdin.destroyed && (stdin.readableFlowing || stdin.listenerCount("readable") > 0);
+      const all = listWork().filter(([work]) => work !== stdin?._handle);
+      for (const [work, by] of all) if (by !== run) work.unref();
+      requests[isReading ? "ref" : "unref"]();
+      const own = all.filter(([, by]) => by === run).map(([work]) => work);
+      // A request that shows no progress may be stuck, or an earlier run's.
+      const willEnd = own.length > 0 ? !own.some(mayNotEnd) : run.hasNewWork;
+      run.hasNewWork = false;
+      if (!isReading && !willEnd && looks-- === 0) leave(run);
+    }
+    run.done = () => finish(run, 0, value);
+    if (!run.hasNewWork) return run.done();
+    run.looking = setInterval(look, LOOK_MS).unref();
+    look();
   }
 
   async function evaluate(run, [cwd, , saved, folder, kind, text, valued, ...env]) {
@@ -147,16 +201,11 @@ function serve() {
     const file = saved || path.join(folder, form.typescript ? "snippet.ts" : "snippet.js");
     const prepare = (code) => code && withGlobals(form.typescript ? withoutTypes(code, file) : code, form);
     process.argv[1] = file;
-    const before = process.getActiveResourcesInfo().length;
     const asWritten = { text, file, itself: file, saved: saved !== "", ...form };
     const ended = await fragment.run({ ...asWritten, text: prepare(text), valued: prepare(valued) }, asWritten);
     const value = fragment.describe(ended.value instanceof Promise ? await ended.value : ended.value);
-    await new Promise((resolve) => setImmediate(resolve));
-    if (run !== current) return;
-    const done = () => finish(run, 0, value);
-    const isBusy = () => process.getActiveResourcesInfo().length > before;
-    if (isBusy()) linger(run, isBusy, done);
-    else done();
+    await new Promise((resolve) => owner.run(undefined, setImmediate, resolve));
+    if (run === current) linger(run, value);
   }
 
   function withoutTypes(code, file) {
@@ -205,6 +254,9 @@ function serve() {
     Object.defineProperty(process, name, { get, configurable: true, enumerable: true });
   }
   fragment.hideWrapperFrames();
+  const { emit } = process;
+  // The code's own listeners must not hear it, as the process goes on.
+  process.emit = (name, ...rest) => (name === "beforeExit" ? current?.done?.() : emit.call(process, name, ...rest));
   process.on("SIGINT", () => {});
   process.on("uncaughtException", (error) => {
     if (process.listenerCount("uncaughtException") === 1) fail(owner.getStore() ?? current, error);
