@@ -37,6 +37,9 @@ t.test("survives a cancel of any kind of wait", function()
     "vim.wait(100000)",
     "vim.wait(100000, function() end)",
     "vim.uv.sleep(100000)",
+    "vim.fn.system('sleep 100')",
+    "vim.cmd('sleep 100')",
+    "vim.cmd('while 1 | endwhile')",
     "vim.system({ 'sleep', '100' }):wait()",
   }) do
     local run = s.busy("print('go')\n" .. code .. "\nwhile true do end", { stdin = true })
@@ -49,4 +52,20 @@ end)
 t.test("an interrupt names no frame of the driver", function()
   local result = s.run("while true do end", { timeout_ms = 200 })
   t.eq({ result.status, result.stderr:find("runcode_") }, { "timeout" })
+end)
+
+t.test("a callback's output belongs to the run that set it", function()
+  for _, code in ipairs({ "vim.schedule(show)", "vim.defer_fn(show, 50)", "vim.system({ 'echo' }, {}, show)" }) do
+    local result = s.ok("local function show() print('end') end\n" .. code)
+    t.eq({ result.stdout, result.stderr }, { "end\n", "" }, code)
+  end
+  local tick = "n = 0; vim.uv.new_timer():start(0, 5, vim.schedule_wrap(function() n = n + 1; print(n) end))"
+  t.contains(s.ok(tick).stderr, "goes on in the session")
+  local result = s.ok("n = 0; vim.wait(30000, function() return n > 2 end); print('own')")
+  t.eq({ result.stdout, result.stderr }, { "own\n", "" })
+end)
+
+t.test("a run's default files do not last", function()
+  s.ok("io.output('log'); io.write('a'); io.close(); io.input('log')")
+  t.eq(s.ok("io.write(io.read())", { stdin = "b" }).stdout, "b")
 end)

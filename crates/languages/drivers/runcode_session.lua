@@ -9,6 +9,9 @@ setfenv(1, own_globals)
 local fragment = setfenv(assert(loadfile(here .. "runcode_fragment.lua")), own_globals)()
 
 local SIGINT, MAX_VALUE = 2, 2 ^ 21
+--- How long a run waits for its callbacks. A repeating timer would never end.
+local LINGER_MS = 2000
+local LEFT = "Note: a timer or a process goes on in the session. Wait for it to get its output.\n"
 local SETHOOK = "int lua_sethook(void *, void *, int, int);"
 ffi.cdef(SETHOOK .. [[
   void *lua_gethook(void *);
@@ -17,6 +20,10 @@ ffi.cdef(SETHOOK .. [[
   int runcode_siginterrupt(int, int) asm("siginterrupt");
   int runcode_getpid(void) asm("getpid");
   int runcode_poll(void *, unsigned long, int) asm("poll");
+  int runcode_dup2(int, int) asm("dup2");
+  int runcode_fcntl(int, int, ...) asm("fcntl");
+  int runcode_close(int) asm("close");
+  extern char runcode_got_int[1] asm("got_int");
 ]])
 
 local requests = assert(uv.fs_open(here .. "runcode_requests", "r", 0))
@@ -24,6 +31,11 @@ local replies = assert(uv.fs_open(here .. "runcode_replies", "a", 0))
 
 --- The run's number, and the number in the last interrupt, which another thread writes.
 local serial, interrupted = 0, ffi.new("int[1]", -1)
+--- What CTRL-C sets, to end Vimscript and `system()`. A Neovim may keep it to itself.
+local has_got_int, got_int = pcall(function()
+  return C.runcode_got_int
+end)
+got_int = has_got_int and got_int or ffi.new("char[1]")
 local any_state = coroutine.create(print)
 local state = ffi.cast("void *", tonumber(tostring(any_state):match("0x%x+")))
 
@@ -40,18 +52,23 @@ end
 ---@param path string
 ---@param declaration string
 ---@param addresses string
-local function watch(path, declaration, addresses)
+---@param wake uv.uv_async_t
+local function watch(path, declaration, addresses, wake)
   local foreign = require("ffi")
   foreign.cdef(declaration)
-  local pointers = foreign.new("void *[3]")
+  local pointers = foreign.new("void *[4]")
   foreign.copy(pointers, addresses, #addresses)
   local pipe = assert(vim.uv.fs_open(path, "r", 0))
   repeat
     local byte, _, problem = vim.uv.fs_read(pipe, 1)
     if byte and #byte == 1 then
-      foreign.cast("int *", pointers[0])[0] = byte:byte()
+      local last = foreign.cast("int *", pointers[0])
+      -- Only for a second interrupt, as in `vim.wait` it would end Neovim.
+      foreign.cast("char *", pointers[3])[0] = last[0] == byte:byte() and 1 or 0
+      last[0] = byte:byte()
       local every_instruction = 8
       foreign.C.lua_sethook(pointers[1], pointers[2], every_instruction, 1)
+      wake:send()
     end
   until byte == "" or (problem and problem ~= "EINTR")
 end
@@ -64,7 +81,7 @@ local function allow_interrupts()
   C.runcode_signal(SIGINT, C.runcode_getpid)
   C.runcode_siginterrupt(SIGINT, 1)
   debug.sethook(hook, "", 2 ^ 30)
-  local pointers = ffi.new("void *[3]", interrupted, state, C.lua_gethook(state))
+  local pointers = ffi.new("void *[4]", interrupted, state, C.lua_gethook(state), got_int)
   local addresses = ffi.string(pointers, ffi.sizeof(pointers) --[[@as integer]])
 
   -- These two would wait on without running any Lua.
@@ -82,8 +99,104 @@ local function allow_interrupts()
       ms = deadline - uv.hrtime() / 1e6
     end
   end)
+  own_globals.wake = uv.new_async(stopped)
   ---@diagnostic disable-next-line: param-type-mismatch
-  return uv.new_thread(watch, here .. "runcode_interrupts", SETHOOK, addresses)
+  return uv.new_thread(watch, here .. "runcode_interrupts", SETHOOK, addresses, own_globals.wake)
+end
+
+--- What the current run waits for, each with a test of whether it is still to come.
+---@type table<any, fun(work: any): boolean?>
+local pending = {}
+--- The `pending` of the run that the running code descends from.
+local owner = pending
+
+--- Copies stdout and stderr, but not for children.
+---@return integer[]
+local function copy_streams()
+  local F_DUPFD_CLOEXEC = ffi.os == "OSX" and 67 or 1030
+  return {
+    C.runcode_fcntl(1, F_DUPFD_CLOEXEC, ffi.new("int", 3)),
+    C.runcode_fcntl(2, F_DUPFD_CLOEXEC, ffi.new("int", 3)),
+  }
+end
+
+local between = copy_streams()
+
+--- Keeps what a callback prints out of the later run in whose wait it may be called.
+---@generic T
+---@param callback T
+---@return T
+local function owned(callback)
+  local run = owner
+  if not vim.is_callable(callback) then
+    return callback
+  end
+  return function(...)
+    local outer, streams = owner, run ~= pending and copy_streams() or {}
+    for fd in ipairs(streams) do
+      C.runcode_dup2(between[fd], fd)
+    end
+    owner = run
+    local ok, problem = pcall(callback, ...)
+    owner = outer
+    if not ok and run ~= pending then
+      io.stderr:write(tostring(problem), "\n")
+    end
+    for fd, copy in ipairs(streams) do
+      C.runcode_dup2(copy, fd)
+      C.runcode_close(copy)
+    end
+    if not ok and run == pending then
+      error(problem, 0)
+    end
+  end
+end
+
+--- Like `owned`, for a callback that is called once. The run waits for that.
+---@param callback any
+local function awaited(callback)
+  if not vim.is_callable(callback) then
+    return callback
+  end
+  local run, call = owner, owned(callback)
+  run[call] = vim.is_callable
+  return function(...)
+    run[call] = nil
+    call(...)
+  end
+end
+
+local function follow_callbacks()
+  local schedule, system, timer = vim.schedule, vim.system, assert(uv.new_timer())
+  local methods, start = getmetatable(timer).__index, timer.start
+  timer:close()
+  rawset(vim, "schedule", function(callback)
+    return schedule(awaited(callback))
+  end)
+  rawset(vim, "system", function(command, options, on_exit)
+    if type(options) == "function" then
+      options, on_exit = nil, options
+    end
+    options = options
+      and vim.tbl_extend("force", options, { stdout = owned(options.stdout), stderr = owned(options.stderr) })
+    return system(command, options, awaited(on_exit))
+  end)
+  function methods.start(self, timeout, interval, callback)
+    owner[self] = function()
+      return not self:is_closing() and self:is_active()
+    end
+    return start(self, timeout, interval, owned(callback))
+  end
+end
+
+---@return boolean
+local function is_idle()
+  for work, is_to_come in pairs(pending) do
+    if is_to_come(work) then
+      return false
+    end
+  end
+  return true
 end
 
 --- For the name of each outermost local so far, a function that has it as an upvalue, and which one.
@@ -166,6 +279,8 @@ local function connect(names)
     assert(C.runcode_freopen(path, index == 1 and "r" or "w", file) ~= nil, path)
     file:setvbuf(index == 1 and "full" or "no")
   end
+  io.input(io.stdin)
+  io.output(io.stdout)
 end
 
 ---@param fields string[]
@@ -189,11 +304,16 @@ local function evaluate(fields)
   if not chunk then
     return false, problem
   end
-  return fragment.run(chunk, name)
+  local ok, shown = fragment.run(chunk, name)
+  if ok and not is_idle() and not vim.wait(LINGER_MS, is_idle, 5) then
+    io.stderr:write(LEFT)
+  end
+  return ok, shown
 end
 
 fragment.use_stdout()
 own_globals.watcher = allow_interrupts()
+follow_callbacks()
 reply("ready", 0)
 while true do
   local fields = {}
@@ -204,6 +324,8 @@ while true do
   debug.sethook(hook, "", 2 ^ 30)
   C.lua_sethook(state, nil, 0, 0)
   serial, interrupted[0] = (serial + 1) % 256, -1
+  got_int[0], pending = 0, {}
+  owner = pending
   reply("started", 0)
   -- The hook may also fire in Neovim's own Lua, on the way to the code.
   local called, ok, text = pcall(evaluate, fields)
