@@ -49,6 +49,7 @@ t.test("an answer is not typing, so the next prompt needs no pause", function()
   local child = shell()
   child:type(":RunCode<CR>")
   approve(child)
+  child:gone("n refuse")
   -- With the clock at a standstill no pause can come.
   child:lua("vim.uv.hrtime = function() return 0 end")
   local id = editor.agent(child, "true")
@@ -99,6 +100,20 @@ t.test("a callback's error asks for no key", function()
   )
   child:see("error in on_done: boom")
   t.eq(child:mode(), "n")
+end)
+
+t.test("one long line is revealed in slices too", function()
+  local plain, shown = ("x"):rep(2 ^ 21 + 1), nil
+  require("runcode.ui.pace").run(function()
+    return (require("runcode.ui.text").reveal(plain .. "é\27" .. plain))
+  end, function(_, line)
+    shown = line
+  end)
+  t.eq(shown, nil)
+  t.wait_for(function()
+    return shown
+  end, "the line")
+  t.ok(shown == plain .. "é<U+001B>" .. plain)
 end)
 
 t.test("a large request is laid out in slices, and shown whole", function()

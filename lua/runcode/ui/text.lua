@@ -36,6 +36,8 @@ local INVISIBLE = {
 local MAX_MARKS = 3
 
 local MAX_LINE_BYTES = 8192
+--- Of a longer line, so much plain text is one step of work.
+local STEP_BYTES = 128
 
 --- The code point at `at` and its length, or nil for a byte that is not UTF-8.
 ---@param text string
@@ -84,17 +86,17 @@ end
 ---@return string shown
 ---@return integer count How many characters were spelled out.
 function M.reveal(line)
-  if not line:find("[^\t -~]") then
+  if #line <= MAX_LINE_BYTES and not line:find("[^\t -~]") then
     return line, 0
   end
   local parts, count, at, marks = {}, 0, 1, MAX_MARKS
   while at <= #line do
     pace.step()
-    local _, stop = line:find("^[\t -~]+", at)
     local point, size = decode(line, at)
-    local kind = not stop and point and kind_of(point)
-    if stop then
-      parts[#parts + 1], size, marks = line:sub(at, stop), stop - at + 1, MAX_MARKS
+    local run = size == 1 and line:sub(at, at + STEP_BYTES - 1):match("^[\t -~]+")
+    local kind = not run and point and kind_of(point)
+    if run then
+      parts[#parts + 1], size, marks = run, #run, MAX_MARKS
     elseif kind == "plain" or (kind == "mark" and marks < MAX_MARKS) then
       parts[#parts + 1], marks = line:sub(at, at + size - 1), kind == "mark" and marks + 1 or 0
     else
