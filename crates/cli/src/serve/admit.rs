@@ -26,7 +26,7 @@ pub async fn admit(State(server): State<Arc<Server>>, request: Request, next: Ne
     }
     let credentials = only(request.headers(), AUTHORIZATION).and_then(|text| text.split_once(' '));
     if !credentials.is_some_and(|(scheme, token)| {
-        scheme.eq_ignore_ascii_case("bearer") && server.token.is(token.trim().as_bytes())
+        scheme.eq_ignore_ascii_case("bearer") && server.token.is(token)
     }) {
         let problem = "the token is missing or wrong: send Authorization: Bearer TOKEN".into();
         let headers = [close, (WWW_AUTHENTICATE, "Bearer")];

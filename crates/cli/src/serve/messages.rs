@@ -74,7 +74,7 @@ async fn authenticate(
         Err(_) => return Err((Id::default(), format!("no token came within {AUTH_TIME:?}"))),
     };
     match message.body {
-        Request::Auth { token } if server.token.is(token.as_bytes()) => Ok(()),
+        Request::Auth { token } if server.token.is(&token) => Ok(()),
         Request::Auth { .. } => Err((message.id, "the token is wrong".into())),
         _ => Err((message.id, first)),
     }

@@ -43,9 +43,10 @@ impl Token {
         Ok(Self(token))
     }
 
-    /// The time that this takes tells nothing of the token but its length.
-    pub fn is(&self, given: &[u8]) -> bool {
-        self.0.as_bytes().ct_eq(given).into()
+    /// The time that this takes tells nothing of the token but its length. A client may have read
+    /// the file's last newline too.
+    pub fn is(&self, given: &str) -> bool {
+        self.0.as_bytes().ct_eq(given.trim().as_bytes()).into()
     }
 }
 

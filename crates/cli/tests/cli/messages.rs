@@ -224,7 +224,8 @@ async fn the_rust_client_works() {
     let mut client = Client::connect(&server.messages, "wrong").await.unwrap();
     assert!(matches!(client.receive().await, Err(Error::Unauthorized(_))));
 
-    let mut client = Client::connect(&server.messages, &server.token).await.unwrap();
+    let as_saved = format!("{}\r\n", server.token);
+    let mut client = Client::connect(&server.messages, &as_saved).await.unwrap();
     let id = client.send(Request::Command(Command::new("echo hi; exit 5"))).await.unwrap();
     let mut output = String::new();
     loop {
