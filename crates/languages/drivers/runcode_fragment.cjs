@@ -2,7 +2,7 @@
 "use strict";
 const Module = require("node:module");
 const path = require("node:path");
-const { pathToFileURL } = require("node:url");
+const { fileURLToPath, pathToFileURL } = require("node:url");
 const util = require("node:util");
 const vm = require("node:vm");
 // In a session the code may take any global's name.
@@ -24,8 +24,20 @@ const { Array, Buffer, Error, JSON, Object, Promise, Proxy, Reflect, RegExp, Set
 const moved = new Map();
 /** The file of each module, by its URL. */
 const files = new Map();
-let lastValue;
+let lastValue, hooked;
 Object.defineProperty(globalThis, "__runcode_value", { value: (value) => (lastValue = value) });
+
+/** Keeps an endless generator from filling the memory. */
+const MAX_YIELDED = 1000;
+Object.defineProperty(globalThis, "__runcode_yielded", {
+  async value(generator) {
+    const items = [];
+    for await (const item of generator) {
+      if (items.length <= MAX_YIELDED) items.push(items.length < MAX_YIELDED ? item : "...");
+    }
+    return items;
+  },
+});
 
 /** Calls `action` without the warnings that Node gives for features that the fragment did not ask for. */
 function quietly(action) {
@@ -71,23 +83,50 @@ function hideWrapperFrames() {
   };
 }
 
+/** Compiles what Node can't, with the project's own TypeScript and its settings. */
+function withCompiler(text, file) {
+  let ts;
+  const from = file.startsWith("file:") ? fileURLToPath(file) : file;
+  try {
+    ts = Module.createRequire(from)("typescript");
+  } catch {
+    // Said below.
+  }
+  if (!ts?.transpileModule) throw "Decorators need the `typescript` package, 6 or older, in the project's node_modules.";
+  const config = ts.findConfigFile(path.dirname(from), ts.sys.fileExists);
+  const host = { ...ts.sys, readDirectory: () => [], onUnRecoverableConfigFileDiagnostic() {} };
+  const { experimentalDecorators, emitDecoratorMetadata, useDefineForClassFields, target } =
+    (config && ts.getParsedCommandLineOfConfigFile(config, {}, host)?.options) ?? {};
+  const chosen = { experimentalDecorators, emitDecoratorMetadata, target: "es2022", module: "esnext" };
+  chosen.useDefineForClassFields = useDefineForClassFields ?? !(target < ts.ScriptTarget.ES2022);
+  return ts.transpileModule(text, { compilerOptions: { ...chosen, inlineSourceMap: true } }).outputText;
+}
+
 /** Removes the types from `text`, which has `above` lines more than the file. */
 function withoutTypes(text, file, above) {
   if (!Module.stripTypeScriptTypes) throw `TypeScript needs Node 22.13 or newer, and this is ${process.version}.`;
-  const strip = (options) => quietly(() => Module.stripTypeScriptTypes(text, options));
+  const strip = (code, options) => quietly(() => Module.stripTypeScriptTypes(code, options));
   try {
     try {
-      return strip({ mode: "strip" });
+      // Only in code is this character an error, so it tells a decorator from an `@` in a string.
+      if (text.includes("@")) strip(text.replaceAll("@", "\x01"), { mode: "strip" });
+      return strip(text, { mode: "strip" });
     } catch {
       // Enums and the like need new code, which moves the lines.
-      const compiled = strip({ mode: "transform", sourceMap: true });
+      let compiled = strip(text, { mode: "transform", sourceMap: true });
+      try {
+        if (text.includes("@")) strip(text.replaceAll("@", "\x01"), { mode: "transform" });
+      } catch {
+        compiled = withCompiler(text, file);
+      }
       const [code, map] = compiled.split(/\/\/# sourceMappingURL=data:.*;base64,(?=\S*\s*$)/);
       moved.set(file, { map: new Module.SourceMap(JSON.parse(Buffer.from(map, "base64").toString())), above });
       return code;
     }
   } catch (error) {
     const line = /^.*:(\d+)\n/.exec(error.stack)?.[1];
-    throw line ? `${file}:${line - above}\nSyntaxError: ${error.message}` : error;
+    const last = text.split("\n").slice(above, above ? -1 : undefined).join("\n").trimEnd().split("\n").length;
+    throw line ? `${file}:${Math.min(line - above, last)}\nSyntaxError: ${error.message}` : error;
   }
 }
 
@@ -117,6 +156,10 @@ function compileScript({ text, valued, file, typescript }) {
       problem ??= error;
     }
   }
+  if (!typescript && Number(/^.*:(\d+)\n/.exec(problem.stack)?.[1]) > text.trimEnd().split("\n").length) {
+    // Brackets that don't match were noticed only in the wrapper.
+    vm.compileFunction(text.trimEnd().replace(/\bawait\b/g, "     "), [], { filename: file });
+  }
   throw problem;
 }
 
@@ -132,8 +175,9 @@ function hooks({ url, from, source, typescript }, compileFile) {
       } catch (error) {
         // TypeScript's compiler and bundlers accept these, so projects are full of them.
         const stem = specifier.replace(/\.js$/, "");
-        const endings = typescript ? [".ts", ".js", "/index.ts", "/index.js"] : [".js", "/index.js"];
-        for (const ending of specifier.startsWith(".") && !context.conditions.includes?.("require") ? endings : []) {
+        const typed = typescript || /\.[cm]?ts$/.test(parentURL);
+        const endings = typed ? [".ts", ".js", "/index.ts", "/index.js"] : [".js", "/index.js"];
+        for (const ending of specifier.startsWith(".") ? endings : []) {
           try {
             return attempt(stem + ending);
           } catch {
@@ -145,7 +189,7 @@ function hooks({ url, from, source, typescript }, compileFile) {
     },
     load(wanted, context, next) {
       if (wanted === url) return { format: "module", source, shortCircuit: true };
-      const compiled = compileFile?.(wanted);
+      const compiled = compileFile?.(wanted, context);
       return compiled ? { format: "module", source: compiled, shortCircuit: true } : next(wanted, context);
     },
   };
@@ -154,7 +198,7 @@ function hooks({ url, from, source, typescript }, compileFile) {
 /** Where a module's syntax error is, which Node tells only when it dies of one. */
 function placeOfSyntaxError(source) {
   const { spawnSync } = require("node:child_process");
-  const check = spawnSync(process.execPath, ["--input-type=module", "--check"], { input: source });
+  const check = spawnSync(process.execPath, ["--input-type=module", "--check"], { input: source.trimEnd() });
   return /^\[stdin\](:\d+\n.*\n.*\n)/.exec(check.stderr ?? "")?.[1];
 }
 
@@ -164,13 +208,18 @@ function withoutTypeImports(code) {
   const used = new Set(code.slice(head.length).match(/[\p{ID_Continue}$]+/gu));
   const blank = (item, name) => (used.has(name) ? item : item.replace(/\S/g, " "));
   const prune = (list) => list.replace(/(?:[\w$]+\s+as\s+)?([\w$]+)\s*(?:,|(?=\}))/g, blank);
-  return head.replace(/\{[\w$\s,]*\}(?=\s*from\b)/g, prune) + code.slice(head.length);
+  const pruneDefault = (all, open, name) => (used.has(name) ? all : open + "{}".padEnd(name.length));
+  const pruned = head.replace(/\{[\w$\s,]*\}(?=\s*from\b)/g, prune);
+  return pruned.replace(/(\bimport\s+)([\w$]+)(?=\s+from\b)/g, pruneDefault) + code.slice(head.length);
 }
 
 /** A TypeScript module of the project. Node itself would refuse its enums, and keep its imports of types. */
-function compileProjectFile(url) {
-  if (!/^file:.*\.m?ts$/.test(url) || url.includes("/node_modules/")) return undefined;
-  const text = require("node:fs").readFileSync(new URL(url), "utf8").replace(/^#!.*/, "");
+function compileProjectFile(url, { conditions, importAttributes }) {
+  // Compilers and bundlers let JSON be imported without `with { type: "json" }`.
+  const json = url.endsWith(".json") && !importAttributes?.type && ![...conditions].includes("require");
+  if (!url.startsWith("file:") || !(json || /\.m?ts$/.test(url)) || url.includes("/node_modules/")) return undefined;
+  const text = require("node:fs").readFileSync(new URL(url), "utf8").replace(/^\uFEFF|^#!.*/, "");
+  if (json) return `export default JSON.parse(${JSON.stringify(text)});`;
   const code = withoutTypes(text, url, 0);
   return isModule(code) ? withoutTypeImports(code) : undefined;
 }
@@ -292,6 +341,10 @@ function run(fragment, asWritten = fragment) {
   }
   lastValue = undefined;
   if (fragment.module) return runModule(fragment, variables).then(() => ({ value: lastValue }));
+  if (!hooked && (fragment.typescript || /\.[cm]?ts["'`]|\bimport\b/.test(fragment.text))) {
+    // Only a script that may need them pays for the hooks.
+    hooked = Module.registerHooks?.(hooks({ url: "", typescript: fragment.typescript }, compileProjectFile));
+  }
   const body = compileScript(fragment)(...variables);
   const result = body.call(main.exports);
   const finish = (returned) => ({ value: returned === undefined ? lastValue : returned });
@@ -300,7 +353,9 @@ function run(fragment, asWritten = fragment) {
 
 /** The text that shows a value, if it has one. */
 function describe(value) {
-  return value === undefined ? undefined : util.inspect(value, { depth: 4 });
+  // A script that ends by starting a timer has nothing to show.
+  const isTimer = ["Timeout", "Immediate"].includes(value?.constructor?.name) && "_destroyed" in value;
+  return value === undefined || isTimer ? undefined : util.inspect(value, { depth: 4 });
 }
 
 /** Reports an uncaught exception. */

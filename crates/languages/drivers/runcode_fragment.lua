@@ -62,6 +62,8 @@ end
 ---Lets `require` find modules in these folders, and in their `lua` folders.
 ---@param folders string[]
 function M.enter_project(folders)
+  -- A plugin's modules are named from its `lua` folder, wherever that is.
+  folders[#folders + 1] = folders[1]:match("^(.*)[/\\]lua[/\\]") or folders[1]:match("^(.*)[/\\]lua$")
   for index = #folders, 1, -1 do
     local patterns = ("@/?.lua;@/?/init.lua;@/lua/?.lua;@/lua/?/init.lua;"):gsub("@", function()
       return folders[index]
@@ -90,7 +92,8 @@ end
 ---@param problem any
 ---@return string
 local function trace(problem)
-  local lines = { type(problem) == "string" and problem or inspect(problem), "stack traceback:" }
+  local message = type(problem) == "string" and problem or inspect(problem):gsub("%s*\n%s*", " ")
+  local lines = { message, "stack traceback:" }
   for level = 2, 40 do
     local frame = debug.getinfo(level, "Sln")
     if not frame or frame.source == own_source then
@@ -123,7 +126,7 @@ function M.run(chunk, name, arguments)
     return false, with_whole_name(tostring(problem), name)
   end
   -- `io.write` gives back its file.
-  if values.n == 0 or (values.n == 1 and (values[1] == nil or io.type(values[1]))) then
+  if (values[1] == nil and values[2] == nil and values.n <= 2) or (values.n == 1 and io.type(values[1])) then
     return true, nil
   end
   local shown, text = pcall(join, values, inspect, ", ")

@@ -16,11 +16,14 @@ if TYPE_CHECKING:
 
 # Keeps a loop that plots forever from filling the disk.
 MAX_FIGURES = 100
+# Keeps an endless generator from filling the memory.
+MAX_YIELDED = 1000
 _VALUE = "__runcode_value__"
 _BODY = "<module>"
 _ALLOW_AWAIT = 0x2000
 _COROUTINE = 0x80
-_GENERATOR = 0x20 | 0x200
+_GENERATOR = 0x20
+_ASYNC_GENERATOR = 0x200
 _SCOPES = (_ast.FunctionDef, _ast.AsyncFunctionDef, _ast.Lambda, _ast.ClassDef)
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _HERE = os.path.dirname(__file__)
@@ -111,11 +114,9 @@ def _leave_surroundings(body: list[Any], in_loop: bool = False) -> None:
                 _leave_surroundings(getattr(node, field, []), in_loop or is_loop)
 
 
-def _as_function(tree: Any, name: str) -> CodeType | None:
-    """Compiles lines that hold a `return` as a function, all of whose variables are global."""
+def _as_function(tree: Any, name: str) -> CodeType:
+    """Compiles lines that hold a `return` or a `yield` as a function, all of whose variables are global."""
     body = tree.body
-    if isinstance(body[-1], _ast.Expr):
-        body[-1] = _ast.Return(body[-1].value, **_place(body[-1]))
     for node in _statements(body):
         if isinstance(node, _ast.AnnAssign):
             node.simple = 0
@@ -134,14 +135,39 @@ def _as_function(tree: Any, name: str) -> CodeType | None:
         keyword, function = "def", build("def", [])[1]
     except SyntaxError:
         keyword, function = "async def", build("async def", [])[1]
-    if function.co_flags & _GENERATOR:
-        return None
+    if isinstance(body[-1], _ast.Expr) and not function.co_flags & (_GENERATOR | _ASYNC_GENERATOR):
+        body[-1] = _ast.Return(body[-1].value, **_place(body[-1]))
     names = [variable for variable in function.co_varnames + function.co_cellvars if variable.isidentifier()]
     return build(keyword, [_ast.Global(names, **_place(body[0]))] if names else [])[0]
 
 
+def _compile_statements(text: str, name: str, yields: bool = False) -> CodeType:
+    try:
+        tree: Any = compile(text, name, "exec", _ast.PyCF_ONLY_AST | _ALLOW_AWAIT, dont_inherit=True)
+        _leave_surroundings(tree.body)
+        if tree.body and isinstance(tree.body[0], (_ast.Import, _ast.ImportFrom, _ast.Try, _ast.If)):
+            # The buffer's imports may have been put above the fragment's own `from __future__`.
+            tree.body.sort(key=lambda node: getattr(node, "module", "") != "__future__")
+        if yields or any(isinstance(node, _ast.Return) for node in _statements(tree.body)):
+            return _as_function(tree, name)
+        if tree.body and isinstance(tree.body[-1], _ast.Expr):
+            last = tree.body[-1]
+            tree.body[-1] = _ast.Assign([_ast.Name(_VALUE, _ast.Store(), **_place(last))], last.value, **_place(last))
+        return compile(tree, name, "exec", _ALLOW_AWAIT, dont_inherit=True)
+    except SyntaxError as error:
+        # Looking for these two beforehand would slow every other fragment down.
+        if error.msg.startswith("'yield") and error.msg.endswith("outside function") and not yields:
+            return _compile_statements(text, name, True)
+        lines, row = text.split("\n"), (error.lineno or 1) - 1
+        if error.msg.startswith("no binding for nonlocal") and "nonlocal" in lines[row]:
+            # The variables of the function around the fragment are global here.
+            lines[row] = lines[row].replace("nonlocal", "global  ", 1)
+            return _compile_statements("\n".join(lines), name, yields)
+        raise
+
+
 def compile_fragment(text: str, name: str, line: int = 1) -> CodeType:
-    """Compiles `text`, which begins at `line` of the file `name`. It may `await` and `return`."""
+    """Compiles `text`, which begins at `line` of the file `name`. It may `await`, `return` and `yield`."""
     text = "\n" * (line - 1) + text
     _remember(text, name)
     copies.follow(text, name)
@@ -153,24 +179,22 @@ def compile_fragment(text: str, name: str, line: int = 1) -> CodeType:
         except SyntaxError:
             pass
     try:
-        tree: Any = compile(text, name, "exec", _ast.PyCF_ONLY_AST | _ALLOW_AWAIT, dont_inherit=True)
-        _leave_surroundings(tree.body)
-        if tree.body and isinstance(tree.body[0], (_ast.Import, _ast.ImportFrom, _ast.Try, _ast.If)):
-            # The buffer's imports may have been put above the fragment's own `from __future__`.
-            tree.body.sort(key=lambda node: getattr(node, "module", "") != "__future__")
-        if any(isinstance(node, _ast.Return) for node in _statements(tree.body)):
-            code = _as_function(tree, name)
-            if code:
-                return code
-        if tree.body and isinstance(tree.body[-1], _ast.Expr):
-            last = tree.body[-1]
-            tree.body[-1] = _ast.Assign([_ast.Name(_VALUE, _ast.Store(), **_place(last))], last.value, **_place(last))
-        return compile(tree, name, "exec", _ALLOW_AWAIT, dont_inherit=True)
+        return _compile_statements(text, name)
     except SyntaxError as error:
         if error.lineno and error.lineno <= len(_lines[name]):
             error.text = _lines[name][error.lineno - 1]
         error.__context__ = None
         raise
+
+
+def _keep(items: list[Any], item: Any) -> None:
+    if len(items) <= MAX_YIELDED:
+        items.append(item if len(items) < MAX_YIELDED else ...)
+
+
+async def _keep_all(items: list[Any], generator: Any) -> None:
+    async for item in generator:
+        _keep(items, item)
 
 
 def run(code: CodeType, namespace: dict[str, Any], wait: Callable[[Any], Any] | None = None) -> Any:
@@ -179,6 +203,14 @@ def run(code: CodeType, namespace: dict[str, Any], wait: Callable[[Any], Any] | 
     function = namespace.pop(_BODY, None)
     if function:
         result, flags = function(), function.__code__.co_flags
+        if flags & (_GENERATOR | _ASYNC_GENERATOR):
+            items: list[Any] = []
+            if flags & _ASYNC_GENERATOR:
+                (wait or standard("asyncio").run)(_keep_all(items, result))
+            else:
+                for item in result:
+                    _keep(items, item)
+            return items
     if flags & _COROUTINE:
         result = (wait or standard("asyncio").run)(result)
     return namespace.pop(_VALUE, result)
@@ -347,5 +379,8 @@ def enter_project(namespace: dict[str, Any], folder: str, cwd: str, in_file: boo
     namespace["__package__"] = ".".join(reversed(package)) or None
     copies.enter(namespace, folder, cwd, in_file)
     if folder not in sys.path:
-        sys.path.insert(0, folder)
+        # A package's own `types.py` must not hide the standard one.
+        names = getattr(sys, "stdlib_module_names", ()) if package else ()
+        hides = names and any(os.path.splitext(entry)[0] in names for entry in os.listdir(folder))
+        sys.path.insert(len(sys.path) if hides else 0, folder)
     sys.path.extend(extra for extra in dict.fromkeys((top, cwd)) if extra not in sys.path)

@@ -10,7 +10,13 @@ lambda do
   end
   # The second path is the one that require_relative and __dir__ start from.
   home = itself == source ? File.join(folder, File.basename(source)) : itself
-  RubyVM::InstructionSequence.compile(text, itself, home)
+  begin
+    RubyVM::InstructionSequence.compile(text, itself, home)
+  rescue SyntaxError => error
+    raise unless error.message.match?(/Invalid (next|break)|Can't escape from eval/)
+
+    RubyVM::InstructionSequence.compile("1.times do #{text}\nend", itself, home)
+  end
 rescue SyntaxError => error
   abort(error.message)
 end.call.eval

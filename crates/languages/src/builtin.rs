@@ -101,7 +101,7 @@ pub(crate) static BUILTIN: &[Row] = &[
         ..POSIX
     },
     Row { name: "bash", extensions: &["bash"], run: &["bash", "{file}"], ..POSIX },
-    Row { name: "zsh", extensions: &["zsh"], run: &["zsh", "{file}"], ..POSIX },
+    Row { name: "zsh", extensions: &["zsh"], run: &["zsh", "{file}"], shape: shape::shell::zsh, ..POSIX },
     Row {
         name: "fish",
         extensions: &["fish"],

@@ -6,7 +6,7 @@ use crate::command::Placeholders;
 use crate::errors::{Mark, Rules};
 use crate::project::Project;
 use crate::row::{OTHER, Row};
-use crate::shape::Job;
+use crate::shape::{Job, clauses};
 use crate::snippet::{Snippet, clean, with_closed_heredocs};
 use crate::source::{LineMap, Numbering};
 use crate::{Error, ErrorMap, Fragment, Language, Origin, Program, Site, imports};
@@ -29,6 +29,8 @@ fn with_job<T>(
     let code = clean(code, row.keeps_shebang);
     let code = with_closed_heredocs(row.syntax, &code).map_or(code, Into::into);
     let snippet = Snippet::new(row.syntax, &code, origin);
+    let mended = clauses::mend(&snippet, row.syntax);
+    let snippet = mended.as_ref().map_or(snippet, |code| Snippet::new(row.syntax, code, origin));
     let context = origin.and_then(|origin| origin.context.as_deref());
     let context = context.map(|context| clean(context, false));
     let context = context.as_deref().map(|context| Snippet::new(row.syntax, context, None));

@@ -60,7 +60,7 @@ const STANDARD_CPP: &[(&str, &str)] = &[
     ("memory", "make_shared make_unique shared_ptr unique_ptr weak_ptr"), ("mutex", "lock_guard mutex unique_lock"),
     ("numeric", "accumulate gcd iota lcm reduce"), ("optional", "nullopt optional"), ("queue", "priority_queue queue"),
     ("random", "mt19937 random_device uniform_int_distribution"), ("regex", "regex"), ("set", "multiset set"),
-    ("sstream", "istringstream ostringstream stringstream"), ("stack", "stack"),
+    ("sstream", "istringstream ostringstream stringstream"), ("stack", "stack"), ("span", "span"),
     ("stdexcept", "exception invalid_argument logic_error out_of_range runtime_error"),
     ("string", "getline stod stoi string to_string"), ("string_view", "string_view"), ("thread", "this_thread thread"),
     ("tuple", "make_tuple tie tuple"), ("unordered_map", "unordered_map"), ("unordered_set", "unordered_set"),
@@ -129,7 +129,9 @@ fn includes(context: &Snippet, project: &Project) -> Vec<Import> {
             let item = Item { always: name.ends_with("_SOURCE"), ..Item::named(token.text, name) };
             let needs = token.text.split(|c| !is_word(c)).map(str::to_owned).collect();
             imports.push(Import { needs, ..Import::whole(token, item) });
-        } else if token.text == "using" && token.first {
+        } else if token.first
+            && (token.text == "using" || token.text == "namespace" && tokens.text(index + 2) == "=")
+        {
             let statement = &tokens[index..=index + tokens[index..].outer(";").unwrap_or(0)];
             let name = statement.text(if statement.text(2) == "=" {
                 1
@@ -137,7 +139,12 @@ fn includes(context: &Snippet, project: &Project) -> Vec<Import> {
                 statement.len().wrapping_sub(2)
             });
             let mut item = Item::named(statement.joined(), name);
-            if statement.text(1) == "namespace" {
+            let mut needs = Import::default().needing(statement).needs;
+            if name.ends_with("literals") {
+                // A suffix is no name, so nothing would call for it or for its header.
+                item.always = true;
+                needs.extend(["chrono", "string", "string_view"].map(str::to_owned));
+            } else if statement.text(1) == "namespace" {
                 let standard =
                     STANDARD_CPP.iter().flat_map(|(_, names)| names.split_ascii_whitespace());
                 let hints = standard.filter(|_| name == "std").map(str::to_owned).collect();
@@ -148,7 +155,7 @@ fn includes(context: &Snippet, project: &Project) -> Vec<Import> {
                     ..Item::open(if statement.len() == 4 { text } else { item.text })
                 };
             }
-            imports.push(Import::whole(token, item).needing(statement));
+            imports.push(Import { needs, ..Import::whole(token, item) });
         }
     }
     imports
@@ -223,6 +230,32 @@ pub fn missing(library: Library, snippet: &Snippet, imported: &str) -> Source {
     }
     source.extend(needs_std.then(|| Source::scaffolding("namespace std {} using namespace std;")));
     source
+}
+
+/// Whether `main` comes from a macro that the code uses, or from one of the project's headers that it includes.
+pub fn gives_main(snippet: &Snippet, project: &Project) -> bool {
+    let tokens = &snippet.tokens[..];
+    let local = tokens.iter().filter_map(included).filter_map(|name| find_local(project, name));
+    let texts: Vec<_> = local.take(MAX_HEADERS).filter_map(|path| project.read(&path)).collect();
+    let headers: Vec<_> = texts.iter().map(|text| lex(&syntaxes::C, text).tokens).collect();
+    let mut makers = BTreeSet::from(["main"]);
+    for token in headers.iter().flatten().chain(tokens) {
+        let Some(name) = macro_name(token) else { continue };
+        let body = lex(&syntaxes::C, directive(token).1).tokens;
+        if body.iter().skip(1).any(|word| word.depth == 0 && makers.contains(word.text)) {
+            makers.insert(name);
+        }
+    }
+    makers.remove("main");
+    // A header's own `main` is often there only for its tests, behind a condition.
+    let defines = |header: &Vec<Token>| {
+        let all = statements(header, c::BLOCKS);
+        let at = all.iter().position(|statement| function_name(statement) == Some("main"));
+        let conditions = |at| all[..at].iter().filter(|all| directive(&all[0]).0.starts_with("if"));
+        at.is_some_and(|at| conditions(at).all(|all| directive(&all[0]).0 == "ifndef"))
+    };
+    tokens.iter().any(|token| token.depth == 0 && makers.contains(token.text))
+        || headers.iter().any(defines)
 }
 
 /// The source files that lie beside the project's included headers, unless they would clash with the code.

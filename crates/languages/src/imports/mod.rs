@@ -43,6 +43,8 @@ pub(crate) struct Item {
     pub shared: Option<String>,
     /// It changes how the code is read, so it is always taken.
     pub always: bool,
+    /// It says where modules are, so it is taken if an import below it is.
+    pub leads: bool,
 }
 
 impl Item {
@@ -127,10 +129,12 @@ pub(crate) fn needed(
     }
 
     // The nearest import of a name wins, and may call for earlier ones.
-    let mut taken = Vec::new();
+    let (mut taken, mut any) = (Vec::new(), !own.is_empty());
     for import in imports.iter().rev() {
-        let wanted: Vec<bool> = import.items.iter().map(|item| uses.take(item)).collect();
+        let wanted = import.items.iter().map(|item| uses.take(item) || item.leads && any);
+        let wanted: Vec<bool> = wanted.collect();
         if wanted.contains(&true) {
+            any = true;
             uses.want(&import.needs, import);
         }
         taken.push(wanted);
@@ -178,7 +182,7 @@ fn visible(mut imports: Vec<Import>, snippet: &Snippet, context: &Snippet) -> Ve
     imports.retain_mut(|import| {
         if in_place && import.line + 1 >= snippet.line {
             // Below the selection, only an import that is asked for by name can be meant.
-            import.items.retain(|item| import.line + 1 >= after && !item.always);
+            import.items.retain(|item| import.line + 1 >= after && !item.always && !item.leads);
             import.items.iter_mut().for_each(|item| item.open = false);
         }
         let left = context.left_of(import.start);

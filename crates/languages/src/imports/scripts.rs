@@ -1,10 +1,13 @@
 //! The imports of Python, JavaScript and Lua.
 
 use super::{Import, Item, Rules, by_commas};
-use crate::lex::{Kind, Token, Tokens};
+use crate::lex::{Kind, Token, Tokens, listed};
 use crate::project::Project;
 use crate::shape::{javascript, lines};
 use crate::snippet::Snippet;
+
+/// How many tokens of a variable's type are passed over.
+const MAX_TYPE: usize = 12;
 
 pub static PYTHON: Rules = Rules {
     find: python,
@@ -27,8 +30,10 @@ fn python(context: &Snippet, _: &Project) -> Vec<Import> {
     while let Some(statement) = statements.get(index) {
         let first = &statement[0];
         index += 1;
-        if !first.among("try if") || context.column_of(first) > 0 {
-            imports.extend(python_import(statement));
+        if !first.among("try if with") || context.column_of(first) > 0 {
+            imports.extend(
+                python_import(statement).or_else(|| python_search_path(context, statement)),
+            );
             continue;
         }
         let inside = |line: &&&[Token]| {
@@ -41,7 +46,7 @@ fn python(context: &Snippet, _: &Project) -> Vec<Import> {
         } else if let Some(choice) = python_choice(context, statement, block) {
             imports.push(choice);
             index += block.len();
-        } else if first.text == "try" {
+        } else if first.text != "if" {
             let tried = block.iter().take_while(|line| context.column_of(&line[0]) > 0);
             let at_margin = |import| Import { start: first.start, ..import };
             imports.extend(tried.filter_map(|line| python_import(line)).map(at_margin));
@@ -50,24 +55,41 @@ fn python(context: &Snippet, _: &Project) -> Vec<Import> {
     imports
 }
 
-/// A `try` or `if` that only chooses between imports is taken whole.
+/// A block that only chooses between imports, and perhaps says so, is taken whole.
 fn python_choice(context: &Snippet, head: &[Token], block: &[&[Token]]) -> Option<Import> {
-    let (mut names, mut imports_any) = (Vec::new(), false);
-    for line in block {
+    let (mut names, mut imports_any, mut needs) = (Vec::new(), false, head.to_vec());
+    let lines = || [head].into_iter().chain(block.iter().copied());
+    for (index, mut line) in lines().enumerate() {
+        let in_handler = || lines().take(index).any(|line| line[0].text == "except");
+        if index == 0 || line[0].among("except else elif") {
+            line = &line[line.outer(":")? + 1..];
+        }
         if let Some(import) = python_import(line) {
             names.extend(import.items.into_iter().flat_map(|item| item.names));
             imports_any = true;
         } else if line.len() == 3 && line.text(1) == "=" {
             names.push(line[0].text.to_owned());
-        } else if !(line[0].among("except else elif") && line.before(line.len()) == ":"
-            || line[0].text == "pass")
-        {
+        } else if listed("print raise sys warnings logging", line.text(0)) && in_handler() {
+            needs.push(line[0]);
+        } else if !line.is_empty() && line[0].text != "pass" {
             return None;
         }
     }
-    let end = block.last().filter(|_| imports_any)?.last()?.end();
+    let end = lines().last().filter(|_| imports_any)?.last()?.end();
     let item = Item { text: context.code[head[0].start..end].to_owned(), names, ..Item::default() };
-    Some(Import::whole(&head[0], item).needing(head))
+    Some(Import::whole(&head[0], item).needing(&needs))
+}
+
+/// `sys.path.insert(0, folder)`, without which the imports below it may fail. It must need no variable.
+fn python_search_path(context: &Snippet, statement: &[Token]) -> Option<Import> {
+    let is_change = statement.get(..6)?.joined().starts_with("sys.path.")
+        && statement[4].among("insert append")
+        && context.column_of(&statement[0]) == 0;
+    let text = context.code[statement[0].start..statement.last()?.end()].to_owned();
+    let import = Import::whole(&statement[0], Item { leads: true, text, ..Item::default() });
+    let import = is_change.then(|| import.needing(statement))?;
+    let known = "sys os pathlib Path path dirname abspath realpath join str __file__";
+    import.needs.iter().all(|name| listed(known, name)).then_some(import)
 }
 
 fn python_import(statement: &[Token]) -> Option<Import> {
@@ -135,7 +157,10 @@ fn module_import(statement: &[Token]) -> Option<Vec<Import>> {
 /// Reads `name = require("a").b` or `{ names } = await import("a")` at `at`, and says where it ends.
 fn required(tokens: &[Token], keyword: usize, at: usize) -> Option<(Import, usize)> {
     let target = tokens.get(at)?;
-    let equals = if target.text == "{" { tokens.closer(at) } else { at } + 1;
+    let end = if target.text == "{" { tokens.closer(at) } else { at };
+    let typed = tokens.get(end + 1..)?.iter().take(MAX_TYPE).position(|token| token.among("= ;"));
+    let equals = end + 1 + typed.filter(|_| tokens.text(end + 1) == ":").unwrap_or(0);
+    let pattern = tokens.get(at + 1..end).unwrap_or_default();
     let call = equals + if tokens.text(equals + 1) == "await" { 2 } else { 1 };
     let is_call = tokens.get(call)?.among("require import") && tokens.text(call + 1) == "(";
     (tokens.text(equals) == "=" && is_call).then_some(())?;
@@ -146,7 +171,7 @@ fn required(tokens: &[Token], keyword: usize, at: usize) -> Option<(Import, usiz
         let item = |part: &[Token]| {
             Item::named(part.joined(), part.text(if part.text(1) == ":" { 2 } else { 0 }))
         };
-        let items = by_commas(&tokens[at + 1..equals - 1]).map(item).collect();
+        let items = by_commas(pattern).map(item).collect();
         Import::new(first, format!("{head} {{ "), items, &format!(" }} {};", value.joined()))
     } else {
         let text = format!("{head} {} {};", target.text, value.joined());
@@ -164,7 +189,7 @@ fn chain_end(tokens: &[Token], mut at: usize) -> Option<usize> {
             Kind::Open if token.text != "{" && !token.first => tokens.closer(at) + 1,
             Kind::Text if !token.first => at + 1,
             _ => {
-                return (token.first && token.kind != Kind::Punct || token.among("; ,"))
+                return (token.first && token.kind != Kind::Punct || token.among("; , or"))
                     .then_some(at);
             }
         };
@@ -178,42 +203,49 @@ fn chain_end(tokens: &[Token], mut at: usize) -> Option<usize> {
     Some(at)
 }
 
-/// `local name = require("a")`, the same by `pcall`, and a short name such as `local api = vim.api`.
+/// `local name = require("a")`, the same by `pcall` or without `local`, and a short name such as
+/// `local api, uv = vim.api, vim.uv or vim.loop`.
 fn lua(context: &Snippet, _: &Project) -> Vec<Import> {
     let tokens = &context.tokens[..];
     let mut imports: Vec<Import> = Vec::new();
     let mut roots: std::collections::BTreeSet<&str> =
-        "vim string table math io os coroutine".split(' ').collect();
-    for local in (0..tokens.len()).filter(|&index| tokens[index].text == "local") {
-        let targets = tokens[local + 1..].iter().enumerate();
-        let equals = local
-            + 1
-            + targets
-                .take_while(|(at, token)| {
-                    (at % 2 == 1) == (token.text == ",") && !token.among("= local")
-                })
-                .count();
-        let value =
-            tokens.get(equals + 1..).filter(|_| tokens.text(equals) == "=").unwrap_or_default();
-        let Some(end) =
-            chain_end(value, 1).filter(|&end| end <= value.len() && value.text(end) != ",")
-        else {
+        "vim string table math io os coroutine unpack".split(' ').collect();
+    for (start, first) in tokens.iter().enumerate() {
+        let is_global = first.first && first.depth == 0 && tokens.text(start + 2) == "require";
+        if first.text != "local" && !is_global {
+            continue;
+        }
+        let from = start + usize::from(first.text == "local");
+        let is_target = |(at, token): &(usize, &Token)| {
+            (at % 2 == 1) == (token.text == ",") && !token.among("= local")
+        };
+        let equals = from + tokens[from..].iter().enumerate().take_while(is_target).count();
+        let rest = tokens.get(equals + 1..).filter(|_| tokens.text(equals) == "=");
+        let Some(value) = rest.and_then(|rest| rest.get(..lua_values(rest, &roots)?)) else {
             continue;
         };
-        let value = &value[..end];
+        let names = tokens[from..equals].iter().filter(|token| token.is_word());
+        roots.extend(names.clone().map(|token| token.text));
+        let names = names.map(|token| token.text.to_owned()).collect();
+        let text = tokens[start..=equals + value.len()].joined() + ";";
+        imports.push(Import::whole(first, Item { text, names, ..Item::default() }).needing(value));
+    }
+    imports
+}
+
+/// Where the values at the start of `tokens` end, if each is a module or a part of one of `roots`.
+fn lua_values(tokens: &[Token], roots: &std::collections::BTreeSet<&str>) -> Option<usize> {
+    let mut start = 0;
+    loop {
+        let end = chain_end(tokens, start + 1)?;
+        let value = tokens.get(start..end)?;
         let requires =
             value.text(0) == "require" || value.text(0) == "pcall" && value.text(2) == "require";
         let is_path = value.iter().all(|token| token.is_word() || token.text == ".");
-        if requires || is_path && roots.contains(value[0].text) {
-            let names = tokens[local + 1..equals].iter().filter(|token| token.is_word());
-            roots.extend(names.clone().map(|token| token.text));
-            let names = names.map(|token| token.text.to_owned()).collect();
-            let text = tokens[local..=equals + end].joined() + ";";
-            imports.push(
-                Import::whole(&tokens[local], Item { text, names, ..Item::default() })
-                    .needing(value),
-            );
+        (requires || is_path && roots.contains(value.text(0))).then_some(())?;
+        if !listed(", or", tokens.text(end)) {
+            return Some(end);
         }
+        start = end + 1;
     }
-    imports
 }

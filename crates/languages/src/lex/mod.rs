@@ -5,6 +5,8 @@
 mod literals;
 pub(crate) mod syntaxes;
 
+use crate::shape::clauses::Blocks;
+
 /// Keeps strings within strings from overflowing the stack.
 const MAX_NESTING: usize = 48;
 const OPERATORS: &[&str] = &[
@@ -146,6 +148,8 @@ pub(crate) struct Syntax {
     /// What a word may hold besides letters, digits and `_`.
     pub word_extras: &'static str,
     pub specials: &'static [Special],
+    /// How its blocks begin and end, unless that is by indentation.
+    pub blocks: Option<&'static Blocks>,
 }
 
 /// A lexed text.

@@ -1,6 +1,7 @@
 //! The comments and strings of each language.
 
 use super::{Quote, Syntax, literals as read};
+use crate::shape::clauses;
 
 const fn line(mark: &'static str) -> Quote<'static> {
     Quote { open: mark, close: mark, escapes: true, multiline: false, holes: &[] }
@@ -22,10 +23,15 @@ const NONE: Syntax = Syntax {
     quotes: &[],
     word_extras: "",
     specials: &[],
+    blocks: None,
 };
 const HASH: Syntax = Syntax { line_comments: &["#"], ..NONE };
-const SLASHES: Syntax =
-    Syntax { line_comments: &["//"], block_comment: Some(("/*", "*/")), ..NONE };
+const SLASHES: Syntax = Syntax {
+    line_comments: &["//"],
+    block_comment: Some(("/*", "*/")),
+    blocks: Some(&clauses::BRACES),
+    ..NONE
+};
 
 pub static UNKNOWN: Syntax = NONE;
 pub static PYTHON: Syntax = Syntax {
@@ -44,6 +50,7 @@ pub static LUA: Syntax = Syntax {
     // `\z` lets a string go on over a line break.
     quotes: &[long("\"", &[]), long("'", &[])],
     specials: &[read::lua_long, read::number],
+    blocks: Some(&clauses::LUA),
     ..NONE
 };
 pub static SHELL: Syntax = Syntax {
@@ -54,17 +61,20 @@ pub static SHELL: Syntax = Syntax {
         long("`", &[]),
     ],
     specials: &[read::shell],
+    blocks: Some(&clauses::SHELL),
     ..HASH
 };
 pub static RUBY: Syntax = Syntax {
     quotes: &[long("\"", &["#{"]), long("'", &[]), long("`", &["#{"])],
     specials: &[read::perl_or_ruby, read::ruby_percent, read::regex],
+    blocks: Some(&clauses::RUBY),
     ..HASH
 };
 pub static PERL: Syntax = Syntax {
     quotes: &[long("\"", &["@{", "${"]), long("'", &[]), long("`", &[])],
     word_extras: "$@",
     specials: &[read::perl_or_ruby, read::perl_quote, read::regex],
+    blocks: Some(&clauses::BRACES),
     ..HASH
 };
 pub static PHP: Syntax = Syntax {
@@ -78,6 +88,7 @@ pub static R: Syntax = Syntax {
     quotes: &[long("\"", &[]), long("'", &[]), raw("`")],
     word_extras: ".",
     specials: &[read::r_raw],
+    blocks: Some(&clauses::BRACES),
     ..HASH
 };
 pub static JULIA: Syntax = Syntax {
@@ -108,6 +119,7 @@ pub static HASKELL: Syntax = Syntax {
     quotes: &[long(TRIPLE, &[]), line("\"")],
     word_extras: "'",
     specials: &[read::haskell, read::character],
+    blocks: None,
 };
 pub static OCAML: Syntax = Syntax {
     quotes: &[long("\"", &[])],

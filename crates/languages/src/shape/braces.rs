@@ -5,15 +5,18 @@ use crate::lex::{Kind, Token, Tokens};
 const CONTROL: &str = "if else for while do switch try catch finally synchronized case default {";
 /// What no function's head has before its parameters.
 const OPERATIONS: &str = "= new return throw delete += -= ? ->";
+/// A statement is read again at each of its braces, so after this many only a `;` ends it.
+const MAX_BRACES: usize = 16;
 
 /// The outermost statements and definitions. `blocks` are the words that begin one that ends at its brace.
 pub fn statements<'t, 'a>(tokens: &'t [Token<'a>], blocks: &str) -> Vec<&'t [Token<'a>]> {
-    let (mut statements, mut start) = (Vec::new(), 0);
+    let (mut statements, mut start, mut braces) = (Vec::new(), 0, 0..MAX_BRACES);
     for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.depth == 0) {
         let (so_far, next) = (&tokens[start..=index], tokens.text(index + 1));
         let ends = match token.text {
             ";" => true,
             "}" if [";", ",", ".", "catch"].contains(&next) => false,
+            "}" if braces.next().is_none() => false,
             // `A::A() : x{1} {`
             "}" if next == "{" && so_far.outer(":").is_some() => false,
             "}" => {
@@ -25,7 +28,7 @@ pub fn statements<'t, 'a>(tokens: &'t [Token<'a>], blocks: &str) -> Vec<&'t [Tok
         };
         if ends {
             statements.push(so_far);
-            start = index + 1;
+            (start, braces) = (index + 1, 0..MAX_BRACES);
         }
     }
     statements.extend(tokens.get(start..).filter(|rest| !rest.is_empty()));
@@ -64,8 +67,8 @@ pub fn function_name<'a>(statement: &[Token<'a>]) -> Option<&'a str> {
     (!is_call && last.text == "}").then(|| statement[open - 1].text)
 }
 
-/// The indices of the `return`s that are outside every function and lambda within `statement`.
-pub fn own_returns(statement: &[Token]) -> Vec<usize> {
+/// The indices of a keyword where it is outside every function and lambda within `statement`.
+pub fn own_words(statement: &[Token], word: &str) -> Vec<usize> {
     let opens_body = |index: usize| match statement.before(index) {
         ")" => {
             let head = statement.before(statement.opener(index - 1));
@@ -75,7 +78,6 @@ pub fn own_returns(statement: &[Token]) -> Vec<usize> {
             !["else", "try", "catch", "finally", "do", ":", ";", "{", "}", ""].contains(&other)
         }
     };
-    let is_return =
-        |&index: &usize| statement[index].text == "return" && statement.before(index) != ".";
-    super::outside_functions(statement, opens_body).into_iter().filter(is_return).collect()
+    let is_word = |&index: &usize| statement[index].text == word && statement.before(index) != ".";
+    super::outside_functions(statement, opens_body).into_iter().filter(is_word).collect()
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::braces::{function_name, own_returns, statements};
-use super::{Job, Shaped, stray_jumps};
+use super::braces::{function_name, own_words, statements};
+use super::{Job, Shaped, jumps};
 use crate::imports::headers;
 use crate::lex::{Kind, Token, Tokens};
 use crate::snippet::{Edit, insert};
@@ -53,7 +53,9 @@ fn shape(job: &Job, library: headers::Library) -> Shaped {
             )
     };
     let mut pairs = snippet.tokens.windows(2).enumerate();
-    if pairs.any(|(index, pair)| pair[0].text == "main" && pair[1].text == "(" && is_main(index)) {
+    if pairs.any(|(index, pair)| pair[0].text == "main" && pair[1].text == "(" && is_main(index))
+        || headers::gives_main(snippet, &job.project)
+    {
         // A program's own first lines may choose what the headers declare.
         if !snippet.tokens.iter().any(|token| token.kind == Kind::Directive) {
             source.append(missing);
@@ -88,16 +90,19 @@ fn shape(job: &Job, library: headers::Library) -> Shaped {
     let is_argument = |token: &Token| token.among("argc argv");
     let first_argument = snippet.tokens.iter().position(is_argument);
     let has_arguments = first_argument.is_some_and(|index| !is_declared(&snippet.tokens, index));
+    // GCC would take a `main` that some other macro makes for a nested function, which never runs.
+    source.plumbing("#pragma GCC diagnostic error \"-Wmain\"");
     source.scaffold(if has_arguments {
         "int main(int argc, char **argv) {"
     } else {
         "int main(void) {"
     });
     // Not `return`, as a macro may hide the jump's own loop.
-    let jumps = !stray_jumps(&all).is_empty();
-    source.extend(jumps.then(|| Source::scaffolding("do {")));
+    let labels = jumps::labels(&jumps::stray(&snippet.tokens));
+    source.extend(labels.first().map(|_| Source::scaffolding("do {")));
     source.append(main);
-    source.extend(jumps.then(|| Source::scaffolding(";} while (0);")));
+    let end = format!(";}} while (0); {};", labels.iter().cloned().collect::<String>());
+    source.extend(labels.first().map(|_| Source::scaffolding(&end)));
     let unfinished = snippet
         .tokens
         .last()
@@ -184,6 +189,15 @@ fn declared(statement: &[Token]) -> Vec<usize> {
     let outer = || (0..statement.len()).filter(|&index| statement[index].depth == 0);
     let mut head = outer().take_while(|&index| !statement[index].among("= ( . -> if for while"));
     let after_body = |index: usize| statement[index].is_word() && statement.before(index) == "}";
+    // `int (*compare)(int, int)`
+    let pointer = statement.outer("(").filter(|&at| {
+        let typed = at > 0 && statement[at - 1].among(TYPES) || statement.before(at) == "*";
+        let signs = [1, 3, 4].map(|by| statement.text(at + by));
+        typed && signs == ["*", ")", "("] && statement[..at].outer("=").is_none()
+    });
+    if let Some(open) = pointer {
+        return vec![open + 2];
+    }
     let Some(first) = head.find(|&index| is_declared(statement, index) || after_body(index)) else {
         return vec![];
     };
@@ -252,7 +266,7 @@ fn returns(job: &Job, placed: &[(&[Token], Place)]) -> Vec<Edit> {
     let is_main = around.is_none_or(|around| function_name(around) == Some("main"));
     let mut edits = Vec::new();
     for (statement, _) in placed.iter().filter(|(_, place)| *place == Place::Main) {
-        for at in own_returns(statement) {
+        for at in own_words(statement, "return") {
             let value = &statement[at + 1..];
             let Some(end) = value.outer(";") else { continue };
             if end == 0 {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::{Job, Shaped, as_return, head_of, outside_functions, stray_jumps};
+use super::{Job, Shaped, head_of, jumps, outside_functions};
 use crate::Program;
 use crate::lex::{Kind, Token, Tokens, lex, syntaxes};
 use crate::snippet::{Edit, insert};
@@ -163,12 +163,9 @@ fn relax(statement: &[Token], last_reads: &BTreeMap<&str, usize>, edits: &mut Ve
         .filter(|&at| statement[at].text == "return")
     {
         let rest = &statement[at + 1..];
-        let inside =
-            &rest[..rest.iter().take_while(|token| token.depth >= statement[at].depth).count()];
-        let values =
-            statements(inside).next().filter(|values| !values[0].first && values[0].text != ";");
-        if let Some(last) = values.and_then(|values| values.iter().rfind(|token| token.text != ";"))
-        {
+        let values = statements(rest).next().filter(|values| !values[0].first).unwrap_or_default();
+        let values = values.iter().take_while(|token| token.depth >= statement[at].depth);
+        if let Some(last) = values.filter(|token| token.text != ";").last() {
             edits.push((
                 statement[at].start..statement[at].end(),
                 "func(...interface{}) {}(".to_owned(),
@@ -202,6 +199,16 @@ pub fn shape(job: &Job) -> Shaped {
         placed.push((statement, if has_main && place == Place::Main { Place::Top } else { place }));
     }
     placed.reverse();
+    // A function may use a variable that `:=` declares, if no other statement has to run before that.
+    let mut edits = Vec::new();
+    let leading = placed.iter_mut().filter(|(_, place)| *place == Place::Main);
+    let leading: Vec<_> = leading.take_while(|(statement, _)| statement.text(1) == ":=").collect();
+    let count = leading.iter().rposition(|(statement, _)| shared.contains(statement[0].text));
+    for (statement, place) in leading.into_iter().take(count.map_or(0, |last| last + 1)) {
+        edits.push(insert(statement[0].start, "var "));
+        edits.push((statement[1].start..statement[1].end(), "=".to_owned()));
+        *place = Place::Top;
+    }
 
     let is_read = |&index: &usize| {
         tokens.before(index) != "."
@@ -211,7 +218,7 @@ pub fn shape(job: &Job) -> Shaped {
         .filter(is_read)
         .map(|index| (tokens[index].text, tokens[index].start))
         .collect();
-    let (mut edits, mut used) = (Vec::new(), packages_used(tokens));
+    let mut used = packages_used(tokens);
     for (statement, place) in &placed {
         match place {
             Place::Main => relax(statement, &last_reads, &mut edits),
@@ -220,7 +227,8 @@ pub fn shape(job: &Job) -> Shaped {
             _ => {}
         }
     }
-    edits.extend(stray_jumps(&all).into_iter().filter(|_| !has_main).map(as_return));
+    let stray = jumps::stray(tokens).into_iter().filter(|_| !has_main);
+    edits.extend(stray.map(|jump| jumps::replace(jump, "return")));
     let before_dots = tokens.windows(2).filter(|pair| pair[1].text == ".");
     let before_dots: BTreeSet<_> = before_dots.map(|pair| pair[0].text).collect();
     for (name, spec) in imports(tokens) {
@@ -262,8 +270,9 @@ pub fn shape(job: &Job) -> Shaped {
     source.into()
 }
 
-/// The files of `package main` beside the buffer that declare what the code uses.
-fn siblings(job: &Job) -> Vec<String> {
+/// The files of the buffer's package that declare what the code uses, each with its text as part of
+/// `package main` unless it is that already.
+fn siblings(job: &Job) -> Vec<(String, Option<String>)> {
     let (project, tokens) = (&job.project, &job.snippet.tokens[..]);
     let entries =
         project.file.and_then(|_| project.folder.read_dir().ok()).into_iter().flatten().flatten();
@@ -276,21 +285,25 @@ fn siblings(job: &Job) -> Vec<String> {
     let read = |path: String| Some((project.read(Path::new(&path))?, path));
     let texts: Vec<_> = paths.filter(is_source).take(MAX_SIBLINGS).filter_map(read).collect();
     let own: BTreeSet<_> = statements(tokens).flat_map(declared).chain(["main"]).collect();
+    let whole = job.context.as_ref().map_or(tokens, |context| &context.tokens);
+    let package =
+        whole.get(1).filter(|_| whole.text(0) == "package").map_or("main", |name| name.text);
     let mut files = Vec::new();
     for (text, path) in &texts {
         let tokens = lex(&syntaxes::GO, text).tokens;
         let names: Vec<_> = statements(&tokens).flat_map(declared).collect();
-        if tokens.text(1) == "main" && !names.iter().any(|name| own.contains(name)) {
-            files.push((path, names, tokens));
+        if tokens.text(1) == package && !names.iter().any(|name| own.contains(name)) {
+            files.push(((path, text), names, tokens));
         }
     }
     let (mut needed, mut taken): (BTreeSet<_>, _) = (free_names(tokens).collect(), Vec::new());
     while let Some(next) =
         files.iter().position(|(_, names, _)| names.iter().any(|name| needed.contains(name)))
     {
-        let (path, _, tokens) = files.swap_remove(next);
+        let ((path, text), _, tokens) = files.swap_remove(next);
         needed.extend(free_names(&tokens));
-        taken.push(path.clone());
+        let renamed = || format!("{}main{}", &text[..tokens[1].start], &text[tokens[1].end()..]);
+        taken.push((path.clone(), (package != "main").then(renamed)));
     }
     taken.sort();
     taken
@@ -308,10 +321,16 @@ pub fn adapt(job: &Job, program: &mut Program) {
         return;
     };
     let file = compile.pop().unwrap_or_default();
-    let overlay = serde_json::json!({ "Replace": { beside: file } });
+    let mut overlay = serde_json::json!({ "Replace": { beside: file } });
+    for (index, (path, text)) in siblings.iter().enumerate() {
+        let (Some(text), name) = (text, format!("sibling{index}.go")) else { continue };
+        overlay["Replace"][path] = Path::new(&file).with_file_name(&name).to_string_lossy().into();
+        program.files.push((name, format!("//line {path}:1:1\n{text}")));
+    }
     program.files.push(("overlay.json".to_owned(), overlay.to_string()));
     compile.push(format!("-overlay={}", Path::new(&file).with_file_name("overlay.json").display()));
-    compile.extend([beside.to_owned()].into_iter().chain(siblings));
+    compile
+        .extend([beside.to_owned()].into_iter().chain(siblings.into_iter().map(|(path, _)| path)));
     let top =
         module.as_deref().and_then(Path::parent).filter(|top| !project.site.cwd.starts_with(top));
     if let Some(top) = top.and_then(Path::to_str) {

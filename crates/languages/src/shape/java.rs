@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::braces::{function_name, own_returns, statements};
-use super::{Job, Shaped, stray_jumps};
+use super::braces::{function_name, own_words, statements};
+use super::{Job, Shaped, jumps};
 use crate::lex::{Token, Tokens, lex, listed, syntaxes};
 use crate::snippet::insert;
 use crate::source::Source;
@@ -78,6 +78,7 @@ pub fn shape(job: &Job) -> Shaped {
     let members = placed.iter().filter(|(_, place)| *place == Place::Member);
     let shared: BTreeSet<_> =
         members.flat_map(|(statement, _)| super::c::free_names(statement)).collect();
+    let mut fields = Source::default();
     for (statement, place) in placed.iter_mut().filter(|_| main_class.is_none()) {
         let name =
             statement.outer("=").or_else(|| statement.outer(";")).unwrap_or(0).wrapping_sub(1);
@@ -85,7 +86,24 @@ pub fn shape(job: &Job) -> Shaped {
             && statement[0].text != "var"
             && super::c::is_declared(statement, name);
         if *place == Place::Main && is_variable && shared.contains(&statement[name].text) {
-            *place = Place::Member;
+            let (kind, value) = (&statement[..name], &statement[name + 1..]);
+            let is_one = !value.iter().any(|token| token.text == "," && token.depth == 0)
+                || value.text(1) == "new";
+            if is_one && value.iter().any(Token::is_word) && kind[0].line == value[0].line {
+                // Its value is computed where it was, after the statements above it.
+                let kind = &kind[usize::from(kind[0].text == "final")..];
+                fields.scaffold(format!("static {} {};", kind.joined(), statement[name].text));
+                edits.push((
+                    statement[0].start..statement[name].start,
+                    " ".repeat(statement[name].start - statement[0].start),
+                ));
+                edits.extend(
+                    (value.text(1) == "{")
+                        .then(|| insert(value[1].start, format!("new {} ", kind.joined()))),
+                );
+            } else {
+                *place = Place::Member;
+            }
         }
         let mut head = statement.iter().take_while(|token| !token.among("{ ="));
         if *place == Place::Member
@@ -97,7 +115,7 @@ pub fn shape(job: &Job) -> Shaped {
         if statement.text(0) == "@" && statement.text(1) == "Override" {
             edits.push((statement[0].start..statement[1].end(), String::new()));
         }
-        let returns = own_returns(statement).into_iter().filter(|_| *place == Place::Main);
+        let returns = own_words(statement, "return").into_iter().filter(|_| *place == Place::Main);
         valued |= returns.into_iter().any(|at| statement.text(at + 1) != ";");
     }
     let runs = snippet.split(&placed, &edits);
@@ -119,22 +137,31 @@ pub fn shape(job: &Job) -> Shaped {
         source.extend(part(Place::Member));
     } else {
         source.scaffold("class Snippet {");
+        source.append(fields);
         source.extend(part(Place::Member));
         let own_main = all.iter().find(|statement| has_main(statement, 0));
         if own_main
             .is_none_or(|main| main.outer("(").is_some_and(|open| main.text(open + 1) == ")"))
         {
-            source.scaffold("public static void main(String[] args) throws Throwable {");
+            let tokens = &snippet.tokens[..];
+            let is_own = |at: usize| {
+                tokens[at].text == "args"
+                    && tokens[at].depth == 0
+                    && super::c::is_declared(tokens, at)
+            };
+            let name = if (0..tokens.len()).any(is_own) { "$args" } else { "args" };
+            source
+                .scaffold(format!("public static void main(String[] {name}) throws Throwable {{"));
             source.extend(own_main.map(|_| Source::scaffolding("main();")));
             // This lets a `return` give a value, and be the last statement.
             let open = "((java.util.concurrent.Callable<Object>) () -> { if (true) {";
             source.extend(valued.then(|| Source::scaffolding(open)));
-            let jumps = !stray_jumps(&all).is_empty();
-            source.extend(jumps.then(|| Source::scaffolding("do {")));
+            let labels = jumps::labels(&jumps::stray(&snippet.tokens));
+            source.extend(labels.iter().map(|label| Source::scaffolding(&format!("{label}do {{"))));
             source.extend(part(Place::Main));
             let unfinished = snippet.tokens.last().is_some_and(|last| !last.among("; }"));
             source.extend(unfinished.then(|| Source::scaffolding(";")));
-            source.extend(jumps.then(|| Source::scaffolding("} while (false);")));
+            source.extend(labels.iter().map(|_| Source::scaffolding("} while (false);")));
             source.scaffold(if valued { "} return null; }).call(); }" } else { "}" });
         }
         source.scaffold("}");

@@ -1,7 +1,7 @@
 //! JavaScript and TypeScript: tells a module from a script, and finds the last expression.
 
-use super::braces::own_returns;
-use super::{Job, Shaped, as_return, stray_jumps};
+use super::braces::own_words;
+use super::{Job, Shaped, jumps};
 use crate::lex::{Kind, Token, Tokens};
 use crate::snippet::insert;
 
@@ -26,10 +26,13 @@ pub fn shape(job: &Job) -> Shaped {
 
     // A script is run as a function's body, but a module has no `return` of its own.
     let body = &statements[last_import.map_or(0, |index| index + 1)..];
-    let jumps = stray_jumps(&statements);
-    let returns = !own_returns(tokens).is_empty() || !jumps.is_empty();
-    let wrap = module && !exports && returns && !body.is_empty();
-    let last = statements.last().filter(|statement| is_expression(statement));
+    let mut jumps = jumps::labelled(tokens, "break continue");
+    jumps.extend(statements.iter().flat_map(|statement| jumps::unlabelled(statement)));
+    let returns = !own_words(tokens, "return").is_empty() || !jumps.is_empty();
+    let yields = own_words(tokens, "yield").into_iter().any(|at| tokens.text(at + 1) != ":")
+        && !tokens.windows(2).any(|pair| pair[0].among("var let const") && pair[1].text == "yield");
+    let wrap = (module && returns || yields) && !exports && !body.is_empty();
+    let last = statements.last().filter(|statement| is_expression(statement) && !yields);
     let build = |valued: bool| {
         let (mut source, mut edits) = (job.imports.clone(), Vec::new());
         // What goes in front of a statement is put on the line above if it can be, to keep its columns.
@@ -46,13 +49,11 @@ pub fn shape(job: &Job) -> Shaped {
             None => edits.push(insert(statement[0].start, text)),
         };
         if wrap {
+            let function =
+                if yields { "__runcode_yielded(async function* () {" } else { "(async () => {" };
             open(
                 body[0],
-                if valued {
-                    "__runcode_value(await (async () => {"
-                } else {
-                    "(await (async () => {"
-                },
+                &format!("{}(await {function}", if valued { "__runcode_value" } else { "" }),
             );
         }
         if let Some(last) = last.filter(|_| valued) {
@@ -60,11 +61,11 @@ pub fn shape(job: &Job) -> Shaped {
             let end = last.iter().rfind(|token| token.text != ";").map_or(0, Token::end);
             edits.push(insert(end, "))"));
         }
-        edits.extend(jumps.iter().copied().map(as_return));
+        edits.extend(jumps.iter().map(|jump| jumps::replace(jump, "return")));
         edits.sort_by_key(|(range, _)| range.start);
         source.append(snippet.whole(&edits));
         if wrap {
-            source.scaffold("})());");
+            source.scaffold(if yields { "}.call(this)));" } else { "})());" });
         }
         source
     };
@@ -119,6 +120,8 @@ pub fn statements<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
                     || !(["if", "for", "while", "with"].contains(&tokens.before(open))
                         || tokens.before(open.wrapping_sub(1)) == "for")
             }
+            // A `!` that touches its operand is TypeScript's.
+            Kind::Punct if last.text == "!" => index > 1 && tokens[index - 2].end() == last.start,
             Kind::Punct => last.among("++ --") || last.text == ">" && keyword(so_far) == "type",
             _ => true,
         };

@@ -1,6 +1,6 @@
 //! Lua: finds the last expression.
 
-use super::{Job, Shaped, as_return, stray_jumps};
+use super::{Job, Shaped, jumps};
 use crate::Program;
 use crate::lex::{Kind, Token, Tokens};
 use crate::snippet::insert;
@@ -13,8 +13,10 @@ pub fn shape(job: &Job) -> Shaped {
     let snippet = &job.snippet;
     let all = statements(&snippet.tokens);
     let last = all.last().copied().unwrap_or_default();
-    let breaks = stray_jumps(&all).into_iter().filter(|jump| jump.text == "break");
-    let plain: Vec<_> = breaks.map(as_return).collect();
+    let breaks = all.iter().flat_map(|statement| stray_breaks(statement));
+    let stray = breaks.chain(jumps::labelled(&snippet.tokens, "goto"));
+    let mut plain: Vec<_> = stray.map(|jump| jumps::replace(jump, "do return end")).collect();
+    plain.sort_by_key(|(range, _)| range.start);
     let expression = last.first().filter(|first| !first.among(STATEMENTS) && !assigns(last));
     // Passing it on keeps a call from being a tail call, whose errors have no line.
     let valued = expression.map(|first| {
@@ -35,6 +37,24 @@ pub fn shape(job: &Job) -> Shaped {
             })
             .into()
     }
+}
+
+/// The `break`s that are in no loop.
+fn stray_breaks<'t, 'a>(statement: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
+    // For each open block, whether it is in a loop.
+    let (mut blocks, mut in_head) = (Vec::new(), false);
+    statement.chunks(1).filter(move |token| {
+        let in_loop = blocks.last() == Some(&true);
+        match token[0].text {
+            "for" | "while" => in_head = true,
+            "do" => blocks.push(std::mem::take(&mut in_head) || in_loop),
+            "repeat" => blocks.push(true),
+            "if" | "function" => blocks.push(in_loop),
+            "end" | "until" => _ = blocks.pop(),
+            _ => {}
+        }
+        token[0].text == "break" && !in_loop
+    })
 }
 
 fn assigns(statement: &[Token]) -> bool {

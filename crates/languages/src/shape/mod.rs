@@ -2,19 +2,21 @@
 
 pub(crate) mod braces;
 pub(crate) mod c;
+pub(crate) mod clauses;
 pub(crate) mod functional;
 pub(crate) mod go;
 pub(crate) mod java;
 pub(crate) mod javascript;
+mod jumps;
 pub(crate) mod lua;
 pub(crate) mod python;
 pub(crate) mod rust;
 pub(crate) mod scripts;
 pub(crate) mod shell;
 
-use crate::lex::{Kind, Token, Tokens};
+use crate::lex::{Kind, Token};
 use crate::project::Project;
-use crate::snippet::{Edit, Snippet};
+use crate::snippet::Snippet;
 use crate::source::Source;
 
 /// What there is to make a program from.
@@ -92,27 +94,9 @@ pub(crate) fn outside_functions(
     outside
 }
 
-/// The `break`s and `continue`s of the statements that have no loop of their own.
-pub(crate) fn stray_jumps<'t, 'a>(statements: &[&'t [Token<'a>]]) -> Vec<&'t Token<'a>> {
-    let has_loop = |statement: &[Token]| {
-        statement.iter().any(|token| token.among("for while do loop repeat switch select"))
-    };
-    let mut jumps = Vec::new();
-    for statement in statements.iter().filter(|statement| !has_loop(statement)) {
-        let is_jump = |&index: &usize| {
-            let next = statement.get(index + 1);
-            statement[index].among("break continue")
-                && statement.before(index) != "."
-                && next.is_none_or(|next| next.first || next.among("; } , end else"))
-        };
-        jumps.extend((0..statement.len()).filter(is_jump).map(|index| &statement[index]));
-    }
-    jumps
-}
-
-/// Makes a jump end the fragment.
-pub(crate) fn as_return(jump: &Token) -> Edit {
-    (jump.start..jump.end(), "return".to_owned())
+/// Whether a command of a shell, or a statement of Ruby, may begin at `index`.
+pub(crate) fn starts_command(tokens: &[Token], index: usize) -> bool {
+    tokens[index].first || tokens[index - 1].among("; & && | || = ! then do else { ( )")
 }
 
 /// The tokens of a statement or an argument that come before the one at `index` and are as deep as it.
@@ -124,7 +108,7 @@ pub(crate) fn head_of<'a>(tokens: &[Token<'a>], index: usize, by_line: bool) -> 
     let (depth, mut head) = (tokens[index].depth, Vec::new());
     for at in (0..index).rev().take(REACH).filter(|&at| tokens[at].depth <= depth) {
         let token = tokens[at];
-        let ends_block = token.text == "}" && tokens[at - at.min(1)].text != "{";
+        let ends_block = token.text == "}" && !tokens[at - at.min(2)].among("interface struct");
         if token.depth < depth || token.text == ";" || ends_block {
             break;
         }

@@ -1,11 +1,11 @@
 //! Rust: puts statements in a `main`, after the items that were mixed with them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Job, Shaped, head_of, outside_functions, stray_jumps};
+use super::{Job, Shaped, head_of, jumps, outside_functions};
 use crate::lex::{Kind, Token, Tokens, lex, syntaxes};
 use crate::project::Project;
-use crate::snippet::insert;
+use crate::snippet::{Edit, insert};
 use crate::source::Source;
 
 const ITEMS: &str = "fn use mod struct enum impl trait type static const extern union macro_rules";
@@ -109,10 +109,24 @@ pub fn shape(job: &Job) -> Shaped {
         edits.push((0..opening.len(), opening.replace("//!", "// ").replace("/*!", "/* ")));
     }
     let (mut has_main, mut has_variables, mut hoisting) = (false, false, true);
+    // The macros that make items, and whether `main` is among those.
+    let mut item_macros = BTreeMap::new();
     for statement in statements(&snippet.tokens) {
         let kind = keyword(statement);
         let (word, name) = (statement.text(kind), statement.text(kind + 1));
-        has_main |= (word, name) == ("fn", "main");
+        if word == "macro_rules" {
+            let makes = |first: &str| {
+                statement.windows(3).any(|three| three.text(0) == "=>" && three[2].among(first))
+            };
+            let is_main = |pair: &[Token]| (pair[0].text, pair[1].text) == ("fn", "main");
+            if makes("fn struct enum impl trait pub #")
+                && statement.iter().all(|token| token.text != "let" || token.depth > 2)
+            {
+                item_macros.insert(statement.text(kind + 2), statement.windows(2).any(is_main));
+            }
+        }
+        let expands = item_macros.get(word).filter(|_| name == "!");
+        has_main |= (word, name) == ("fn", "main") || expands == Some(&true);
         has_variables |= word == "let";
         // A macro sees the variables above it, and the items below may use it.
         hoisting &= !(word == "macro_rules" && has_variables);
@@ -121,6 +135,7 @@ pub fn shape(job: &Job) -> Shaped {
         }
         let is_item = statement.get(kind).is_some_and(|word| word.among(ITEMS))
             && !["{", ".", "="].contains(&name)
+            || expands.is_some()
             || ["thread_local", "lazy_static"].contains(&word);
         let place = if is_item && hoisting { Place::Top } else { Place::Main };
         placed.push((statement, if (word, name) == ("#", "!") { Place::First } else { place }));
@@ -131,6 +146,8 @@ pub fn shape(job: &Job) -> Shaped {
             .filter(|(_, place)| *place == Place::Main)
             .for_each(|(_, place)| *place = Place::Top);
     }
+    edits.extend(included_files(job));
+    edits.sort_by_key(|(range, _)| range.start);
     let runs = snippet.split(&placed, &edits);
     let part = |wanted| {
         runs.iter().filter(move |(place, _)| *place == wanted).map(|(_, code)| code.clone())
@@ -150,15 +167,42 @@ pub fn shape(job: &Job) -> Shaped {
             .filter(|(_, place)| *place == Place::Main)
             .map(|(statement, _)| *statement);
         let body: Vec<_> = body.collect();
-        let ((open, close), jumps) = (main_function(&body), !stray_jumps(&body).is_empty());
+        let (open, close) = main_function(&body, is_in_option(job));
+        let mut stray = jumps::stray(&snippet.tokens);
+        // `break name` gives a value.
+        stray.retain(|jump| jump.len() != 2);
+        let labels = jumps::labels(&stray);
         source.extend(library_imports(job));
         source.scaffold(open);
-        source.extend(jumps.then(|| Source::scaffolding("for _ in 0..1 {")));
+        source.extend(
+            labels.iter().map(|label| Source::scaffolding(&format!("{label}for _ in 0..1 {{"))),
+        );
         source.extend(part(Place::Main));
-        source.extend(jumps.then(|| Source::scaffolding(";}")));
+        source.extend(labels.iter().map(|_| Source::scaffolding(";}")));
         source.scaffold(close);
     }
     source.into()
+}
+
+/// Makes `include_str!` and its like look beside the buffer, and not beside the program.
+fn included_files<'j>(job: &'j Job) -> impl Iterator<Item = Edit> + 'j {
+    job.snippet.tokens.windows(4).filter_map(|four| {
+        let includes = four[0].among("include include_str include_bytes") && four[1].text == "!";
+        let path = includes.then(|| job.project.folder.join(four[3].unquoted()))?;
+        let found = !job.project.site.remote && path.is_file();
+        found.then(|| (four[3].start..four[3].end(), format!("{path:?}")))
+    })
+}
+
+/// Whether the function that the selection is in returns an `Option`.
+fn is_in_option(job: &Job) -> bool {
+    let tokens = job.context.as_ref().map_or(&[][..], |context| &context.tokens);
+    let above = &tokens[..tokens.partition_point(|token| token.line + 1 < job.snippet.line)];
+    let function = above.iter().rposition(|token| token.text == "fn").map(|at| &above[at..]);
+    function.is_some_and(|function| {
+        let head = &function[..function.outer("{").unwrap_or(0)];
+        head.outer("->").is_some_and(|arrow| head.text(arrow + 1) == "Option")
+    })
 }
 
 /// Imports for the standard names that the code uses and nothing else gives.
@@ -172,7 +216,7 @@ fn library_imports(job: &Job) -> Option<Source> {
         let name = path.rsplit(':').next().unwrap_or(path);
         let places = || (0..tokens.len()).filter(|&at| tokens[at].text == name);
         let is_use = |at| tokens.before(at) != "::" && ["::", "<"].contains(&tokens.text(at + 1));
-        let declares = |at| crate::lex::listed(ITEMS, tokens.before(at));
+        let declares = |at| crate::lex::listed("mod struct enum trait type", tokens.before(at));
         !given.contains(name) && places().any(is_use) && !places().any(declares)
     };
     let missing: Vec<_> = LIBRARY.split_ascii_whitespace().filter(is_missing).collect();
@@ -182,7 +226,7 @@ fn library_imports(job: &Job) -> Option<Source> {
 }
 
 /// The text before and after statements, which lets them `return` anything, use `?` and `.await`.
-fn main_function(body: &[&[Token]]) -> (String, String) {
+fn main_function(body: &[&[Token]], in_option: bool) -> (String, String) {
     let (mut tries, mut awaits, mut returned) = (false, false, Vec::new());
     for &statement in body {
         let opens_body = |index: usize| {
@@ -211,8 +255,9 @@ fn main_function(body: &[&[Token]]) -> (String, String) {
     let tail = tail.map(|last| last.text(0));
     let gives =
         |words: &str| returned.iter().chain(&tail).any(|word| crate::lex::listed(words, word));
-    let fallible = gives("Ok Err") || tries && !gives("Some None");
-    if !fallible && !awaits && returned.is_empty() && !gives("Some None") {
+    let optional = gives("Some None") || tries && in_option;
+    let fallible = gives("Ok Err") || tries && !optional;
+    if !fallible && !awaits && returned.is_empty() && !optional {
         return ("fn main() {".to_owned(), ";}".to_owned());
     }
 
@@ -223,7 +268,7 @@ fn main_function(body: &[&[Token]]) -> (String, String) {
             "std::result::Result<{}, {error}>",
             if gives("Ok") || passes_on { "_" } else { "()" }
         )
-    } else if gives("Some None") {
+    } else if optional {
         format!("Option<{}>", if gives("Some") || passes_on { "_" } else { "()" })
     } else {
         "_".to_owned()

@@ -2,9 +2,9 @@
 
 use std::ffi::OsString;
 
-use super::{Job, Shaped, head_of, outside_functions};
+use super::{Job, Shaped, head_of, jumps, outside_functions};
 use crate::Program;
-use crate::lex::{Kind, Token, Tokens, syntaxes};
+use crate::lex::{Kind, Token, Tokens, listed, syntaxes};
 use crate::project::Project;
 use crate::snippet::Snippet;
 use crate::source::Source;
@@ -23,7 +23,15 @@ pub fn perl(job: &Job) -> Shaped {
     // A `return` may leave an `eval`, and unlike a `sub` that lets named subs share its variables.
     let wrap = !has_data && outside_functions(tokens, opens_body).into_iter().any(returns);
     source.extend(wrap.then(|| Source::scaffolding("eval {")));
+    // A bare block is a loop that runs once.
+    let mut before_loops =
+        (0..tokens.len()).take_while(|&at| !tokens[at].among("for foreach while until"));
+    let jumps = !has_data
+        && before_loops
+            .any(|at| tokens[at].among("next last") && listed("; if unless", tokens.text(at + 1)));
+    source.extend(jumps.then(|| Source::scaffolding("{")));
     source.append(snippet.verbatim());
+    source.extend(jumps.then(|| Source::scaffolding("}")));
     source.extend(wrap.then(|| Source::scaffolding("}; die $@ if $@;")));
     source.into()
 }
@@ -66,7 +74,11 @@ pub fn php(job: &Job) -> Shaped {
             job.imports
                 .map(|text| php_in_place(&Snippet::new(&syntaxes::PHP, text, None), project)),
         );
+        let has_tags = snippet.tokens.iter().any(|token| token.kind == Kind::Directive);
+        let jumps = !has_tags && !jumps::unlabelled(&snippet.tokens).is_empty();
+        source.extend(jumps.then(|| Source::scaffolding("do {")));
         source.code(code, snippet.line);
+        source.extend(jumps.then(|| Source::scaffolding(";} while (false);")));
         if snippet
             .tokens
             .last()

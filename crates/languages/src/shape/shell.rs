@@ -1,22 +1,58 @@
-//! Shells: makes the lines of a function's body a function again.
+//! Shells: puts the lines of a function's or a loop's body in one again.
 
-use super::{Job, Shaped, outside_functions};
+use super::{Job, Shaped, outside_functions, starts_command};
 use crate::Program;
 use crate::lex::{Token, Tokens, listed, syntaxes};
 use crate::snippet::{Snippet, insert};
+use crate::source::Source;
 
 const COPY: &str = "runcode_copy";
 /// Linux refuses an argument of 128 KiB.
 const MAX_ARGUMENT: usize = 100_000;
 
 pub fn shape(job: &Job) -> Shaped {
-    let snippet = &job.snippet;
-    let Some(first) = snippet.tokens.first().filter(|_| needs_function(&snippet.tokens)) else {
+    wrapped(&job.snippet, needs_function(&job.snippet.tokens))
+}
+
+/// zsh accepts `local` and `return` anywhere, and within a function its errors name no file.
+pub fn zsh(job: &Job) -> Shaped {
+    wrapped(&job.snippet, false)
+}
+
+fn wrapped(snippet: &Snippet, in_function: bool) -> Shaped {
+    let wrappers = [
+        (in_function, "__fragment() { ", "}; __fragment \"$@\""),
+        (needs_loop(&snippet.tokens), "for __once in 1; do ", "done"),
+    ];
+    let wrappers = || wrappers.iter().filter(|wrapper| wrapper.0);
+    let Some(first) = snippet.tokens.first().filter(|_| wrappers().next().is_some()) else {
         return snippet.verbatim().into();
     };
-    let mut source = snippet.whole(&[insert(first.start, "__fragment() { ")]);
-    source.scaffold("}; __fragment \"$@\"");
+    let open: String = wrappers().map(|wrapper| wrapper.1).collect();
+    let mut source = snippet.whole(&[insert(first.start, open)]);
+    source.extend(wrappers().rev().map(|wrapper| Source::scaffolding(wrapper.2)));
     source.into()
+}
+
+/// Outside a loop, most shells would go on past a `break` or a `continue`.
+fn needs_loop(tokens: &[Token]) -> bool {
+    let mut loops = 0_usize;
+    (0..tokens.len()).any(|index| {
+        match tokens[index].text {
+            "do" => loops += 1,
+            "done" if starts_command(tokens, index) => loops = loops.saturating_sub(1),
+            _ => {}
+        }
+        loops == 0 && is_command(tokens, index, "break continue")
+    })
+}
+
+fn is_command(tokens: &[Token], index: usize, names: &str) -> bool {
+    let (token, next) = (&tokens[index], tokens.get(index + 1));
+    token.among(names)
+        && starts_command(tokens, index)
+        && (token.first || !tokens[index - 1].among("= ( |"))
+        && next.is_none_or(|next| next.start > token.end() || next.text == ";")
 }
 
 fn needs_function(tokens: &[Token]) -> bool {
@@ -26,14 +62,9 @@ fn needs_function(tokens: &[Token]) -> bool {
         tokens.before(index) == ")" && tokens.before(index - 1) == "("
             || line.any(|token| token.text == "function")
     };
-    let is_command = |&index: &usize| {
-        let (token, next) = (&tokens[index], tokens.get(index + 1));
-        let starts = token.first || tokens[index - 1].among("; && || then do else { )");
-        let whole_word = next.is_none_or(|next| next.start > token.end() || next.text == ";");
-        // `return 2>/dev/null` is how a script asks whether it was sourced.
-        token.among("local return") && starts && whole_word && tokens.text(index + 2) != ">"
-    };
-    outside_functions(tokens, opens_body).iter().any(is_command)
+    // `return 2>/dev/null` is how a script asks whether it was sourced.
+    let needs = |&at: &usize| is_command(tokens, at, "local return") && tokens.text(at + 2) != ">";
+    outside_functions(tokens, opens_body).iter().any(needs)
 }
 
 /// Lets a script start `$0`, and find the files beside it.

@@ -167,3 +167,18 @@ fn python_prints_the_same_at_any_indentation_and_line() {
         )
         .unwrap();
 }
+
+/// Work that grows with the square of the length would take hours here.
+#[test]
+fn a_long_statement_is_read_a_bounded_number_of_times() {
+    let bench = Bench::new();
+    for unit in ["a{}", "}"] {
+        let code = unit.repeat(100_000 / unit.len());
+        for name in ["c", "rust", "go", "java"] {
+            let started = std::time::Instant::now();
+            assert!(bench.prepare(name, &code, None).source.contains(&code[1..]));
+            println!("{unit} {name} {:?}", started.elapsed());
+            assert!(started.elapsed().as_secs() < 60, "{unit} in {name}");
+        }
+    }
+}

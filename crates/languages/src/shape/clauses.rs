@@ -1,0 +1,149 @@
+//! Mends a selection that cuts across the branches of a statement, or runs past the end of its block.
+//!
+//! The branch that it begins in is the one that runs. No line moves.
+
+use super::starts_command;
+use crate::lex::{Kind, Syntax, Token, Tokens, listed, syntaxes};
+use crate::snippet::{Edit, Snippet, insert};
+
+/// How a language writes its blocks.
+#[derive(Debug)]
+pub(crate) struct Blocks {
+    openers: &'static str,
+    closers: &'static str,
+    /// The words that begin a later branch of an `if`.
+    branches: &'static str,
+    /// An `if` whose first branch runs, one whose first is passed over, and their end.
+    taken: &'static str,
+    skipped: &'static str,
+    end: &'static str,
+    /// The words count only where a command may begin, and not in `echo done` or `a if b`.
+    by_position: bool,
+}
+
+pub const BRACES: Blocks = Blocks {
+    openers: "{",
+    closers: "}",
+    branches: "else elseif elsif",
+    taken: "if (1 == 1) { ",
+    skipped: "if (1 == 0) { ",
+    end: "}",
+    by_position: false,
+};
+pub const LUA: Blocks = Blocks {
+    openers: "function do if",
+    closers: "end",
+    branches: "else elseif",
+    taken: "if true then ",
+    skipped: "if false then ",
+    end: "end",
+    by_position: false,
+};
+pub const RUBY: Blocks = Blocks {
+    openers: "begin case class def do for if module unless until while",
+    branches: "else elsif",
+    by_position: true,
+    ..LUA
+};
+pub const SHELL: Blocks = Blocks {
+    openers: "if do case {",
+    closers: "fi done esac }",
+    branches: "else elif",
+    taken: "if true; then ",
+    skipped: "if false; then :; ",
+    end: "fi",
+    by_position: true,
+};
+
+/// The mended code, if it needs mending.
+pub(crate) fn mend(snippet: &Snippet, syntax: &'static Syntax) -> Option<String> {
+    let mut edits = match syntax.blocks {
+        Some(blocks) => delimited(snippet, blocks),
+        None if std::ptr::eq(syntax, &syntaxes::PYTHON) => indented(snippet),
+        None => return None,
+    };
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    (!edits.is_empty()).then(|| snippet.edited(0..snippet.code.len(), &edits))
+}
+
+fn blank(snippet: &Snippet, first: &Token, last: &Token) -> Edit {
+    let range = first.start..last.end();
+    (range.clone(), snippet.code[range].replace(|c| c != '\n', " "))
+}
+
+fn delimited(snippet: &Snippet, blocks: &Blocks) -> Vec<Edit> {
+    let tokens = &snippet.tokens[..];
+    let mut code = tokens.iter().filter(|token| token.kind != Kind::Directive);
+    let Some(first) = code.next() else { return vec![] };
+    let (margin, has_braces) = (snippet.column_of(first), blocks.end == "}");
+    let (mut edits, mut opened, mut open) = (Vec::new(), Vec::new(), 0_usize);
+    for (index, token) in tokens.iter().enumerate() {
+        let (closes, at_start) = (token.among(blocks.closers), token.start == first.start);
+        // While it may be whole, one opener too many is the safe mistake.
+        let is_strict = blocks.by_position && (closes || !opened.is_empty());
+        if is_strict && !starts_command(tokens, index) && !token.among("do {") {
+            continue;
+        } else if token.among(blocks.openers) {
+            open += 1;
+        } else if open > 0 {
+            open -= usize::from(closes);
+        // Without the indentation to show for it, it is a mistake for the toolchain to report.
+        } else if at_start || token.first && snippet.column_of(token) < margin {
+            let word = index + usize::from(closes && has_braces);
+            if listed(blocks.branches, tokens.text(word)) && (closes || at_start || !has_braces) {
+                let close = if has_braces && !closes { "} " } else { "" };
+                opened.push([if at_start { blocks.skipped } else { blocks.taken }, close].concat());
+                open += usize::from(!has_braces);
+            } else if has_braces && listed("catch finally", tokens.text(word)) {
+                let body = tokens[word..].outer("{").map(|at| word + at).filter(|_| at_start);
+                if let Some(body) = body {
+                    // Nothing was thrown, so the handler becomes what is tried.
+                    edits.push(blank(snippet, token, &tokens[body - 1]));
+                    let goes_on = listed("catch finally", tokens.text(tokens.closer(body) + 1));
+                    opened.push(if goes_on { "try" } else { "" }.to_owned());
+                } else if closes {
+                    opened.push("try { ".to_owned());
+                }
+            } else if closes && !at_start && tokens.get(index + 1).is_none_or(|next| next.first) {
+                edits.push(blank(snippet, token, token));
+            }
+        }
+    }
+    if let (false, Some(last)) = (opened.is_empty(), tokens.last()) {
+        edits.push(insert(first.start, opened.into_iter().rev().collect::<String>()));
+        // A branch is often selected without the line that ends it.
+        let end = format!("\n{}", blocks.end);
+        edits.extend(
+            (open == 1).then(|| insert(snippet.code.trim_end().len().max(last.end()), end)),
+        );
+    }
+    edits
+}
+
+/// Makes an `if` of each clause of Python whose statement begins above the selection.
+fn indented(snippet: &Snippet) -> Vec<Edit> {
+    let (mut edits, mut margin) = (Vec::new(), usize::MAX);
+    // Whether the statement at the margin has lost its head, and whether it is a `try` that raised nothing.
+    let (mut headless, mut passed) = (false, false);
+    for line in super::lines(&snippet.tokens).into_iter().filter(|line| line[0].first) {
+        let (word, column, at_start) = (line[0], snippet.column_of(&line[0]), margin == usize::MAX);
+        if column > margin {
+            continue;
+        }
+        passed &= column == margin;
+        headless = word.among("elif else except finally") && (headless || column < margin);
+        margin = column;
+        let Some(colon) = line.outer(":").filter(|_| headless) else { continue };
+        if at_start && word.text == "elif" {
+            edits.push((word.start..word.end(), "if  ".to_owned()));
+            headless = false;
+            continue;
+        }
+        let runs = at_start || word.text == "finally" || passed && word.text == "else";
+        passed = word.text == "except" && !at_start && (passed || edits.is_empty());
+        let head = word.start..line[colon].start;
+        let breaks = " \\\n".repeat(snippet.code[head.clone()].matches('\n').count());
+        edits.push((head, format!("if {}{breaks}", if runs { "True" } else { "False" })));
+    }
+    edits
+}
