@@ -103,6 +103,16 @@ t.test("bash_kernel runs code and commands, under the rules", function()
   t.eq(s.run("(exit 3)", bash).exit_code, 3)
   t.eq(s.run("sleep 100", { kernel = "bash", timeout_ms = 1000 }).message, "timed out after 1 s")
   t.eq(s.ok("echo $x", { kernel = "bash", language = "sh" }).stdout, "5\n")
+  -- An interactive bash would take none of these as they are.
+  local value = "a\tb\3é'!!\\"
+  local code = 'echo "again!!"; cat <<E\nfi\tx\nE\necho "$V" | od -An -tx1'
+  t.eq(
+    s.ok(code, { kernel = "bash", env = { V = value } }).stdout,
+    "again!!\nfi\tx\n 61 09 62 03 c3 a9 27 21 21 5c 0a\n"
+  )
+  t.eq(s.ok("read -r a; cat; echo $a", { kernel = "bash", stdin = "1%s\\n\n2\n" }).stdout, "2\n1%s\\n\n")
+  t.eq({ s.run("read a", bash).exit_code, s.run("if true; then", bash).exit_code }, { 1, 2 })
+  t.contains(s.run("read a", { kernel = "bash", stdin = true }).warnings[1], "can't be typed into")
   t.eq(s.run("rm -rf /", { kernel = "bash", dry_run = true }).verdict, "danger")
 end)
 

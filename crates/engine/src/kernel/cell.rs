@@ -1,5 +1,7 @@
 //! One run in a kernel: its messages as output and a result, its input, and interrupting it.
 
+use std::borrow::Cow;
+
 use base64::Engine as _;
 use jupyter_protocol::{ExecuteRequest, InputReply, InterruptRequest, KernelInfoRequest};
 use serde_json::Value;
@@ -237,7 +239,7 @@ impl Cell {
             }
             _ => {}
         }
-        if let Some(mut png) = text(&data["image/png"]) {
+        if let Some(mut png) = text(&data["image/png"]).map(Cow::into_owned) {
             png.retain(|c| !c.is_ascii_whitespace());
             let limit = format!("only the first {IMAGES} pictures were kept");
             match base64::engine::general_purpose::STANDARD.decode(png) {
@@ -269,9 +271,9 @@ fn exit_code(error: &Value) -> i32 {
 }
 
 /// Text, which may come as a list of lines.
-fn text(value: &Value) -> Option<String> {
+fn text(value: &Value) -> Option<Cow<'_, str>> {
     let lines = || Some(value.as_array()?.iter().filter_map(Value::as_str).collect());
-    value.as_str().map(str::to_owned).or_else(lines)
+    value.as_str().map(Cow::Borrowed).or_else(lines)
 }
 
 fn payloads<'a>(content: &'a Value, source: &'a str) -> impl Iterator<Item = &'a Value> {
@@ -282,7 +284,10 @@ fn payloads<'a>(content: &'a Value, source: &'a str) -> impl Iterator<Item = &'a
 pub fn print(incoming: &Incoming, capture: &mut Capture) {
     let content = &incoming.content;
     let mut show = |stream, value: &Value, end: &str| {
-        text(value).into_iter().for_each(|text| capture.push(stream, (text + end).as_bytes()));
+        let Some(text) = text(value) else { return };
+        // In pieces, as from a pipe, or each reader would copy all of a huge one.
+        let pieces = text.as_bytes().chunks(64 << 10).chain(end.as_bytes().chunks(2));
+        pieces.for_each(|piece| capture.push(stream, piece));
     };
     match incoming.kind() {
         "stream" if content["name"] == "stderr" => show(Stream::Stderr, &content["text"], ""),

@@ -1,5 +1,6 @@
 //! Jupyter kernels, as sessions: started from a spec, or attached to by a connection file.
 
+mod bash;
 mod cell;
 mod live;
 mod spec;
@@ -190,7 +191,11 @@ async fn in_kernel(
         cell.name = Some(fragment.name.clone());
         task.capture.filter(Stream::Stderr, fragment.errors.filter());
     }
-    let pieces = [settings.as_str(), padded.as_ref().unwrap_or(&plan.source)];
+    let mut pieces = [settings.as_str(), padded.as_ref().unwrap_or(&plan.source)];
+    let typed = (plan.language == "bash").then(|| bash::typed(pieces, plan.stdin.as_ref()));
+    if let Some([settings, code]) = &typed {
+        pieces = [settings, code];
+    }
     let outcome = cell.run(&pieces[usize::from(settings.is_empty())..], &mut kernel, task).await;
     let exit = if let Outcome::Died(exit) = outcome { exit } else { Exit::Code(cell.exit_code) };
     let mut result = match cell.stopping.unwrap_or(Ending::Exited(exit)) {
@@ -200,6 +205,7 @@ async fn in_kernel(
     (result.value, result.images, result.warnings) =
         (cell.result.value, cell.result.images, cell.result.warnings);
     lease.warn(&mut result);
+    result.warnings.extend(typed.as_ref().and(bash::warning(&plan)));
 
     let how = match outcome {
         Outcome::Done => None,
