@@ -84,7 +84,7 @@ t.test("a connection that only falls silent ends the tree too", function()
 end)
 
 t.test("runs share one login, also past the server's limit on sessions, and with a long TMPDIR", function()
-  local far = target.ssh("MaxSessions 3")
+  local far = target.ssh("MaxSessions 3\nMaxStartups 9")
   local long = t.project() .. "/" .. ("x"):rep(100)
   vim.fn.mkdir(long)
   t.setenv("TMPDIR", long)
@@ -101,7 +101,7 @@ t.test("runs share one login, also past the server's limit on sessions, and with
   together(2)
   together(1)
   t.eq(far.logins(), 1)
-  together(6)
+  together(20)
 end)
 
 t.test("a failure to connect is no exit code, and asks for no password", function()

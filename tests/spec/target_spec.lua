@@ -142,3 +142,8 @@ t.test("an exec command may end in a shell, with options, or be a wrapper script
     t.eq({ result.stdout, result.stderr }, { "hi\n", "" }, table.concat(words, " "))
   end
 end)
+
+t.test("a command's errors name no temporary file", function()
+  target.exec()
+  t.matches(target.run({ command = "true\nno_such_command" }).stderr, "^sh:[ line]*2: no_such_command")
+end)

@@ -98,7 +98,11 @@ pub async fn start(
 
 pub async fn open(route: &Route, approved: &Approved, task: &Task) -> Result<Connection, Failure> {
     let Approved { pass, order, .. } = approved;
-    let socket = task.shared.masters.socket(route, approved, task).await?;
+    let (socket, turns) = task.shared.masters.socket(route, approved, task).await?.unzip();
+    let _turn = match &turns {
+        Some(turns) => turns.acquire().await.ok(),
+        None => None,
+    };
     let argv = route.shell(socket.as_deref());
     let mut launch = Launch::new(pass, &argv, Route::env(order), &order.root);
     launch.piped_input = true;

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 
 use super::Route;
 use super::connect::{Failure, start};
@@ -28,9 +28,14 @@ const LOGIN_TIME: Duration = Duration::from_secs(30);
 /// ssh tells of its login in no other way than by making the socket.
 const LOOK_AGAIN: Duration = Duration::from_millis(5);
 const KEPT_ERRORS: usize = 8 << 10;
+/// Past the server's limit on sessions each run logs in by itself, and by default sshd begins to
+/// refuse at ten logins at once.
+const LOGINS: usize = 6;
 
+/// A master's socket, and the turns to connect through it.
+pub type Socket = (String, Arc<Semaphore>);
 /// The socket, once there is one.
-type News = watch::Sender<Option<Result<String, Failure>>>;
+type News = watch::Sender<Option<Result<Socket, Failure>>>;
 
 /// By their route. Each lasts as long as its task.
 #[derive(Default)]
@@ -43,7 +48,7 @@ impl Masters {
         route: &Route,
         approved: &Approved,
         task: &Task,
-    ) -> Result<Option<String>, Failure> {
+    ) -> Result<Option<Socket>, Failure> {
         // OpenSSH for Windows can't share a connection.
         if cfg!(windows) || !matches!(route.way, Way::Ssh(_)) {
             return Ok(None);
@@ -58,7 +63,7 @@ impl Masters {
         route: &Route,
         Approved { pass, order, .. }: &Approved,
         task: &Task,
-    ) -> Option<watch::Receiver<Option<Result<String, Failure>>>> {
+    ) -> Option<watch::Receiver<Option<Result<Socket, Failure>>>> {
         let mut all = lock(&self.0);
         all.retain(|_, news| news.strong_count() > 0);
         if let Some(news) = all.get(&route.shown()).and_then(Weak::upgrade) {
@@ -122,7 +127,8 @@ impl Master {
                 () = tokio::time::sleep(LOOK_AGAIN), if !ready => {
                     ready = Path::new(&self.socket).exists();
                     if ready {
-                        self.news.send_replace(Some(Ok(self.socket.clone())));
+                        let turns = Arc::new(Semaphore::new(LOGINS));
+                        self.news.send_replace(Some(Ok((self.socket.clone(), turns))));
                     }
                 }
                 () = self.news.closed(), if !ready => return Ok(()),

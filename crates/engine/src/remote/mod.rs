@@ -17,7 +17,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use runcode_languages::{ErrorMap, Program, Shell, Site};
+use runcode_languages::session::{SHELL_CODE, shell_errors};
+use runcode_languages::{Program, Shell, Site};
 
 pub(crate) use self::master::Masters;
 use self::talk::Trouble;
@@ -57,11 +58,11 @@ fn program(order: &Order, folder: &str) -> Result<Program, String> {
         // In a file, as an argument would show in the process list.
         return Ok(Program {
             source: order.text.clone(),
-            files: vec![("command".into(), order.text.clone())],
+            files: vec![(SHELL_CODE.into(), order.text.clone())],
             compile: None,
-            run: vec!["sh".into(), format!("{folder}/command")],
+            run: vec!["sh".into(), format!("{folder}/{SHELL_CODE}")],
             env: Vec::new(),
-            errors: ErrorMap::default(),
+            errors: shell_errors(folder, "sh"),
         });
     }
     let here = Path::new(".");
