@@ -124,6 +124,23 @@ t.test("a background run is read, typed into and stopped", function()
   t.eq(select(2, r.call("sendInput", { id = id, text = "late\n" })).isError, true)
 end)
 
+t.test("what a background run leaves behind is waited for, and gone once it is stopped", function()
+  t.enter_project()
+  local id = background("mkfifo go; (read a <go; echo late; exec sleep 100) & echo $! >pid")
+  t.eq(r.call("readOutput", { id = id, wait_ms = 30000 }).left_running, true)
+  local _, reply = r.begin_call("readOutput", { id = id, wait_ms = 30000 })
+  r.run("echo >go")
+  t.eq(reply().output, "late\n")
+  t.eq({ r.call("stopRun", { id = id }).left_running, t.alive(t.read("pid")) }, { nil, false })
+end)
+
+t.test("a background run that queues in a session has its id meanwhile", function()
+  t.defer(require("runcode.runs").reset)
+  local first, second = background("sleep 100", { session = "s" }), background("echo turn", { session = "s" })
+  r.call("stopRun", { id = first })
+  t.matches(r.call("readOutput", { id = second, wait_ms = 30000 }).output, "^turn")
+end)
+
 t.test("reads give every line once, and then how the run ended", function()
   local id = background("seq 30000; exit 3")
   local parts, body = {}, nil

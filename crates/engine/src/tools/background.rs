@@ -1,6 +1,7 @@
 //! The runs that tool calls have left going, and the tools that reach them.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -9,7 +10,9 @@ use serde_json::{Value, json};
 use super::definitions::{LONGEST_MS, ReadOutput, SendInput, StopRun};
 use super::reply::Replier;
 use super::{Call, Reply};
+use crate::activity::Activities;
 use crate::error::parse;
+use crate::exec::watch::GIVE_UP;
 use crate::order::{InputFor, Order};
 use crate::util::lock;
 use crate::{
@@ -32,6 +35,13 @@ struct Background {
     reader: Mutex<TextReader>,
     replier: Replier,
     line_so_far: Mutex<String>,
+    /// A reply has said how it ended.
+    told: AtomicBool,
+}
+
+/// Whether the run, or anything that it started, is still going.
+fn is_going(activities: &Activities, id: u64) -> bool {
+    activities.list().iter().any(|activity| activity.id == id)
 }
 
 impl Backgrounds {
@@ -46,8 +56,9 @@ impl Backgrounds {
         for id in ended.map(|(id, _)| *id).skip(ENDED).collect::<Vec<_>>() {
             all.remove(&id);
         }
-        let (reader, line_so_far) = Default::default();
-        all.insert(run.id(), Arc::new(Background { run, unread, reader, replier, line_so_far }));
+        let (reader, line_so_far, told) = Default::default();
+        let entry = Background { run, unread, reader, replier, line_so_far, told };
+        all.insert(entry.run.id(), Arc::new(entry));
         reply
     }
 
@@ -60,7 +71,7 @@ impl Backgrounds {
 
 impl Background {
     /// The unread output, and the result once all of that has been read.
-    async fn read(&self, most: usize) -> (Reply, bool) {
+    async fn read(&self, most: usize, activities: &Activities) -> (Reply, bool) {
         // Before the output, so that none can come between the last read and the end.
         let result = self.run.result();
         let taken = self.unread.take(most);
@@ -76,6 +87,8 @@ impl Background {
         match result.filter(|_| !taken.more) {
             Some(result) => {
                 let stopped = result.status == Status::Cancelled;
+                self.told.store(true, Ordering::Relaxed);
+                body["left_running"] = json!(is_going(activities, result.id).then_some(true));
                 (self.replier.with_result(body, &result).await, stopped)
             }
             None => {
@@ -105,27 +118,36 @@ pub(super) fn read_output(engine: &Engine, arguments: Value, call: &Call) -> Beg
         return Err(Error::invalid("wait_ms", format!("must be at most {LONGEST_MS}")));
     }
     let (entry, cancel) = (engine.shared.backgrounds.get(id)?, call.cancel.clone());
+    let activities = Arc::clone(&engine.shared.activities);
     Ok(Box::pin(async move {
+        // After `server &` the end is old news, and there is output to wait for.
+        let outlives = entry.told.load(Ordering::Relaxed) && is_going(&activities, id);
         tokio::select! {
             biased;
             // Nobody would see what was read now.
             () = cancel.cancelled() => return entry.replier.ended(&crate::RunResult::cancelled()).await,
             () = entry.unread.readable() => {}
-            _ = entry.run.finished() => {}
+            _ = entry.run.finished(), if !outlives => {}
             () = tokio::time::sleep(Duration::from_millis(wait_ms.unwrap_or(0))) => {}
         }
-        entry.read(PAGE).await.0
+        entry.read(PAGE, &activities).await.0
     }))
 }
 
 pub(super) fn stop_run(engine: &Engine, arguments: Value) -> Begun {
     let StopRun { id } = parse("arguments", with_numeric_id(arguments))?;
     let entry = engine.shared.backgrounds.get(id)?;
+    let activities = Arc::clone(&engine.shared.activities);
     entry.run.cancel();
     Ok(Box::pin(async move {
         entry.run.finished().await;
+        // What it left behind may hold a port that the next call needs.
+        let deadline = tokio::time::Instant::now() + GIVE_UP;
+        while is_going(&activities, id) && tokio::time::Instant::now() < deadline {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
         // The cancel is what was asked for, so it is no error.
-        let (reply, stopped) = entry.read(usize::MAX).await;
+        let (reply, stopped) = entry.read(usize::MAX, &activities).await;
         Reply { is_error: reply.is_error && !stopped, ..reply }
     }))
 }

@@ -4,6 +4,8 @@ mod background;
 mod definitions;
 mod reply;
 
+use std::time::Duration;
+
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
@@ -89,13 +91,25 @@ impl Engine {
         let (cancel, shared) = (call.cancel.clone(), std::sync::Arc::clone(&self.shared));
         Ok(Box::pin(async move {
             if let Some(unread) = unread
-                && cancel.run_until_cancelled(run.started()).await.is_some()
-                && run.has_started()
+                && cancel.run_until_cancelled(under_way(&run)).await.is_some()
+                && (run.has_started() || run.result().is_none())
             {
                 return shared.backgrounds.add(run, &asked, unread, replier);
             }
             replier.ended(&*finish(&run, &cancel).await).await
         }))
+    }
+}
+
+/// Waits until a run has started or ended, but not for long once it is approved. What it queues
+/// behind in a session may never end.
+async fn under_way(run: &Run) {
+    loop {
+        let approved = run.plan().is_some();
+        if tokio::time::timeout(Duration::from_millis(500), run.started()).await.is_ok() || approved
+        {
+            return;
+        }
     }
 }
 
