@@ -1,6 +1,14 @@
 -- Brings buffers up to date with files that a run has changed.
 local M = {}
 
+--- Whether a tiny file is one empty line, as its buffer is.
+---@param path string
+---@return boolean
+local function is_blank(path)
+  local ok, lines = pcall(vim.fn.readfile, path)
+  return not ok or vim.deep_equal(lines, { "" })
+end
+
 ---@param buffer integer
 local function reread(buffer)
   local options = vim.bo[buffer]
@@ -14,7 +22,7 @@ local function reread(buffer)
   end
   if vim.api.nvim_buf_line_count(buffer) > 1 or vim.api.nvim_buf_get_lines(buffer, 0, 1, true)[1] ~= "" then
     vim.cmd("silent! checktime " .. buffer)
-  elseif file.size > 2 then
+  elseif file.size > 2 or (file.size > 0 and not is_blank(vim.api.nvim_buf_get_name(buffer))) then
     -- The file may be newer than its buffer, about which `:checktime` would open a dialog.
     vim.api.nvim_buf_call(buffer, function()
       vim.cmd("silent! edit")

@@ -26,6 +26,13 @@ t.test("buffers follow the run and its undo, and a modified one stops that", fun
   t.eq(lines(), { "old" })
 end)
 
+t.test("an empty buffer follows its file, however short", function()
+  u.project({ empty = "" })
+  local empty, new = edit("empty"), edit("new")
+  u.run("echo 1 >empty; printf 2 >new")
+  t.eq({ empty(), new() }, { { "1" }, { "2" } })
+end)
+
 t.test("what the person saves during a run stays", function()
   u.project({ mine = "old\n" })
   local run = u.start("touch made; read -r _", { stdin = true })
