@@ -43,6 +43,12 @@ for _, shell in ipairs({ "bash", "sh", "zsh" }) do
     t.eq(s.ok("trap 'echo bye' EXIT\nexec 3>&1 >log\necho in\nexec >&3\ncat log").stdout, "in\nbye\n")
   end)
 
+  if shell ~= "sh" then
+    test("keeps $_ and $? between statements", function(s)
+      t.eq(s.ok('mkdir "a b"\ncd "$_"\npwd\nfalse last\necho $? ${_}').stdout, s.root .. "/a b\n1 last\n")
+    end)
+  end
+
   test("shares its input, and has one timeout", function(s)
     t.eq(each(s.ok("read a\necho $a\ncat", { stdin = "1\n2\n" }), "stdout"), { "", "1\n", "2\n" })
     local result = s.run("sleep 100\necho no", { timeout_ms = 200 })

@@ -66,7 +66,7 @@ for _, shell in ipairs({ "bash", "sh", "zsh" }) do
     s.ok("x=kept")
     for _, code in ipairs({ "if then", "echo 'open", "echo a | (", "fi" }) do
       local result = s.run(code)
-      t.eq({ result.status, result.stdout }, { "failed", "" }, code)
+      t.eq({ result.exit_code, result.stdout }, { shell == "zsh" and 1 or 2, "" }, code)
       t.lacks(result.stderr, "runcode")
     end
     t.eq(s.ok("cat <<END\nopen\n").stdout, "open\n")
@@ -74,6 +74,19 @@ for _, shell in ipairs({ "bash", "sh", "zsh" }) do
     s.run("break")
     s.ok("printf() { :; }; pwd() { :; }; PATH=/nowhere")
     t.eq(s.ok("echo $x").stdout, "kept\n")
+  end)
+
+  test("an earlier run's trap on SIGINT does not keep a later one going", function(s)
+    for _, trap in ipairs({ "trap 'echo caught' INT", "trap - INT" }) do
+      s.ok("x=kept; " .. trap)
+      local result = s.run("sleep 100; echo no", { timeout_ms = 200 })
+      t.eq({ result.message, result.stdout, s.ok("echo $x").stdout }, { "timed out after 200 ms", "", "kept\n" })
+    end
+  end)
+
+  test("a long last argument does not fill the environment", function(s)
+    s.ok('set -a; : "$(seq 100000)"')
+    t.eq(s.ok("ls sub").stdout, "file\n")
   end)
 
   test("traces only the code", function(s)

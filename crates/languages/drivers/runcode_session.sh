@@ -3,16 +3,16 @@
 # The code is sourced from the top level, or `declare` and `set --` would not last. No descriptor is
 # held open here, as the code may use any.
 
-__runcode_busy='' __runcode_last=0 __runcode_pipe='' __runcode_flags=''
+__runcode_busy='' __runcode_last=0 __runcode_pipe='' __runcode_flags='' __runcode_word=''
 
 if [ -n "${ZSH_VERSION-}" ]; then
   __runcode_do() { builtin "$@"; }
-  __runcode_piped='${pipestatus[*]}'
 else
   __runcode_do() { command "$@"; }
   # As after `bash -c`, and not the path of the pipe.
   [ -z "${BASH_VERSION-}" ] || BASH_ARGV0=bash
   __runcode_piped=${BASH_VERSION:+'${PIPESTATUS[*]}'}
+  __runcode_trailer="__runcode_status=\$? __runcode_word=\$__runcode_given __runcode_pipe=$__runcode_piped"
 fi
 
 __runcode_reply() {
@@ -34,12 +34,14 @@ __runcode_begin() {
   return "$__runcode_last"
 }
 
-# What follows the code in its file, so that `.` succeeds and only the code itself can trip `set -e`.
-__runcode_trailer="__runcode_status=\$? __runcode_pipe=$__runcode_piped"
-
 # Takes the exit code of `.`.
 __runcode_end() {
+  # zsh has a code of its own for any error in a sourced file.
+  case ${ZSH_VERSION:+zsh}$1 in zsh126) set -- 1 ;; esac
   __runcode_busy='' __runcode_last=${__runcode_status-$1}
+  # Under `set -a` a long `$_` would make the environment too large for any program.
+  unset __runcode_given
+  case $((${#__runcode_word} > 4096)) in 1) __runcode_word='' ;; esac
   case $__runcode_flags in *e*) set -e ;; esac
   __runcode_reply "done $- $__runcode_pipe"
   __runcode_flags='' __runcode_pipe=''

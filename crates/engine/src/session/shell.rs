@@ -21,8 +21,15 @@ const LATE_STEP_BYTES: usize = 256;
 /// Says that the code begins, and gives `$?` back without tripping `set -e`.
 const BEGIN: &str = r#"{ \__runcode_begin; } 2>/dev/null && :"#;
 
-/// Ends a run in a session.
-pub const DISCONNECT: &str = "exec </dev/null >/dev/null 2>&1; \\__runcode_reply closed\n";
+/// What follows the code in its file, so that `.` succeeds and only the code itself can trip `set -e`.
+const TRAILER: &str = r#"{ __runcode_given=${_-} \eval "$__runcode_trailer"; }"#;
+/// In zsh, braces or an assignment would clear `$_` first.
+const ZSH_TRAILER: &str =
+    r#"() { __runcode_status=$1 __runcode_word=$2 __runcode_pipe=$3; } $? "$_" "${pipestatus[*]}""#;
+
+/// Ends a run in a session, and its trap on SIGINT, which would keep later runs from being stopped.
+pub const DISCONNECT: &str =
+    "exec </dev/null >/dev/null 2>&1; \\__runcode_stay; \\__runcode_reply closed\n";
 /// Ends a script's own shell.
 pub const EXIT: &str = "\\exit \"$__runcode_last\"\n";
 
@@ -116,13 +123,14 @@ impl State {
         // Past the limit, padding every statement to its line would take for ever.
         let mut text = "\n".repeat((line as usize).saturating_sub(1).min(limits::STATEMENTS));
         let piped = self.pipeline.len() > 1 && code.to_ascii_lowercase().contains("pipestatus");
-        if self.tracing || piped {
+        if self.tracing || piped || code.contains("$_") || code.contains("${_") {
             let codes: Vec<i32> = match piped {
                 true => self.pipeline.iter().copied().map(i32::from).collect(),
                 false => vec![self.last],
             };
-            let returns: Vec<_> =
-                codes.iter().map(|code| format!("\\__runcode_return {code}")).collect();
+            // The last argument becomes `$_`.
+            let call = |code| format!("\\__runcode_return {code} \"${{__runcode_word-}}\"");
+            let returns: Vec<_> = codes.iter().map(call).collect();
             let trace = if self.tracing { "set -x;" } else { "" };
             // Failing on the left of `&&` does not trip `set -e`.
             let spare = if self.last == 0 { "" } else { "&& :" };
@@ -132,7 +140,8 @@ impl State {
         // It must not become the rest of something unfinished, such as a here-document.
         let probe = runcode_policy::statements(&format!("{code}\n\n:")).unwrap_or_default();
         if probe.last().is_some_and(|last| last.text == ":") {
-            text += "\n\n{ \\eval \"$__runcode_trailer\"; } 2>/dev/null\n";
+            let end = if self.is_zsh { ZSH_TRAILER } else { TRAILER };
+            text += &format!("\n\n{end} 2>/dev/null\n");
         }
         text
     }
