@@ -147,3 +147,33 @@ t.test("a bad byte in a selection is reported by its line in the buffer", functi
   end
   t.eq(editor.run(child, ":3RunCode!<CR>").stdout, "three\n")
 end)
+
+t.test("a script's range means the selection only while the cursor is still there", function()
+  local child = editor.open("a.sh", { "echo $(echo one) two" })
+  local function code(command)
+    local before = child:lua("(require('runcode.runs').last() or { id = 0 }).id")
+    child:cmd(command .. " dry_run=true")
+    return select(2, editor.ended(child, before)).code
+  end
+  child:cmd("normal! f(vi(\27")
+  t.eq(code("'<,'>RunCode"), "echo one\n")
+  t.eq(code("1,1RunCode line"), "echo $(echo one) two\n")
+  child:cmd("normal! 0")
+  t.eq(code("1,1RunCode"), "echo $(echo one) two\n")
+  child:cmd("normal! $2hv$\27")
+  t.eq(code("'<,'>RunCode"), "two\n")
+end)
+
+t.test("under :global each line gets its prompt", function()
+  local child = editor.open("a.sh", { "echo x1 >>log", "echo no >>log", "echo x2 >>log" })
+  child:type(":g/x/.RunCode<CR>")
+  for _, word in ipairs({ "x1", "x2" }) do
+    child:see("│ echo " .. word)
+    editor.ready(child)
+    child:type("y")
+    child:wait("vim.fn.filereadable('log') == 1 and vim.list_contains(vim.fn.readfile('log'), ...)", word)
+  end
+  t.eq(vim.fn.readfile(child.cwd .. "/log"), { "x1", "x2" })
+  t.eq(child:lua("vim.fn.getreg('/')"), "x")
+  editor.calm(child)
+end)

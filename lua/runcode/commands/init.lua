@@ -74,7 +74,8 @@ local SUBCOMMANDS = {
   line = {
     fields = true,
     run = function(call)
-      run_region(call, call.region or { first = vim.fn.line("."), last = vim.fn.line(".") })
+      local rows = call.region or { first = vim.fn.line("."), last = vim.fn.line(".") }
+      run_region(call, { first = rows.first, last = rows.last })
     end,
   },
   cell = {
@@ -170,6 +171,15 @@ local function split(words)
   return SUBCOMMANDS[words[1]], vim.list_slice(words, 2)
 end
 
+--- Whether |:global|, |:bufdo| or their like is running the command, and needs its window to go on.
+---@param typed? string
+---@return boolean
+local function is_repeated(typed)
+  -- Nothing tells of :global, except that another one with a range is refused within it.
+  local ok, problem = pcall(vim.api.nvim_command, [[silent keeppatterns 2,2global/\%0l/]])
+  return not ok and tostring(problem):find("E147") ~= nil or (typed or ""):find("%ldo!? .*RunC") ~= nil
+end
+
 --- :RunCode
 ---@param command { fargs: string[], bang?: boolean, range: integer, line1: integer, line2: integer, typed?: string }
 function M.run_code(command)
@@ -184,6 +194,7 @@ function M.run_code(command)
     local call = { words = words, bang = command.bang or false, region = region }
     -- A script's second :RunCode finds the cursor in the prompt of its first.
     local home = vim.bo.filetype == "runcode-prompt" and require("runcode.ui.prompt.focus").home()
+      or is_repeated(command.typed) and vim.api.nvim_get_current_win()
     if home and subcommand.fields and (not region or region.last <= vim.fn.line("$", home)) then
       vim.api.nvim_win_call(home, function()
         message.try(subcommand.run, call)

@@ -66,8 +66,18 @@ function M.is_selecting()
   return KINDS[vim.fn.mode()] ~= nil
 end
 
---- What a command's range means. Neovim gives only its rows, so the last selection counts if it is on those rows,
---- unless the range was typed in another way than `'<,'>`.
+--- Whether the cursor is still where the last selection left it.
+---@return boolean
+local function is_fresh()
+  local row, column = vim.fn.line("."), vim.fn.col(".")
+  return vim.iter({ "'<", "'>" }):any(function(mark)
+    -- A selection may end one past the place where the cursor can rest.
+    return vim.fn.line(mark) == row and (vim.fn.col(mark) == column or vim.fn.charcol(mark) == vim.fn.charcol(".") + 1)
+  end)
+end
+
+--- What a command's range means. Neovim gives only its rows, so the last selection counts if it is on those rows and
+--- the range was spelt `'<,'>`. Where the spelling is unknown, it counts until the cursor leaves it.
 ---@param command { range: integer, line1: integer, line2: integer, typed?: string }
 ---@return runcode.Region?
 function M.of_command(command)
@@ -82,6 +92,7 @@ function M.of_command(command)
     or vim.fn.line("'>") ~= rows.last
     or not vim.fn.visualmode():find("[v\22]")
     or (typed and not typed:find("'<", 1, true) and not typed:find("*", 1, true))
+    or not (typed or is_fresh())
   then
     return rows
   end
