@@ -181,7 +181,7 @@ local function is_repeated(typed)
 end
 
 --- :RunCode
----@param command { fargs: string[], bang?: boolean, range: integer, line1: integer, line2: integer, typed?: string }
+---@param command { fargs: string[], bang?: boolean, range: integer, line1: integer, line2: integer, typed: string? }
 function M.run_code(command)
   message.try(function()
     local subcommand, words = split(command.fargs)

@@ -78,7 +78,7 @@ end
 
 --- What a command's range means. Neovim gives only its rows, so the last selection counts if it is on those rows and
 --- the range was spelt `'<,'>`. Where the spelling is unknown, it counts until the cursor leaves it.
----@param command { range: integer, line1: integer, line2: integer, typed?: string }
+---@param command { range: integer, line1: integer, line2: integer, typed: string? }
 ---@return runcode.Region?
 function M.of_command(command)
   if command.range == 0 then
