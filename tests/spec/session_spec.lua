@@ -8,6 +8,7 @@ local LANGUAGES = {
     set = "x = 1",
     show = "print(globals().get('x', 'none'))",
     echo = "print(input())",
+    reopen = "import os; os.read(0, 2); print(open('/dev/stdin').read())",
     place = "import os; print(os.getcwd(), os.environ['V'])",
     child = "import os; os.system('echo child')",
     exit = "import os; print('last'); os._exit(3)",
@@ -18,6 +19,7 @@ local LANGUAGES = {
     set = "const x = 1",
     show = "console.log(globalThis.x ?? 'none')",
     echo = "console.log(require('fs').readFileSync(0, 'utf8').split('\\n')[0])",
+    reopen = "fs = require('fs'); fs.readSync(0, Buffer.alloc(2)); console.log(fs.readFileSync('/dev/stdin', 'utf8'))",
     place = "console.log(process.cwd(), process.env.V)",
     child = "require('child_process').execSync('echo child', { stdio: 'inherit' })",
     exit = "console.log('last'); process.exit(3)",
@@ -28,6 +30,7 @@ local LANGUAGES = {
     set = "x = 1",
     show = "print(x or 'none')",
     echo = "print(io.read())",
+    reopen = "os.execute('read line'); print(io.open('/dev/stdin'):read('*a'))",
     place = "print(vim.uv.cwd() .. ' ' .. os.getenv('V'))",
     child = "os.execute('echo child')",
     exit = "print('last'); os.exit(3)",
@@ -38,6 +41,7 @@ local LANGUAGES = {
     set = "x=1",
     show = "echo ${x-none}",
     echo = "read line; echo $line",
+    reopen = "read line; cat /dev/stdin; echo",
     place = "echo $PWD $V",
     child = "sh -c 'echo child'",
     exit = "echo last; exit 3",
@@ -61,6 +65,14 @@ for language, code in vim.spairs(LANGUAGES) do
     t.eq(s.ok(code.place).stdout, s.root .. "/sub v\n")
     t.eq(s.run(code.place, { dry_run = true }).plan.cwd, s.root .. "/sub")
     t.eq(s.ok(("\n"):rep(300000) .. code.child).stdout, "child\n")
+  end)
+
+  test("/dev/stdin gives the rest of an input that has ended", function(s)
+    t.eq(s.ok(code.reopen, { stdin = "a\nrest" }).stdout, "rest\n")
+    local run = s.start(code.reopen, { stdin = true })
+    run:write("a\nrest")
+    run:write(nil)
+    t.eq(t.ok(run:wait(t.timeout_ms), "it hangs").stdout, "rest\n")
   end)
 
   for _, sandbox in ipairs({ false, true }) do

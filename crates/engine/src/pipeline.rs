@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use tokio::sync::OwnedSemaphorePermit;
+
 use crate::activity::Listing;
 use crate::capture::Capture;
 use crate::engine::Shared;
@@ -30,6 +32,13 @@ pub(crate) struct Task {
 impl Task {
     pub fn id(&self) -> u64 {
         self.listing.id
+    }
+
+    /// Waits until fewer than the most programs are running. An error is the run's result.
+    pub async fn turn(&mut self) -> Result<OwnedSemaphorePermit, Box<RunResult>> {
+        let turn = Arc::clone(&self.shared.running).acquire_owned();
+        let turn = self.listing.cancel.run_until_cancelled(turn).await;
+        turn.and_then(Result::ok).ok_or_else(|| RunResult::cancelled().into())
     }
 
     /// Says that a program of this run is now running.

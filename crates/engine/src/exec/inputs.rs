@@ -42,7 +42,7 @@ impl Inputs {
         };
         let is_terminal = keyboard.is_some();
         let live = |sink| Live { sink, is_terminal, mid_line: false, current: None };
-        Self { text: text.filter(|text| !text.bytes.is_empty()), live: keyboard.or(pipe).map(live) }
+        Self { text, live: keyboard.or(pipe).map(live) }
     }
 
     /// Copies until one input ends, or for ever if none is left. Cancelling it loses nothing.

@@ -21,9 +21,10 @@ const DEFAULT_SIZE: Size = Size { columns: 80, rows: 24 };
 const LAUNCH_WAIT: Duration = Duration::from_secs(1);
 
 pub async fn run(program: Program, mut approved: Approved, task: &mut Task) -> RunResult {
-    let cancel = task.listing.cancel.clone();
-    let turn = Arc::clone(&task.shared.running).acquire_owned();
-    let Some(_turn) = cancel.run_until_cancelled(turn).await else { return RunResult::cancelled() };
+    let _turn = match task.turn().await {
+        Ok(turn) => turn,
+        Err(cancelled) => return *cancelled,
+    };
 
     let folder = &mut approved.prepared.folder;
     let mut files = program.files.iter();

@@ -96,8 +96,7 @@ async fn attempt(
 ) -> Result<RunResult, Box<RunResult>> {
     let (plan, name) = (&approved.prepared.plan, &route.name);
     let cancel = task.listing.cancel.clone();
-    let turn = cancel.run_until_cancelled(Arc::clone(&task.shared.running).acquire_owned());
-    let _turn = turn.await.ok_or_else(RunResult::cancelled)?;
+    let _turn = task.turn().await?;
 
     let least = if plan.timeout_ms == 0 { 0 } else { LEAST_CONNECT_TIME.as_millis() as u64 };
     let opened = tokio::select! {

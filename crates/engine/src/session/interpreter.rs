@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::channel::{Channel, Reply};
 use super::registry::Resident;
 use super::shell::{self, Steps};
-use super::turn::{Gone, Link, Turn, copy_between};
+use super::turn::{Gone, INPUT, Link, Turn, copy_between};
 use super::{Entry, Job};
 use crate::confine::Confinement;
 use crate::exec::ending::Ending;
@@ -31,7 +31,6 @@ const FOLLOWED: usize = 64;
 pub const KILL_TIME: Duration = Duration::from_millis(700);
 /// Long enough for the supervisor to pass on a signal, which must not reach the next run.
 const SETTLE: Duration = Duration::from_millis(50);
-const INPUT: &str = "runcode_stdin";
 
 /// A driver that has been launched, and has yet to say that it is ready.
 pub struct Started {
@@ -193,11 +192,7 @@ impl Interpreter {
         }
         let outputs = Outputs::new(pipes.reader(&names[0])?, Some(pipes.reader(&names[1])?));
         // Always a new one, or an earlier run's child could read it.
-        let input = match &plan.stdin {
-            // Opening /dev/stdin would wait for ever on a named pipe whose writer has gone.
-            Some(crate::Stdin::Text(text)) => pipes.write_file(INPUT, text).map(|()| None)?,
-            stdin => stdin.as_ref().map(|_| pipes.writer(INPUT)).transpose()?,
-        };
+        let input = plan.stdin.as_ref().map(|_| pipes.writer(INPUT)).transpose()?;
         Ok(Turn::new(outputs, Inputs::new(plan.stdin.as_ref(), input, None), plan.timeout_ms, true))
     }
 

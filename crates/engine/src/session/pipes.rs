@@ -70,6 +70,11 @@ mod unix {
             Ok(Box::new(self.open(name, OFlags::RDWR, Interest::WRITABLE)?))
         }
 
+        /// Lets whoever is opening it for reading go on, and find its end.
+        pub fn release_readers(&self, name: &str) {
+            drop(self.open(name, OFlags::WRONLY, Interest::WRITABLE));
+        }
+
         pub fn write_file(&self, name: &str, text: &str) -> io::Result<()> {
             self.remove(name);
             let flags = ALWAYS | OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL;
@@ -101,6 +106,7 @@ impl Pipes {
     pub fn writer(&self, _: &str) -> io::Result<Sink> {
         match *self {}
     }
+    pub fn release_readers(&self, _: &str) {}
     pub fn write_file(&self, _: &str, _: &str) -> io::Result<()> {
         match *self {}
     }

@@ -1,7 +1,5 @@
 //! A script in a shell of its own, which ends with it.
 
-use std::sync::Arc;
-
 use runcode_languages::session::shell_errors;
 use runcode_policy::Statement;
 
@@ -22,8 +20,7 @@ pub async fn run(
     mut approved: Approved,
     task: &mut Task,
 ) -> Result<RunResult, Box<RunResult>> {
-    let (cancel, turn) = (task.listing.cancel.clone(), Arc::clone(&task.shared.running));
-    let _permit = cancel.run_until_cancelled(turn.acquire_owned()).await;
+    let _permit = task.turn().await?;
     let Started { mut link, outputs, inputs, confinement, folder } =
         Started::new(entry, &mut approved, task).await?;
     let Approved { order, prepared, .. } = &approved;

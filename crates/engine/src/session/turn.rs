@@ -20,6 +20,11 @@ use crate::util::{after, until};
 pub const PATIENCE: [Duration; 2] = [Duration::from_millis(1000); 2];
 /// The least time that an interpreter gets to start, and to take up a run.
 pub const START_TIME: Duration = Duration::from_secs(60);
+/// The named pipe for a run's input in a session.
+pub const INPUT: &str = "runcode_stdin";
+/// Once that has no writer, opening `/dev/stdin` waits for one, and the system tells nobody. So
+/// one comes and goes this often.
+const RELEASE_MS: u64 = 20;
 
 /// A driver's process.
 pub struct Link {
@@ -82,13 +87,25 @@ pub struct Turn {
     timeout_ms: u64,
     deadline: Option<Instant>,
     interrupts: usize,
+    /// Set when the input has ended.
+    release: Option<Instant>,
 }
 
 impl Turn {
     pub fn new(outputs: Outputs, inputs: Inputs, timeout_ms: u64, in_session: bool) -> Self {
         let deadline = after(timeout_ms).map(|at| at.max(Instant::now() + START_TIME));
-        let (stopping, begun, interrupts) = (None, false, 0);
-        Self { outputs, inputs, stopping, begun, in_session, timeout_ms, deadline, interrupts }
+        let (stopping, begun, interrupts, release) = Default::default();
+        Self {
+            outputs,
+            inputs,
+            stopping,
+            begun,
+            in_session,
+            timeout_ms,
+            deadline,
+            interrupts,
+            release,
+        }
     }
 
     /// Serves the run until the driver has done what it was last sent.
@@ -127,7 +144,13 @@ impl Turn {
                     let size = *controls.size.borrow_and_update();
                     size.into_iter().for_each(|size| link.tree.resize(size));
                 }
-                () = self.inputs.copy(&mut controls.input), if open => {}
+                () = self.inputs.copy(&mut controls.input), if open => {
+                    self.release = after(RELEASE_MS).filter(|_| self.in_session);
+                }
+                () = until(self.release) => {
+                    link.channel.pipes.release_readers(INPUT);
+                    self.release = after(RELEASE_MS);
+                }
                 () = self.outputs.copy(capture), if open => {}
                 () = copy_between(&mut link.between) => {}
             }
