@@ -63,6 +63,8 @@ t.test("a callback's output belongs to the run that set it", function()
   t.contains(s.ok(tick).stderr, "goes on in the session")
   local result = s.ok("n = 0; vim.wait(30000, function() return n > 2 end); print('own')")
   t.eq({ result.stdout, result.stderr }, { "own\n", "" })
+  t.eq(s.run("vim.schedule(function() error('bad') end)").stderr, "snippet.lua:1: bad\n")
+  t.eq(s.run("vim.defer_fn(print, 1e5)", { timeout_ms = 100 }).message, "timed out after 100 ms")
 end)
 
 t.test("a run's default files do not last", function()

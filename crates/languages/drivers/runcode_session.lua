@@ -139,15 +139,12 @@ local function owned(callback)
     owner = run
     local ok, problem = pcall(callback, ...)
     owner = outer
-    if not ok and run ~= pending then
+    if not ok then
       io.stderr:write(tostring(problem), "\n")
     end
     for fd, copy in ipairs(streams) do
       C.runcode_dup2(copy, fd)
       C.runcode_close(copy)
-    end
-    if not ok and run == pending then
-      error(problem, 0)
     end
   end
 end
@@ -189,11 +186,12 @@ local function follow_callbacks()
   end
 end
 
+--- Whether the run has nothing to wait for, or has been interrupted.
 ---@return boolean
 local function is_idle()
   for work, is_to_come in pairs(pending) do
     if is_to_come(work) then
-      return false
+      return interrupted[0] == serial
     end
   end
   return true
