@@ -68,7 +68,7 @@ impl Confinement {
         // Afterwards the launcher could tell only whether the sandbox had started.
         runnable(program.as_ref()).map_err(LaunchError::Program)?;
         let wrapped = sandbox.wrap(&launch.argv, std::mem::take(&mut launch.env));
-        (launch.argv, launch.env) = (wrapped.argv, wrapped.env);
+        (launch.argv, launch.env, launch.linked) = (wrapped.argv, wrapped.env, wrapped.linked);
         Ok(())
     }
 

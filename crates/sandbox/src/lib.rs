@@ -1,8 +1,8 @@
 //! Confines a program to its project. This crate builds a command line; the caller launches it.
 //!
 //! A [`Sandbox`] is a snapshot of what may be read and written, so make one just before each run.
-//! On Linux the command line starts a helper, any binary that hands its arguments after
-//! [`HELPER_MODE`] to [`helper`]. It needs no descriptors, and passes on those that it is given.
+//! On Linux the sandbox's first process is a helper, any binary that hands its arguments after
+//! [`HELPER_MODE`] to [`helper`]. It passes its descriptors on, and reports on a [`LINK`].
 //!
 //! ```no_run
 //! use runcode_sandbox::{Environment, Helper, Sandbox, Spec};
@@ -23,7 +23,7 @@
 //!     helper: &Helper { path: "/opt/bin/runcode-supervisor".into(), arguments: vec![] },
 //! })?;
 //! let launch = sandbox.wrap(&["make".into()], env.clone());
-//! // Start `launch.argv` with `launch.env` and nothing else. When it has ended:
+//! // Have a supervisor start `launch`. When it has ended:
 //! let to_review = sandbox.planted();
 //! # Ok::<(), runcode_sandbox::Error>(())
 //! ```
@@ -51,6 +51,17 @@ pub use system::helper;
 
 /// The helper's first argument.
 pub const HELPER_MODE: &str = "sandbox";
+
+/// The variable that names the helper's descriptor for a Unix socket to whoever started the sandbox.
+///
+/// The sandbox is started with all signals blocked, and passes on every descriptor below this one.
+/// The program-to-be sends one byte, and is answered with the signals that the sandbox has had so
+/// far: four bytes, little-endian, with the lowest bit for signal 1. At its end the helper sends
+/// its wait status in the same way, then 1 if it left nothing running, or else 0.
+pub const LINK: &str = "RUNCODE_LINK";
+
+/// The exit code when the sandbox could not be set up.
+pub const BROKEN: u8 = 125;
 
 /// A whole environment.
 pub type Environment = BTreeMap<OsString, OsString>;
@@ -128,6 +139,8 @@ pub struct Launch {
     pub argv: Vec<OsString>,
     /// The whole environment to start it with.
     pub env: Environment,
+    /// It also needs a [`LINK`].
+    pub linked: bool,
 }
 
 /// The confinement of one run.

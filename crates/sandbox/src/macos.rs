@@ -80,7 +80,7 @@ impl Backend {
         }
         wrapped.extend(["-p".into(), profile.into(), "--".into()]);
         wrapped.extend_from_slice(argv);
-        Launch { argv: wrapped, env }
+        Launch { argv: wrapped, env, linked: false }
     }
 }
 

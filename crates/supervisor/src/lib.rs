@@ -16,6 +16,8 @@ pub mod janitor;
 #[cfg(unix)]
 pub mod protocol;
 #[cfg(unix)]
+mod relay;
+#[cfg(unix)]
 mod spawn;
 #[cfg(unix)]
 mod tree;

@@ -15,6 +15,8 @@ use serde::{Deserialize, Serialize};
 
 /// The most descriptors that a program can be given.
 pub const MAX_DESCRIPTORS: usize = 16;
+/// Above every number that a program is given, so that placing one clobbers none from here on.
+pub(crate) const FIRST_FREE: i32 = 32;
 
 /// A program to start. The attached descriptors become its 0, 1, 2 and so on.
 #[derive(Debug, Serialize, Deserialize)]
@@ -27,6 +29,8 @@ pub struct Program {
     pub cwd: OsString,
     /// Descriptor 1 is a terminal, and becomes its controlling one.
     pub terminal: bool,
+    /// It is a sandbox that wants a [`runcode_sandbox::LINK`].
+    pub linked: bool,
 }
 
 /// From the engine.
@@ -102,8 +106,7 @@ pub(crate) fn receive(
     for attached in control.drain() {
         if let RecvAncillaryMessage::ScmRights(rights) = attached {
             for descriptor in rights {
-                // Above every number that a program is given, so that placing one clobbers none.
-                descriptors.push(rustix::io::fcntl_dupfd_cloexec(descriptor, 32)?);
+                descriptors.push(rustix::io::fcntl_dupfd_cloexec(descriptor, FIRST_FREE)?);
             }
         }
     }

@@ -6,9 +6,10 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use crate::protocol::Program;
+use crate::relay::Relay;
 
 /// Starts the program with `descriptors` as its 0, 1, 2 and so on, and gives its process id.
-pub fn spawn(program: Program, descriptors: Vec<OwnedFd>) -> io::Result<u32> {
+pub fn spawn(program: Program, descriptors: Vec<OwnedFd>) -> io::Result<(u32, Option<Relay>)> {
     let mut descriptors = descriptors.into_iter();
     let (Some((path, arguments)), Some(stdin), Some(stdout), Some(stderr)) =
         (program.argv.split_first(), descriptors.next(), descriptors.next(), descriptors.next())
@@ -45,5 +46,8 @@ pub fn spawn(program: Program, descriptors: Vec<OwnedFd>) -> io::Result<u32> {
         // SAFETY: the hook makes only system calls that are safe between fork and exec.
         unsafe { command.pre_exec(prepare) };
     }
-    Ok(command.spawn()?.id())
+    if program.linked {
+        return Relay::spawn(&mut command).map(|(child, relay)| (child.id(), Some(relay)));
+    }
+    Ok((command.spawn()?.id(), None))
 }

@@ -46,6 +46,12 @@ pub fn signal_all(group: Option<Pid>, signal: Signal) {
     }
 }
 
+/// Kills a group that holds every descendant, and waits until they have gone.
+pub fn end_group(group: Pid) {
+    let _ = rustix::process::kill_process_group(group, Signal::KILL);
+    while rustix::io::retry_on_intr(|| rustix::process::wait(WaitOptions::empty())).is_ok() {}
+}
+
 /// Whether any process is in the group.
 pub fn has_members(group: Pid) -> bool {
     rustix::process::test_kill_process_group(group).is_ok()

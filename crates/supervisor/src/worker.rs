@@ -1,7 +1,7 @@
 //! The supervisor's loop: obey orders, report exits, escalate a stop.
 
 use std::io::{self, PipeReader, Read};
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,6 +12,7 @@ use rustix::process::{Pid, Signal};
 use rustix::stdio::stdin;
 
 use crate::protocol::{self, Order, Report};
+use crate::relay::Relay;
 use crate::{spawn, tree};
 
 /// Each signal of a stop, and how long the tree has to end before the next. The last repeats.
@@ -27,6 +28,8 @@ const GROUP_CHECK: Duration = Duration::from_millis(100);
 /// A program, and all that it started.
 struct Job {
     leader: Pid,
+    /// If the leader is a sandbox, until it has ended.
+    relay: Option<Relay>,
     exited: bool,
     /// The group has been seen empty, so its number may by now be someone else's.
     group_gone: bool,
@@ -63,6 +66,20 @@ impl Job {
                 status = Some(raw);
             }
         });
+        match self.relay.as_mut().and_then(|relay| relay.listen(self.leader)) {
+            _ if status.is_some() => {
+                status = status.map(|own| self.relay.take().map_or(own, |relay| relay.status(own)));
+            }
+            // The caller need not wait for the kernel to take an empty sandbox down.
+            Some((status, true)) if self.stop.is_none() => {
+                report(&Report::Exited { status, alone: true });
+                tree::end_group(self.leader);
+                return false;
+            }
+            // As outside, the leader ends with the program, which hangs up its terminal.
+            Some((_, false)) => tree::send(self.leader, Signal::KILL),
+            _ => {}
+        }
         self.exited |= status.is_some();
         let in_group = self.group().is_some();
         let alive = children || (!tree::ADOPTS_ORPHANS && in_group);
@@ -101,19 +118,21 @@ pub fn run(guard_alive: &PipeReader) -> io::Result<()> {
             None if is_leaving => return Ok(()),
             _ => {}
         }
+        let link = job.as_ref().and_then(|job| job.relay.as_ref()?.link());
         let mut watched = [
             PollFd::new(&signalled, PollFlags::IN),
+            PollFd::from_borrowed_fd(link.unwrap_or(signalled.as_fd()), PollFlags::IN),
             PollFd::from_borrowed_fd(stdin(), PollFlags::IN),
             PollFd::new(guard_alive, PollFlags::IN),
         ];
-        let count = if is_leaving { 1 } else { watched.len() };
+        let count = if is_leaving { 2 } else { watched.len() };
         let timeout = job.as_ref().and_then(Job::next_look);
         let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
         match rustix::event::poll(&mut watched[..count], timeout.as_ref()) {
             Ok(_) | Err(rustix::io::Errno::INTR) => {}
             Err(error) => return Err(error.into()),
         }
-        let [had_signal, has_orders, guard_gone] = watched.map(|fd| !fd.revents().is_empty());
+        let [had_signal, _, has_orders, guard_gone] = watched.map(|fd| !fd.revents().is_empty());
 
         if had_signal {
             let _ = signalled.read(&mut [0; 256])?;
@@ -137,8 +156,9 @@ fn obey(order: Order, descriptors: &mut Vec<OwnedFd>, job: &mut Option<Job>) {
     match (order, job) {
         (Order::Launch(_), Some(_)) => report(&Report::Refused(libc::EBUSY)),
         (Order::Launch(program), job) => match spawn::spawn(program, std::mem::take(descriptors)) {
-            Ok(pid) => {
-                let new = |leader| Job { leader, exited: false, group_gone: false, stop: None };
+            Ok((pid, relay)) => {
+                let new =
+                    |leader| Job { leader, relay, exited: false, group_gone: false, stop: None };
                 *job = Pid::from_raw(pid.cast_signed()).map(new);
                 report(&Report::Started(pid));
             }

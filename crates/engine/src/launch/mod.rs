@@ -72,6 +72,8 @@ pub struct Launch {
     /// Its descriptors from 3 on.
     #[cfg(unix)]
     pub descriptors: Vec<std::os::fd::OwnedFd>,
+    /// It is a sandbox that only a [`Supervisor`] can start.
+    pub linked: bool,
 }
 
 impl Launch {
@@ -88,6 +90,7 @@ impl Launch {
             input: None,
             #[cfg(unix)]
             descriptors: Vec::new(),
+            linked: false,
         }
     }
 }

@@ -37,6 +37,7 @@ pub async fn launch(pool: &Arc<Pool>, launch: Launch) -> Result<Process, LaunchE
         env: launch.env.into_iter().collect(),
         cwd: launch.cwd.into(),
         terminal: launch.terminal.is_some(),
+        linked: launch.linked,
     };
     let (link, report) =
         hand_over(pool, &protocol::encode(&Order::Launch(program))?, &theirs).await?;

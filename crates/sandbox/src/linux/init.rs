@@ -11,16 +11,22 @@ use std::process::{Command, ExitCode};
 use rustix::io::{FdFlags, retry_on_intr};
 use rustix::process::{DumpableBehavior, WaitOptions, wait};
 
-use super::{CARRIED, LINK, filter, relay};
+use super::{CARRIED, filter};
+use crate::LINK;
 
+/// Without a program it only shows that the sandbox works.
 pub fn run(argv: &[OsString]) -> io::Result<ExitCode> {
-    let mut link = link()?;
+    if std::process::id() != 1 {
+        return Err(io::Error::other("this mode is started by runcode, not by hand"));
+    }
     // Keeps the program from tracing this process or borrowing its link.
     rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
     filter::apply().map_err(io::Error::other)?;
+    let Some((program, arguments)) = argv.split_first() else { return Ok(ExitCode::SUCCESS) };
+    let mut link = link()?;
     // SAFETY: the process has one thread (see `super::helper`), so the child may do anything.
     let program = match unsafe { libc::fork() } {
-        0 => return become_program(argv, link),
+        0 => return become_program(program, arguments, link),
         ..0 => return Err(io::Error::last_os_error()),
         pid => pid,
     };
@@ -34,7 +40,7 @@ pub fn run(argv: &[OsString]) -> io::Result<ExitCode> {
             while let Ok(Some(_)) = reap(WaitOptions::NOHANG) {}
             let alone = reap(WaitOptions::NOHANG).is_err();
             let report = [&status.as_raw().to_le_bytes()[..], &[alone.into()]].concat();
-            // Without the relay, what runs in the background still goes on.
+            // With nobody to hear it, what runs in the background still goes on.
             let _ = link.write_all(&report);
         }
     }
@@ -43,26 +49,34 @@ pub fn run(argv: &[OsString]) -> io::Result<ExitCode> {
 
 fn link() -> io::Result<UnixStream> {
     let number = std::env::var(LINK).ok().and_then(|number| number.parse::<RawFd>().ok());
-    let number = number.filter(|number| *number > 2 && std::process::id() == 1);
-    let number = number.ok_or_else(|| io::Error::other("it was not started by bubblewrap"))?;
-    // SAFETY: the relay left this descriptor open for this process alone.
+    let number = number.filter(|number| *number > 2);
+    let number = number.ok_or_else(|| io::Error::other("it was not started by a supervisor"))?;
+    // SAFETY: the supervisor left this descriptor open for this process alone.
     let link = unsafe { UnixStream::from_raw_fd(number) };
     rustix::io::fcntl_setfd(&link, FdFlags::CLOEXEC)?;
     Ok(link)
 }
 
-fn become_program(argv: &[OsString], mut link: UnixStream) -> io::Result<ExitCode> {
-    // A signal sent to the group before this process was in it has reached only the relay.
+fn become_program(
+    program: &OsStr,
+    arguments: &[OsString],
+    mut link: UnixStream,
+) -> io::Result<ExitCode> {
+    // A signal sent to the group before this process was in it has reached only bubblewrap.
     let mut missed = [0; 4];
     link.write_all(&[0])?;
     link.read_exact(&mut missed)?;
-    for signal in (1..32).filter(|signal| u32::from_le_bytes(missed) & 1 << signal != 0) {
+    for signal in (1..32).filter(|signal| u32::from_le_bytes(missed) & 1 << (signal - 1) != 0) {
         // SAFETY: `raise` touches no memory.
         unsafe { libc::raise(signal) };
     }
-    relay::block_signals(false);
+    // SAFETY: the set is a local, initialised before it is used.
+    unsafe {
+        let mut none = std::mem::zeroed();
+        libc::sigemptyset(&raw mut none);
+        libc::sigprocmask(libc::SIG_SETMASK, &raw const none, std::ptr::null_mut());
+    }
 
-    let Some((program, arguments)) = argv.split_first() else { return Ok(ExitCode::SUCCESS) };
     let carried = std::env::vars_os().filter_map(|(name, value)| {
         let name = name.as_bytes().strip_prefix(CARRIED.as_bytes())?;
         Some((OsStr::from_bytes(name).to_owned(), value))

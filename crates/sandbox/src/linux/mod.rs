@@ -1,33 +1,28 @@
 //! The sandbox on Linux.
 //!
 //! ```text
-//! relay ── bwrap ──┊── init (process 1) ── the program
+//! supervisor ── bwrap ──┊── init (process 1) ── the program
 //! ```
 //!
 //! bubblewrap alone would die of the signals that are meant for the program, and would turn the
-//! program's death by a signal into an exit code. So all four share one process group, in which
-//! only the program takes signals. `init` tells the relay how the program ended, the relay ends
-//! in the same way, and `init` stays for as long as anything runs in the background.
+//! program's death by a signal into an exit code. So the last three share one process group, in
+//! which only the program takes signals. `init` tells the supervisor how the program ended, and
+//! stays for as long as anything runs in the background.
 
 mod filter;
 mod init;
 mod probe;
-mod relay;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use crate::layout::{self, Access, Layout};
-use crate::{Environment, Error, HELPER_MODE, Helper, Launch, Spec};
+use crate::{BROKEN, Environment, Error, HELPER_MODE, Helper, Launch, Spec};
 
 /// The program's variables travel under this prefix. As they are, an `LD_PRELOAD` from the
-/// request would run code in the relay and in bubblewrap, outside the sandbox.
+/// request would run code in bubblewrap, outside the sandbox.
 const CARRIED: &str = "RUNCODE_INNER_";
-/// Names the descriptor that links `init` to the relay.
-const LINK: &str = "RUNCODE_LINK";
-/// The exit code when the sandbox could not be set up.
-const BROKEN: u8 = 125;
 
 #[derive(Debug)]
 pub struct Backend {
@@ -63,6 +58,7 @@ impl Backend {
         Launch {
             argv: command(&self.bwrap, &self.helper, options, argv),
             env: env.into_iter().map(carry).collect(),
+            linked: true,
         }
     }
 }
@@ -73,12 +69,7 @@ fn command(
     options: Vec<OsString>,
     argv: &[OsString],
 ) -> Vec<OsString> {
-    let role = |name: &str| {
-        [&[helper.path.clone().into()], &helper.arguments[..], &[HELPER_MODE.into(), name.into()]]
-            .concat()
-    };
-    let mut line = role("relay");
-    line.push(bwrap.into());
+    let mut line = vec![OsString::from(bwrap)];
     let always = "--unshare-all --unshare-user --cap-drop ALL --as-pid-1 \
                   --ro-bind / / --dev /dev --proc /proc";
     line.extend(always.split(' ').map(OsString::from));
@@ -87,8 +78,9 @@ fn command(
         line.extend(["--ro-bind", "/proc/sys", "/proc/sys"].map(OsString::from));
     }
     line.extend(options);
-    line.push("--".into());
-    line.extend(role("init"));
+    line.extend(["--".into(), helper.path.clone().into()]);
+    line.extend_from_slice(&helper.arguments);
+    line.push(HELPER_MODE.into());
     line.extend_from_slice(argv);
     line
 }
@@ -124,12 +116,7 @@ fn mounts(layout: &Layout) -> Vec<OsString> {
 ///
 /// It forks, so call it before any thread is started.
 pub fn helper(arguments: &[OsString]) -> ExitCode {
-    let outcome = match arguments {
-        [role, bwrap, rest @ ..] if role == "relay" => relay::run(bwrap, rest),
-        [role, argv @ ..] if role == "init" => init::run(argv),
-        _ => Err(std::io::Error::other("this mode is started by runcode, not by hand")),
-    };
-    outcome.unwrap_or_else(|error| {
+    init::run(arguments).unwrap_or_else(|error| {
         eprintln!("the sandbox could not be set up: {error}");
         ExitCode::from(BROKEN)
     })

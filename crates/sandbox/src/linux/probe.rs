@@ -52,7 +52,7 @@ fn attempt(bwrap: &Path, helper: &Helper) -> io::Result<()> {
     // A socket, because reading one can time out.
     let (errors, stderr) = UnixStream::pair()?;
     errors.set_read_timeout(Some(PATIENCE))?;
-    let mut child = Command::new(&helper.path)
+    let mut child = Command::new(bwrap)
         .args(&line[1..])
         .env_clear()
         .stdin(Stdio::null())
