@@ -28,7 +28,8 @@ const OPTIONS: &[(&str, &str)] = &[
     ("mysql mysqldump mysqladmin mariadb", JOINED),
     ("sshpass login mongo mongosh", "-p"),
     ("redis-cli", "-a"),
-    ("curl", "-u --user -U --proxy-user"),
+    ("curl", "-u -su --user -U --proxy-user"),
+    ("zip unzip", "-P"),
 ];
 
 fn among(word: &str, words: &str) -> bool {
@@ -61,10 +62,9 @@ pub fn is_secret_name(name: &str) -> bool {
 
 /// The same for a name in code, where `key=len` and `token_count = 3` are everyday text.
 fn names_secret(name: &str) -> bool {
-    if !name.contains(|c: char| c.is_ascii_lowercase()) {
-        return is_secret_name(name);
-    }
     match words(name).as_slice() {
+        [first, ..] if among(first, "no max min num") || name == "pat" => false,
+        _ if !name.contains(|c: char| c.is_ascii_lowercase()) => is_secret_name(name),
         [.., before, last] if last == "key" => {
             among(before, "api access secret private auth license signing encryption master ssh")
         }
@@ -123,11 +123,25 @@ fn secret_at(text: &str, span: Range<usize>, options: &str) -> Option<Range<usiz
     if let Some(address) = rest.strip_prefix("://") {
         let authority = &address[..run(address, |c| !c.is_whitespace() && !"/'\"".contains(c))];
         let login = authority.rsplit_once('@')?.0;
-        let (user, password) = login.split_once(':')?;
-        let start = span.end + "://".len() + user.len() + 1;
+        // A long name with no password is a token.
+        let password = login.split_once(':').map(|(_, password)| password);
+        let password = password.or((login.len() >= 20).then_some(login))?;
+        let start = span.end + "://".len() + login.len() - password.len();
         return is_literal(password).then_some(start..start + password.len());
     }
     if word.eq_ignore_ascii_case("bearer") && next > span.end {
+        let is_prose = |found: &Range<usize>| text[found.clone()].starts_with("token");
+        return value(text, next, false).filter(|found| !is_prose(found));
+    }
+    let before = &text[..span.start];
+    let in_query = before.ends_with(['?', '&']) && among(word, "key sig") && rest.starts_with('=');
+    if in_query || word == "hooks.slack.com" && rest.starts_with('/') {
+        return value(text, span.end + 1, false);
+    }
+    // SQL's `PASSWORD 'x'` and `IDENTIFIED BY 'x'`
+    if (word == "PASSWORD" || word == "BY" && before.ends_with("IDENTIFIED "))
+        && rest.starts_with(" '")
+    {
         return value(text, next, false);
     }
     if !options.is_empty() && among(word, options) {
@@ -141,16 +155,20 @@ fn secret_at(text: &str, span: Range<usize>, options: &str) -> Option<Range<usiz
     }
     // `NAME=x`, `"name": "x"`, `env["NAME"] = "x"`, `name: str = "x"`, `Name: x`, `--name x`
     let closed = rest.trim_start_matches(['"', '\'', '\\', ']']).trim_start_matches(is_blank);
-    let typed = [": str ", ": string ", ": &str "].iter().find_map(|t| closed.strip_prefix(t));
+    let typed = [": str ", ": string ", ": String ", ": &str ", "string "];
+    let typed = typed.iter().find_map(|t| closed.strip_prefix(t));
     let closed = typed.unwrap_or(closed);
     let Some(after) = [":=", "=>", "=", ":"].iter().find_map(|s| closed.strip_prefix(s)) else {
         let shouts = !word.contains(|c: char| c.is_ascii_lowercase()) && word.contains('_');
         let announces = word.starts_with('-') || word.contains("secret_access") || shouts;
+        let announces = announces || word == "_authToken";
         let follows = next > span.end && !text[next..].starts_with('-');
-        let is_read = text[..span.start].ends_with(['$', '{']);
+        let is_read = before.ends_with(['$', '{']);
         return (announces && follows && !is_read).then(|| value(text, next, shouts)).flatten();
     };
-    let spaced = rest.starts_with(is_blank) || typed.is_some();
+    // As in "auth: handle expiry".
+    let is_prose = rest.starts_with(": ") && among(&word.to_ascii_lowercase(), "auth pass");
+    let spaced = rest.starts_with(is_blank) || typed.is_some() || is_prose;
     let start = text.len() - after.trim_start_matches(is_blank).len();
     let name = word.to_ascii_lowercase();
     if name.ends_with("authorization") || name.ends_with("cookie") {
@@ -186,19 +204,20 @@ fn is_literal(value: &str) -> bool {
 /// The value that starts at `start`. `in_code`, a bare word is more likely an expression.
 fn value(text: &str, start: usize, in_code: bool) -> Option<Range<usize>> {
     let rest = &text[start..];
-    let opening = ["\"\"\"", "'''", "\\\"", "\"", "'", "b\"", "b'", "r\"", "r'", "$'"];
+    let opening = ["\"\"\"", "'''", "\\\"", "\"", "'", "b\"", "b'", "r\"", "r'", "f\"", "f'", "$'"];
     if let Some(open) = opening.iter().find(|open| rest.starts_with(**open)) {
-        let (inside, close) = (&rest[open.len()..], open.trim_start_matches(['b', 'r', '$']));
+        let (inside, close) = (&rest[open.len()..], open.trim_start_matches(['b', 'r', 'f', '$']));
         let unescaped = |(at, _): &(usize, &str)| !inside[..*at].ends_with('\\');
         let length = inside.match_indices(close).find(unescaped).map_or(inside.len(), |(at, _)| at);
         let start = start + open.len();
-        let known = length > 0 && (close == "'" || is_literal(&inside[..length]));
+        let known = length > 0 && (close == "'" && *open != "f'" || is_literal(&inside[..length]));
         return known.then_some(start..start + length);
     }
     let bare = &rest[..run(rest, |c| !c.is_whitespace() && !"\"';&|()[]<>=".contains(c))];
     let is_call = rest[bare.len()..].starts_with(['(', '[']);
     let is_plain = among(bare.to_ascii_lowercase().trim_end_matches([',', ':', '}']), NOT_VALUES);
-    let is_name = in_code && !bare.contains(|c: char| c.is_ascii_digit());
+    let is_count = bare.len() < 3 && bare.bytes().all(|byte| byte.is_ascii_digit());
+    let is_name = is_count || in_code && !bare.contains(|c: char| c.is_ascii_digit());
     let whole = || start..start + run(rest, |c| !c.is_whitespace() && !"\"';&|".contains(c));
     (is_literal(bare) && !is_call && !is_plain && !is_name).then(whole)
 }
