@@ -42,11 +42,12 @@ impl Layout {
         }
         let writable = writable(spec, &root, home)?;
         let mut layout = Self { root, layers: BTreeMap::new(), pinned: BTreeSet::new() };
+        let (scratch, helper) = (real(Path::new(SCRATCH)), real(&spec.helper.path));
 
         if cfg!(target_os = "linux") {
-            layout.layers.insert(real(Path::new(SCRATCH)), Access::Scratch);
+            layout.layers.insert(scratch.clone(), Access::Scratch);
             let named = environment::paths(spec.env).filter(|path| path.starts_with(SCRATCH));
-            let needed = [layout.root.clone(), real(&spec.helper.path)].into_iter();
+            let needed = [layout.root.clone(), helper.clone()].into_iter();
             let needed = needed.chain(writable.clone()).chain(existing(named));
             let repository = survey::git_folders(&layout.root.join(".git"));
             let needed =
@@ -68,13 +69,12 @@ impl Layout {
         // A socket's folder may be any folder at all.
         others.retain(|path| !layout.root.starts_with(path));
         for path in credentials.into_iter().chain(others).collect::<BTreeSet<_>>() {
-            let needed = path == real(Path::new(SCRATCH))
-                || home.is_some_and(|home| home.starts_with(&path));
+            let needed = path == scratch || home.is_some_and(|home| home.starts_with(&path));
             if !needed {
                 layout.guard(path, Access::Hidden);
             }
         }
-        layout.bridge(&real(&spec.helper.path));
+        layout.bridge(&helper);
         search_path(spec.env).for_each(|folder| layout.bridge(&folder));
         layout.layers.insert(real(spec.private), Access::Write);
         Ok(layout)
@@ -207,5 +207,8 @@ pub fn real(path: &Path) -> PathBuf {
         real.extend(path.strip_prefix(above).ok()?);
         Some(real)
     };
-    path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
+    path.ancestors()
+        .filter(|above| above.exists())
+        .find_map(resolve)
+        .unwrap_or_else(|| path.to_owned())
 }

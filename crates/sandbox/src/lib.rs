@@ -73,7 +73,8 @@ pub struct Spec<'a> {
     pub root: &'a Path,
     /// Where the program starts.
     pub cwd: &'a Path,
-    /// The run's own folder, which can be written. Its `tmp` becomes `$TMPDIR`.
+    /// The run's own folder, which can be written. It becomes `$TMPDIR` if it is empty, and else its
+    /// `tmp` does.
     pub private: &'a Path,
     /// Leave the network open, loopback included.
     pub network: bool,
@@ -166,11 +167,7 @@ impl Sandbox {
         let backend = system::Backend::new(spec, &layout)?;
         let survey = Survey::take(&layout, spec);
         layout.protect(survey.paths());
-        let temporary = spec.private.join("tmp");
-        std::fs::create_dir_all(&temporary).map_err(|error| Error::Folder {
-            path: temporary.clone(),
-            problem: error.to_string(),
-        })?;
+        let temporary = temporary(spec.private)?;
         let withheld = environment::withheld(spec.env);
         Ok(Self { layout, survey, backend, network: spec.network, temporary, withheld })
     }
@@ -203,5 +200,17 @@ impl Sandbox {
     /// programs would run outside the sandbox. Paths in the project are relative to it.
     pub fn planted(&self) -> Vec<PathBuf> {
         self.survey.changes()
+    }
+}
+
+/// Making and removing a folder is a twentieth of a short run, so an empty one serves as it is.
+fn temporary(private: &Path) -> Result<PathBuf, Error> {
+    if private.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+        return Ok(private.to_owned());
+    }
+    let path = private.join("tmp");
+    match std::fs::create_dir_all(&path) {
+        Ok(()) => Ok(path),
+        Err(error) => Err(Error::Folder { path, problem: error.to_string() }),
     }
 }
