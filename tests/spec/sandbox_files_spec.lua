@@ -25,7 +25,7 @@ t.test("the project and a private temporary folder can be written", function()
   local name = "/tmp/" .. vim.fs.basename(elsewhere())
   local result =
     box.run({ command = ("echo new > a; mktemp; echo private > %s; cat %s"):format(name, name), cwd = "src" })
-  t.matches(result.stdout, "^/%S+/tmp/tmp%.%w+\nprivate\n$")
+  t.matches(result.stdout, "^/%S+/runcode%-%x+/%d+/tmp%.%w+\nprivate\n$")
   t.eq({ t.read(root .. "/src/a"), t.read(name), result.warnings }, { "new\n" })
   t.eq(vim.fn.readdir(root), { "src" }, "no masks are left")
   t.eq(box.run("test -e " .. name).exit_code, 1, "the next run has another")
