@@ -30,7 +30,8 @@ function M.run(request)
   return M.finish(M.start(request))
 end
 
--- Starts a request and waits until its output matches. Gives the run and the pattern's captures.
+-- Starts a request and waits until its output matches and its line has ended: a signal could cut that in two.
+-- Gives the run and the pattern's captures.
 function M.start_until(request, pattern)
   local text = ""
   request = type(request) == "string" and { command = request } or request
@@ -40,7 +41,7 @@ function M.start_until(request, pattern)
     end,
   }))
   t.wait_for(function()
-    return text:find(pattern)
+    return text:find(pattern) and text:find("\n$")
   end, function()
     return ("%q in %q"):format(pattern, text)
   end)

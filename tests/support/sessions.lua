@@ -35,11 +35,11 @@ function M.open(defaults, files)
     return result
   end
 
-  -- Starts a run, and waits until it has printed something.
+  -- Starts a run, and waits until it has printed a line or a question.
   function session.busy(text, more)
     local printed = false
-    local function on_output()
-      printed = true
+    local function on_output(_, output)
+      printed = printed or output:find("[\n?]")
     end
     local run = session.start(text, vim.tbl_extend("force", { on_output = on_output }, more or {}))
     t.wait_for(function()
