@@ -208,9 +208,9 @@ function withoutTypeImports(code) {
   const used = new Set(code.slice(head.length).match(/[\p{ID_Continue}$]+/gu));
   const blank = (item, name) => (used.has(name) ? item : item.replace(/\S/g, " "));
   const prune = (list) => list.replace(/(?:[\w$]+\s+as\s+)?([\w$]+)\s*(?:,|(?=\}))/g, blank);
-  const pruneDefault = (all, open, name) => (used.has(name) ? all : open + "{}".padEnd(name.length));
+  const pruneDefault = (all, name, comma) => (used.has(name) ? all : (comma ? "" : "{}").padEnd(all.length));
   const pruned = head.replace(/\{[\w$\s,]*\}(?=\s*from\b)/g, prune);
-  return pruned.replace(/(\bimport\s+)([\w$]+)(?=\s+from\b)/g, pruneDefault) + code.slice(head.length);
+  return pruned.replace(/(?<=\bimport )([\w$]+)(?:( *,)|(?=\s+from\b))/g, pruneDefault) + code.slice(head.length);
 }
 
 /** A TypeScript module of the project. Node itself would refuse its enums, and keep its imports of types. */

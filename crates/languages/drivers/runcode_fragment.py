@@ -101,6 +101,17 @@ def _place(node: Any) -> dict[str, Any]:
     return {key: getattr(node, key) for key in ("lineno", "col_offset", "end_lineno", "end_col_offset")}
 
 
+def _lenient(node: Any) -> Any:
+    """A function never evaluates its variables' annotations, so they may name what only a type checker has."""
+    place = _place(node)
+    assign: list[Any] = [_ast.Assign([node.target], node.value, **place)] if node.value else []
+    node.value = None
+    handler = _ast.ExceptHandler(_ast.Name("Exception", _ast.Load(), **place), None, [_ast.Pass(**place)], **place)
+    if node.simple:
+        assign.append(_ast.Try([node], [handler], [], [], **place))
+    return _ast.If(_ast.Constant(True, **place), assign or [_ast.Pass(**place)], [], **place)
+
+
 def _leave_surroundings(body: list[Any], in_loop: bool = False) -> None:
     """Drops `nonlocal`, and ends the fragment at a `break` or `continue` whose loop is not in it."""
     for index, node in enumerate(body):
@@ -108,6 +119,8 @@ def _leave_surroundings(body: list[Any], in_loop: bool = False) -> None:
             body[index] = _ast.Pass(**_place(node))
         elif isinstance(node, (_ast.Break, _ast.Continue)) and not in_loop:
             body[index] = _ast.Return(None, **_place(node))
+        elif isinstance(node, _ast.AnnAssign):
+            body[index] = _lenient(node)
         elif not isinstance(node, _SCOPES):
             for field in _BLOCKS:
                 is_loop = field == "body" and isinstance(node, (_ast.For, _ast.AsyncFor, _ast.While))

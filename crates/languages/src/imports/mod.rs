@@ -3,6 +3,7 @@
 pub(crate) mod headers;
 pub(crate) mod others;
 pub(crate) mod scripts;
+pub(crate) mod shell;
 mod uses;
 
 use std::collections::BTreeSet;

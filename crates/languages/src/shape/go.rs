@@ -201,8 +201,13 @@ pub fn shape(job: &Job) -> Shaped {
     placed.reverse();
     // A function may use a variable that `:=` declares, if no other statement has to run before that.
     let mut edits = Vec::new();
+    let mut used = packages_used(tokens);
+    let tops = placed.iter().filter(|(_, place)| *place == Place::Top);
+    let taken: BTreeSet<_> = tops.flat_map(|(top, _)| declared(top)).chain(used.clone()).collect();
+    let is_new =
+        |statement: &[Token]| statement.text(1) == ":=" && !taken.contains(statement.text(0));
     let leading = placed.iter_mut().filter(|(_, place)| *place == Place::Main);
-    let leading: Vec<_> = leading.take_while(|(statement, _)| statement.text(1) == ":=").collect();
+    let leading: Vec<_> = leading.take_while(|(statement, _)| is_new(statement)).collect();
     let count = leading.iter().rposition(|(statement, _)| shared.contains(statement[0].text));
     for (statement, place) in leading.into_iter().take(count.map_or(0, |last| last + 1)) {
         edits.push(insert(statement[0].start, "var "));
@@ -218,7 +223,6 @@ pub fn shape(job: &Job) -> Shaped {
         .filter(is_read)
         .map(|index| (tokens[index].text, tokens[index].start))
         .collect();
-    let mut used = packages_used(tokens);
     for (statement, place) in &placed {
         match place {
             Place::Main => relax(statement, &last_reads, &mut edits),

@@ -89,7 +89,13 @@ pub fn shape(job: &Job) -> Shaped {
             let (kind, value) = (&statement[..name], &statement[name + 1..]);
             let is_one = !value.iter().any(|token| token.text == "," && token.depth == 0)
                 || value.text(1) == "new";
-            if is_one && value.iter().any(Token::is_word) && kind[0].line == value[0].line {
+            let is_constant =
+                kind[0].text == "final" && !statement[name].text.contains(char::is_lowercase);
+            if is_one
+                && !is_constant
+                && value.iter().any(Token::is_word)
+                && kind[0].line == value[0].line
+            {
                 // Its value is computed where it was, after the statements above it.
                 let kind = &kind[usize::from(kind[0].text == "final")..];
                 fields.scaffold(format!("static {} {};", kind.joined(), statement[name].text));

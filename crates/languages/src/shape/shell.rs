@@ -11,25 +11,27 @@ const COPY: &str = "runcode_copy";
 const MAX_ARGUMENT: usize = 100_000;
 
 pub fn shape(job: &Job) -> Shaped {
-    wrapped(&job.snippet, needs_function(&job.snippet.tokens))
+    wrapped(job, needs_function(&job.snippet.tokens))
 }
 
 /// zsh accepts `local` and `return` anywhere, and within a function its errors name no file.
 pub fn zsh(job: &Job) -> Shaped {
-    wrapped(&job.snippet, false)
+    wrapped(job, false)
 }
 
-fn wrapped(snippet: &Snippet, in_function: bool) -> Shaped {
+fn wrapped(job: &Job, in_function: bool) -> Shaped {
+    let (snippet, mut source) = (&job.snippet, crate::imports::shell::sourced(job));
     let wrappers = [
         (in_function, "__fragment() { ", "}; __fragment \"$@\""),
         (needs_loop(&snippet.tokens), "for __once in 1; do ", "done"),
     ];
     let wrappers = || wrappers.iter().filter(|wrapper| wrapper.0);
     let Some(first) = snippet.tokens.first().filter(|_| wrappers().next().is_some()) else {
-        return snippet.verbatim().into();
+        source.append(snippet.verbatim());
+        return source.into();
     };
     let open: String = wrappers().map(|wrapper| wrapper.1).collect();
-    let mut source = snippet.whole(&[insert(first.start, open)]);
+    source.append(snippet.whole(&[insert(first.start, open)]));
     source.extend(wrappers().rev().map(|wrapper| Source::scaffolding(wrapper.2)));
     source.into()
 }
@@ -97,7 +99,7 @@ pub fn adapt(job: &Job, program: &mut Program) {
     program.files.extend(copy);
 }
 
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 

@@ -132,3 +132,22 @@ fn a_fragment_for_a_live_interpreter_has_its_imports_at_their_lines() {
         ("\nimport os\n\nos.sep\n", "import os\nos.sep")
     );
 }
+
+#[test]
+fn decorators_are_compiled_by_the_projects_typescript() {
+    // CI does not install it, so its absence is never a failure.
+    let Some(modules) = std::env::var_os("RUNCODE_TEST_TYPESCRIPT") else {
+        return eprintln!("skipped: RUNCODE_TEST_TYPESCRIPT is not set");
+    };
+    let bench = Bench::new();
+    std::os::unix::fs::symlink(modules, bench.root.join("node_modules")).unwrap();
+    let code = "const named = (_: unknown, key: any) => console.log(typeof key)\n\
+        class A { @named m() { throw new Error('bad') } }\nnew A().m()";
+    for (legacy, key) in [(false, "object\n"), (true, "string\n")] {
+        let options =
+            format!(r#"{{ "compilerOptions": {{ "experimentalDecorators": {legacy} }} }}"#);
+        bench.write("tsconfig.json", &options);
+        let outcome = bench.run(&bench.prepare("typescript", code, None), "", None);
+        assert_eq!((outcome.stdout.as_str(), outcome.diagnostics[0].line), (key, 2));
+    }
+}
