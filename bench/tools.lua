@@ -89,22 +89,32 @@ function M.system(argv, options)
   end
 end
 
---- Runs `work`, and gives the longest time for which the main loop took no turn, and the most
---- that the editor's resident memory grew, in MiB.
+--- The milliseconds for which the editor's own thread has run. Before Neovim 0.11, all of its threads.
+---@return number
+local function worked()
+  local used = assert((vim.uv.getrusage_thread or vim.uv.getrusage)())
+  return (used.utime.sec + used.stime.sec) * 1e3 + (used.utime.usec + used.stime.usec) / 1e3
+end
+
+--- Runs `work`, and gives the longest time for which the main loop took no turn, the most that the
+--- editor's resident memory grew, in MiB, and the longest that it worked without a turn.
 ---@param work fun()
 ---@return number stall
 ---@return number memory
+---@return number busy
 function M.watch(work)
   collectgarbage()
   local timer, last, stall = assert(vim.uv.new_timer()), M.now(), 0
+  local so_far, busy = worked(), 0
   local before, peak = vim.uv.resident_set_memory(), 0
   timer:start(1, 1, function()
     stall, last = math.max(stall, M.now() - last), M.now()
+    busy, so_far = math.max(busy, worked() - so_far), worked()
     peak = math.max(peak, vim.uv.resident_set_memory() - before)
   end)
   work()
   timer:close()
-  return stall, peak / 2 ^ 20
+  return stall, peak / 2 ^ 20, busy
 end
 
 local LINES = {

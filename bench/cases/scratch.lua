@@ -30,16 +30,17 @@ return function(kind)
   local command = tools.flood(kind, 1024)
   local ours, totals = tools.ours({ command = command, display = "scratch" }), {}
   tools.time(tools.ours({ command = "echo", display = "scratch" }))
-  local stalls, memories, baseline = {}, {}, 0
+  local stalls, memories, busy, baseline = {}, {}, {}, 0
   for round = 1, 7 do
-    stalls[round], memories[round] = tools.watch(function()
+    stalls[round], memories[round], busy[round] = tools.watch(function()
       totals[round] = tools.time(ours)
     end)
     -- Only once, as it takes so long.
     baseline = round == 4 and tools.time(jobstart_into_buffer(command)) or baseline
   end
   local stall, worst = tools.show(tools.median(stalls)), tools.show(math.max(unpack(stalls)))
-  local also = ("+%.0f MiB; longest stall %s, and in the worst run %s"):format(math.max(unpack(memories)), stall, worst)
+  local also = ("+%.0f MiB; longest stall %s, at worst %s; "):format(math.max(unpack(memories)), stall, worst)
+  also = also .. "longest work " .. tools.show(math.max(unpack(busy)))
   local work = "1 GiB into the scratch display: " .. kind
   return { tools.row(work, tools.median(totals), baseline, "`jobstart` into a buffer", also) }
 end
