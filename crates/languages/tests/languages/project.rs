@@ -135,9 +135,8 @@ fn a_fragment_for_a_live_interpreter_has_its_imports_at_their_lines() {
 
 #[test]
 fn decorators_are_compiled_by_the_projects_typescript() {
-    // CI does not install it, so its absence is never a failure.
     let Some(modules) = std::env::var_os("RUNCODE_TEST_TYPESCRIPT") else {
-        return eprintln!("skipped: RUNCODE_TEST_TYPESCRIPT is not set");
+        return skip("RUNCODE_TEST_TYPESCRIPT");
     };
     let bench = Bench::new();
     std::os::unix::fs::symlink(modules, bench.root.join("node_modules")).unwrap();
