@@ -26,9 +26,18 @@ pub fn renamed(frame: &str, cell: u64, name: &str) -> Option<String> {
     Some(frame)
 }
 
+/// The library would drop the tabs of quoted code too.
 fn without_colours(text: &str) -> String {
-    let mut pieces = text.split("\x1b[");
-    let first = pieces.next();
-    let rest = pieces.map(|piece| piece.split_once('m').map_or(piece, |(_, text)| text));
-    first.into_iter().chain(rest).collect()
+    text.split('\t').map(strip_ansi_escapes::strip_str).collect::<Vec<_>>().join("\t")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_frame_loses_its_colours_and_keeps_its_tabs() {
+        let frame =
+            "Cell \x1b[32mIn[3], line 2\x1b[39m\n\x1b[32m----> 2\x1b[39m \t\x1b[1;31mé\x1b[K()";
+        let expected = "  File \"a.py\", line 2\n  ----> 2 \té()";
+        assert_eq!(super::renamed(frame, 3, "a.py").as_deref(), Some(expected));
+    }
 }
