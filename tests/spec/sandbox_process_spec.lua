@@ -113,6 +113,13 @@ t.test("endings read as they do outside", function()
     { command = "kill -PIPE $$" },
     { command = "ulimit -c 0; kill -SEGV $$" },
     { command = "kill -INT 0" },
+    { command = "kill -KILL 0" },
+    { command = "kill -TERM -$$" },
+    { command = "exec python3 -c 'import os; print(os.getpgrp() == os.getpid())'" },
+    { command = "exec python3 -c 'import os; print(os.getsid(0) == os.tcgetpgrp(1) > 0)'", display = "terminal" },
+    { command = "exec bash --norc -ic 'echo job control'", display = "terminal" },
+    { command = "exec sh -ic :", display = "terminal" },
+    { command = "kill -TSTP $$; echo went on", display = "terminal" },
     { command = "no-such-program" },
     { command = "yes | head -n 1" },
     { command = "cat > /dev/stdout", stdin = "in" },
@@ -141,14 +148,38 @@ t.test("a program survives an interrupt that it catches", function()
 end)
 
 t.test("a signal that comes while the sandbox is set up is not lost", function()
-  for _ = 1, 5 do
+  for _, signal in ipairs({ "SIGTERM", "SIGINT", "SIGPIPE", "SIGUSR1", "SIGKILL" }) do
     local run = box.start("exec sleep 600")
-    vim.wait(t.timeout_ms, function()
-      return (require("runcode.runs").list()[1] or {}).state == "running"
-    end, 0)
-    run:signal("SIGTERM")
-    t.eq(box.finish(run).signal, "SIGTERM")
+    run:signal(signal)
+    t.eq(box.finish(run).signal, signal)
   end
+end)
+
+t.test("signals and typing reach a program that makes a process group, as timeout does", function()
+  local run = box.ready({ command = "exec timeout 600 sh -c 'echo ready; exec sleep 600'" })
+  run:signal("SIGTERM")
+  t.eq(box.finish(run).status, "failed")
+  run = box.ready({ command = "exec timeout 600 sh -c 'echo ready; read line; echo got $line'", display = "terminal" })
+  run:write("it\n")
+  t.contains(box.finish(run).stdout, "got it")
+end)
+
+t.test("the listed process is the program, and a killed bubblewrap takes all along", function()
+  local run = box.ready({ command = "echo ready; exec sleep 600" })
+  vim.uv.kill(run.pid, "sigterm")
+  t.eq(box.finish(run).signal, "SIGTERM")
+
+  run = box.ready({ command = "setsid sleep 600 & echo ready; wait" })
+  local function parent(pid)
+    return tonumber(t.read(("/proc/%d/status"):format(pid)):match("PPid:%s*(%d+)"))
+  end
+  local bubblewrap = parent(parent(run.pid))
+  t.eq(t.read(("/proc/%d/comm"):format(bubblewrap)), "bwrap\n")
+  vim.uv.kill(bubblewrap, "sigkill")
+  t.eq(box.finish(run).signal, "SIGKILL")
+  t.wait_for(function()
+    return #require("runcode.runs").list() == 0
+  end, "nothing to be left")
 end)
 
 t.test("a cancel and a timeout end everything, and keep the output", function()

@@ -55,9 +55,9 @@ pub const HELPER_MODE: &str = "sandbox";
 /// The variable that names the helper's descriptor for a Unix socket to whoever started the sandbox.
 ///
 /// The sandbox is started with all signals blocked, and passes on every descriptor below this one.
-/// The program-to-be sends one byte, and is answered with the signals that the sandbox has had so
-/// far: four bytes, little-endian, with the lowest bit for signal 1. At its end the helper sends
-/// its wait status in the same way, then 1 if it left nothing running, or else 0.
+/// The program-to-be sends one byte, from which the other end learns its process id. At its end the
+/// helper sends its wait status, as four bytes, little-endian, then 1 if it left nothing running, or
+/// else 0.
 pub const LINK: &str = "RUNCODE_LINK";
 
 /// The exit code when the sandbox could not be set up.

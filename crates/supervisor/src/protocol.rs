@@ -47,7 +47,7 @@ pub enum Order {
 /// From the supervisor.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Report {
-    /// The program is running, with this process id.
+    /// The program is running, with this process id. A sandbox is set up first.
     Started(u32),
     /// The program could not be started, for this `errno`.
     Refused(i32),

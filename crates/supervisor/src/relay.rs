@@ -2,13 +2,13 @@
 //!
 //! [`runcode_sandbox::LINK`] describes what is said on the link.
 
-use std::io::{self, Read, Write};
+use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command};
 
 use runcode_sandbox::{BROKEN, LINK};
-use rustix::io::FdFlags;
+use rustix::io::{Errno, FdFlags};
 use rustix::process::Pid;
 
 use crate::protocol::FIRST_FREE;
@@ -16,7 +16,10 @@ use crate::protocol::FIRST_FREE;
 pub struct Relay {
     /// Until it has closed, or all has been said.
     link: Option<UnixStream>,
-    heard: Vec<u8>,
+    /// Once the sandbox has been set up.
+    pub program: Option<Pid>,
+    /// The program's wait status, and whether it left nothing running.
+    pub ending: Option<(i32, bool)>,
 }
 
 impl Relay {
@@ -24,6 +27,8 @@ impl Relay {
     pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
         let (link, theirs) = UnixStream::pair()?;
         link.set_nonblocking(true)?;
+        #[cfg(target_os = "linux")]
+        rustix::net::sockopt::set_socket_passcred(&link, true)?;
         let theirs = rustix::io::fcntl_dupfd_cloexec(theirs, FIRST_FREE)?;
         rustix::io::fcntl_setfd(&theirs, FdFlags::empty())?;
         command.env(LINK, theirs.as_raw_fd().to_string());
@@ -36,7 +41,7 @@ impl Relay {
             libc::sigprocmask(libc::SIG_SETMASK, &raw const before, std::ptr::null_mut());
             child
         };
-        Ok((child?, Self { link: Some(link), heard: Vec::new() }))
+        Ok((child?, Self { link: Some(link), program: None, ending: None }))
     }
 
     /// What to wait on before [`Self::listen`].
@@ -44,50 +49,52 @@ impl Relay {
         self.link.as_ref().map(AsFd::as_fd)
     }
 
-    /// Answers what has been said. Once, it gives the program's wait status and whether it was alone.
-    pub fn listen(&mut self, sandbox: Pid) -> Option<(i32, bool)> {
-        while let Some(link) = &mut self.link {
-            let mut buffer = [0; 6];
-            match link.read(&mut buffer) {
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
-                Ok(0) | Err(_) => self.link = None,
-                Ok(count) => {
-                    if self.heard.is_empty() {
-                        let _ = link.write_all(&pending_signals(sandbox).to_le_bytes());
-                    }
-                    self.heard.extend(&buffer[..count]);
-                    if let Some(ending) = self.ending() {
-                        self.link = None;
-                        return Some(ending);
-                    }
+    /// Takes in what has been said. One read never joins the words of two senders.
+    pub fn listen(&mut self) {
+        while let Some(link) = &self.link {
+            let mut buffer = [0; 5];
+            match receive(link, &mut buffer) {
+                Err(Errno::AGAIN) => break,
+                Ok((1, sender)) => self.program = sender,
+                heard => {
+                    let [status @ .., alone] = buffer;
+                    let is_whole = matches!(heard, Ok((5, _)));
+                    self.ending = is_whole.then_some((i32::from_le_bytes(status), alone == 1));
+                    self.link = None;
                 }
             }
         }
-        None
     }
 
-    fn ending(&self) -> Option<(i32, bool)> {
-        let [_, status @ .., alone] = *self.heard.first_chunk::<6>()?;
-        Some((i32::from_le_bytes(status), alone == 1))
-    }
-
-    /// The program's wait status, now that the sandbox has ended with its `own`.
+    /// The program's wait status, if the sandbox has ended with its `own` and no word of that.
     pub fn status(&self, own: i32) -> i32 {
-        match self.ending() {
-            Some((status, _)) => status,
-            None if self.heard.is_empty() && libc::WIFEXITED(own) => i32::from(BROKEN) << 8,
-            // Its processes can only be killed, and that kills all in the sandbox.
-            None => libc::SIGKILL,
-        }
+        // Once set up, its processes can only be killed, and that kills all in the sandbox.
+        let is_broken = self.program.is_none() && libc::WIFEXITED(own);
+        if is_broken { i32::from(BROKEN) << 8 } else { libc::SIGKILL }
     }
 }
 
-/// The standard signals that wait for a process, with the lowest bit for signal 1.
-fn pending_signals(process: Pid) -> u32 {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", process.as_raw_nonzero()));
-    let bits = |status: String| {
-        let line = status.lines().find_map(|line| line.strip_prefix("ShdPnd:"))?;
-        u64::from_str_radix(line.trim(), 16).ok()
+/// Reads once, and gives the count and the sender, by its number outside the sandbox.
+#[cfg(target_os = "linux")]
+fn receive(link: &UnixStream, buffer: &mut [u8]) -> Result<(usize, Option<Pid>), Errno> {
+    use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags};
+
+    // The link's end comes from process 0, which rustix must not be made to read as a `Pid`.
+    if rustix::net::recv(link, &mut *buffer, RecvFlags::PEEK)?.0 == 0 {
+        return Ok((0, None));
+    }
+    let mut space = [std::mem::MaybeUninit::uninit(); rustix::cmsg_space!(ScmCredentials(1))];
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    let slices = &mut [io::IoSliceMut::new(buffer)];
+    let count = rustix::net::recvmsg(link, slices, &mut control, RecvFlags::empty())?.bytes;
+    let sender = match control.drain().next() {
+        Some(RecvAncillaryMessage::ScmCredentials(sender)) => Some(sender.pid),
+        _ => None,
     };
-    status.ok().and_then(bits).map_or(0, |bits| bits as u32)
+    Ok((count, sender))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn receive(_: &UnixStream, _: &mut [u8]) -> Result<(usize, Option<Pid>), Errno> {
+    Err(Errno::NOSYS)
 }

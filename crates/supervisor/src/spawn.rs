@@ -17,7 +17,8 @@ pub fn spawn(program: Program, descriptors: Vec<OwnedFd>) -> io::Result<(u32, Op
         return Err(rustix::io::Errno::INVAL.into());
     };
     let extra: Vec<OwnedFd> = descriptors.collect();
-    let terminal = program.terminal;
+    // In a sandbox, the program takes its terminal itself.
+    let terminal = program.terminal && !program.linked;
 
     let mut command = Command::new(path);
     command.args(arguments).env_clear().envs(program.env).current_dir(program.cwd);

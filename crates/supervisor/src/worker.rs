@@ -27,9 +27,10 @@ const GROUP_CHECK: Duration = Duration::from_millis(100);
 
 /// A program, and all that it started.
 struct Job {
-    leader: Pid,
-    /// If the leader is a sandbox, until it has ended.
+    /// The process that we started: the program, or its sandbox.
+    child: Pid,
     relay: Option<Relay>,
+    started: bool,
     exited: bool,
     /// The group has been seen empty, so its number may by now be someone else's.
     group_gone: bool,
@@ -38,9 +39,28 @@ struct Job {
 }
 
 impl Job {
+    fn new(child: Pid, relay: Option<Relay>) -> Self {
+        let mut job =
+            Self { child, relay, started: false, exited: false, group_gone: false, stop: None };
+        if job.relay.is_none() {
+            job.announce();
+        }
+        job
+    }
+
+    fn leader(&self) -> Pid {
+        self.relay.as_ref().and_then(|relay| relay.program).unwrap_or(self.child)
+    }
+
+    fn announce(&mut self) {
+        if !std::mem::replace(&mut self.started, true) {
+            report(&Report::Started(self.leader().as_raw_nonzero().get().cast_unsigned()));
+        }
+    }
+
     fn group(&mut self) -> Option<Pid> {
-        self.group_gone |= self.exited && !tree::has_members(self.leader);
-        (!self.group_gone).then_some(self.leader)
+        self.group_gone |= self.exited && !tree::has_members(self.leader());
+        (!self.group_gone).then_some(self.leader())
     }
 
     fn begin_stop(&mut self) {
@@ -62,23 +82,28 @@ impl Job {
     fn collect(&mut self) -> bool {
         let mut status = None;
         let children = tree::reap(|pid, raw| {
-            if pid == self.leader && !self.exited {
+            if pid == self.child && !self.exited {
                 status = Some(raw);
             }
         });
-        match self.relay.as_mut().and_then(|relay| relay.listen(self.leader)) {
-            _ if status.is_some() => {
-                status = status.map(|own| self.relay.take().map_or(own, |relay| relay.status(own)));
+        if let Some(relay) = self.relay.as_mut().filter(|_| !self.exited) {
+            relay.listen();
+            let ending = relay.ending;
+            status = ending.map(|(status, _)| status).or(status.map(|own| relay.status(own)));
+            if relay.program.is_some() || status.is_some() {
+                self.announce();
             }
-            // The caller need not wait for the kernel to take an empty sandbox down.
-            Some((status, true)) if self.stop.is_none() => {
-                report(&Report::Exited { status, alone: true });
-                tree::end_group(self.leader);
-                return false;
+            match ending {
+                // The caller need not wait for the kernel to take an empty sandbox down.
+                Some((status, true)) if children && self.stop.is_none() => {
+                    report(&Report::Exited { status, alone: true });
+                    tree::end_group(self.child);
+                    return false;
+                }
+                // A sandbox that is still being set up does not yet die with bubblewrap.
+                None if status.is_some() => tree::signal_all(None, Signal::KILL),
+                _ => {}
             }
-            // As outside, the leader ends with the program, which hangs up its terminal.
-            Some((_, false)) => tree::send(self.leader, Signal::KILL),
-            _ => {}
         }
         self.exited |= status.is_some();
         let in_group = self.group().is_some();
@@ -157,10 +182,7 @@ fn obey(order: Order, descriptors: &mut Vec<OwnedFd>, job: &mut Option<Job>) {
         (Order::Launch(_), Some(_)) => report(&Report::Refused(libc::EBUSY)),
         (Order::Launch(program), job) => match spawn::spawn(program, std::mem::take(descriptors)) {
             Ok((pid, relay)) => {
-                let new =
-                    |leader| Job { leader, relay, exited: false, group_gone: false, stop: None };
-                *job = Pid::from_raw(pid.cast_signed()).map(new);
-                report(&Report::Started(pid));
+                *job = Pid::from_raw(pid.cast_signed()).map(|child| Job::new(child, relay));
             }
             Err(error) => report(&Report::Refused(error.raw_os_error().unwrap_or(libc::EINVAL))),
         },

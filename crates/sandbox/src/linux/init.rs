@@ -1,7 +1,7 @@
 //! Process 1 of the sandbox: it applies the filter, starts the program and reaps all orphans.
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Write};
 use std::os::fd::{AsRawFd, FromRawFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
@@ -40,7 +40,6 @@ pub fn run(argv: &[OsString]) -> io::Result<ExitCode> {
             while let Ok(Some(_)) = reap(WaitOptions::NOHANG) {}
             let alone = reap(WaitOptions::NOHANG).is_err();
             let report = [&status.as_raw().to_le_bytes()[..], &[alone.into()]].concat();
-            // With nobody to hear it, what runs in the background still goes on.
             let _ = link.write_all(&report);
         }
     }
@@ -62,16 +61,19 @@ fn become_program(
     arguments: &[OsString],
     mut link: UnixStream,
 ) -> io::Result<ExitCode> {
-    // A signal sent to the group before this process was in it has reached only bubblewrap.
-    let mut missed = [0; 4];
-    link.write_all(&[0])?;
-    link.read_exact(&mut missed)?;
-    for signal in (1..32).filter(|signal| u32::from_le_bytes(missed) & 1 << (signal - 1) != 0) {
-        // SAFETY: `raise` touches no memory.
-        unsafe { libc::raise(signal) };
+    if io::stdout().is_terminal() {
+        rustix::process::setsid()?;
+        rustix::process::ioctl_tiocsctty(io::stdout())?;
+    } else {
+        rustix::process::setpgid(None, None)?;
     }
-    // SAFETY: the set is a local, initialised before it is used.
+    link.write_all(&[0])?;
+    // SAFETY: only the exec is left, which needs none of Rust's handlers. The set is a local,
+    // initialised before it is used.
     unsafe {
+        for signal in [libc::SIGPIPE, libc::SIGSEGV, libc::SIGBUS] {
+            libc::signal(signal, libc::SIG_DFL);
+        }
         let mut none = std::mem::zeroed();
         libc::sigemptyset(&raw mut none);
         libc::sigprocmask(libc::SIG_SETMASK, &raw const none, std::ptr::null_mut());

@@ -5,9 +5,9 @@
 //! ```
 //!
 //! bubblewrap alone would die of the signals that are meant for the program, and would turn the
-//! program's death by a signal into an exit code. So the last three share one process group, in
-//! which only the program takes signals. `init` tells the supervisor how the program ended, and
-//! stays for as long as anything runs in the background.
+//! program's death by a signal into an exit code. So it and `init` take no signals, and the program
+//! leads a process group or a session of its own, as it does outside. `init` tells the supervisor
+//! how the program ended, and stays for as long as anything runs in the background.
 
 mod filter;
 mod init;
@@ -70,7 +70,7 @@ fn command(
     argv: &[OsString],
 ) -> Vec<OsString> {
     let mut line = vec![OsString::from(bwrap)];
-    let always = "--unshare-all --unshare-user --cap-drop ALL --as-pid-1 \
+    let always = "--unshare-all --unshare-user --cap-drop ALL --as-pid-1 --die-with-parent \
                   --ro-bind / / --dev /dev --proc /proc";
     line.extend(always.split(' ').map(OsString::from));
     if rustix::process::geteuid().is_root() {
