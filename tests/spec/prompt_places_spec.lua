@@ -123,9 +123,22 @@ t.test("a large request is laid out in slices, and shown whole", function()
     require("runcode").execute_code({ code = code, stdin = ("x"):rep(2 ^ 21) })
   ]])
   t.contains(editor.ready(child), "2.0 MiB, ONLY THE FIRST 1.0 MiB")
-  child:lua("vim.fn.search('last')")
+  child:wait("vim.fn.search('last') > 0")
   child:see("30001 │ print('last')")
   t.eq(approve(child).stdout, "last\n")
+end)
+
+t.test("a buffer takes a long plan in slices, with its highlights", function()
+  local plans, buf = require("runcode.ui.plan"), require("runcode.ui.windows").buffer()
+  local below = { { label = "Input", value = "last" } }
+  local rows = plans.rows({ above = {}, code = vim.split(("x\n"):rep(50000), "\n"), below = below })
+  plans.fill(buf, rows)
+  t.eq(vim.api.nvim_buf_line_count(buf), 20000)
+  t.wait_for(function()
+    return vim.api.nvim_buf_line_count(buf) == #rows.lines
+  end)
+  t.eq(vim.api.nvim_buf_get_lines(buf, 0, -1, false), rows.lines)
+  t.eq(vim.api.nvim_buf_get_extmarks(buf, -1, 0, -1, {})[1][2], 50002)
 end)
 
 t.test("slices of work let the editor in between, and can be abandoned", function()

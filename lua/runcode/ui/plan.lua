@@ -15,6 +15,8 @@ local MAX_ABOVE = { bytes = 240, rows = 4 }
 local MAX_INPUT_BYTES = 2 ^ 20
 --- Rows past so many highlights go without, as each takes time.
 local MAX_SPANS = 1000
+--- What a buffer takes in a few milliseconds.
+local SLICE = { rows = 20000, bytes = 2 ^ 20 }
 
 ---@class runcode.PlanRow
 ---@field label string
@@ -31,7 +33,8 @@ local MAX_SPANS = 1000
 ---@field lines string[]
 ---@field first integer The code's first row, from 1.
 ---@field last integer
----@field numbers? (integer|"")[] If a line was cut up: each code row's line number, or "" if it continues a line.
+---@field numbers (integer|"")[] Each code row's line number, or "" if it continues a line.
+---@field longest integer The bytes of the longest row.
 ---@field spans table[] Highlights, as the arguments of extmarks.
 
 ---@param words string[]
@@ -190,23 +193,55 @@ function M.rows(described)
   end
   lines[#lines + 1] = described.below[1] and ""
   vim.iter(described.below):each(add)
-  local last = first + #numbers - 1
+  local last, longest = first + #numbers - 1, 0
+  for _, line in ipairs(lines) do
+    pace.step()
+    longest = math.max(longest, #line)
+  end
   return {
     lines = lines,
     first = first,
     last = last,
-    numbers = #numbers > #described.code and numbers or nil,
+    numbers = numbers,
+    longest = longest,
     spans = spans,
   }
 end
 
+--- Puts the first rows in a buffer now, and any more a slice at a time.
 ---@param buf integer
 ---@param rows runcode.PlanRows
-function M.fill(buf, rows)
-  windows.write(buf, 0, -1, rows.lines)
-  for _, span in ipairs(rows.spans) do
-    vim.api.nvim_buf_set_extmark(buf, namespace, unpack(span))
+---@param on_growth? fun() Called after each later slice.
+function M.fill(buf, rows, on_growth)
+  local lines, written, marked = rows.lines, 0, 0
+  local function write()
+    local slice, bytes = {}, 0
+    repeat
+      slice[#slice + 1] = lines[written + #slice + 1]
+      bytes = bytes + #slice[#slice]
+    until written + #slice == #lines or #slice == SLICE.rows or bytes >= SLICE.bytes
+    windows.write(buf, written, -1, slice)
+    written = written + #slice
+    for index = marked + 1, #rows.spans do
+      local span = rows.spans[index]
+      if (span[3].end_row or span[1] + 1) > written then
+        break
+      end
+      vim.api.nvim_buf_set_extmark(buf, namespace, unpack(span))
+      marked = index
+    end
   end
+  local function go_on()
+    if written < #lines and vim.api.nvim_buf_is_loaded(buf) then
+      -- It fails while text is locked, which passes.
+      if pcall(write) and on_growth then
+        on_growth()
+      end
+      vim.defer_fn(go_on, 1)
+    end
+  end
+  write()
+  vim.defer_fn(go_on, 1)
 end
 
 return M

@@ -41,8 +41,7 @@ end
 local function margin(rows)
   local first, last = rows.first, rows.last
   local digits = #tostring(last - first + 1)
-  local value = (rows.numbers and "b:runcode_numbers[v:lnum - %d]" or "v:lnum - %d + 1"):format(first)
-  local number = ("printf('%%%ds', v:virtnum ? '' : %s)"):format(digits, value)
+  local number = ("printf('%%%ds', v:virtnum ? '' : b:runcode_number(v:lnum))"):format(digits)
   local row = ("v:lnum < %d || v:lnum > %d ? repeat(' ', %d) : %s . ' │'"):format(first, last, digits + 2, number)
   return "%#RuncodeMuted# %{" .. row .. "} "
 end
@@ -92,12 +91,9 @@ end
 function Window.open(prompt, rows, avoid)
   local plan, danger = prompt.plan, prompt.verdict == "danger"
   local buf = windows.buffer()
-  plans.fill(buf, rows)
   local first, last = rows.first, rows.last
-  vim.b[buf].runcode_numbers = rows.numbers
-  local longest = 0
-  for _, line in ipairs(rows.lines) do
-    longest = math.max(longest, #line)
+  vim.b[buf].runcode_number = function(row)
+    return rows.numbers[row - first + 1]
   end
   local accent = danger and "RuncodeDanger" or plan.caller == "agent" and "RuncodeWarning" or "RuncodeRunning"
   local config = vim.tbl_extend("force", Window.place(WIDTH.least, 1), { noautocmd = true })
@@ -106,7 +102,7 @@ function Window.open(prompt, rows, avoid)
     win = vim.api.nvim_open_win(buf, false, config),
     title = (danger and "DANGER: " or "") .. plans.title(plan),
     accent = accent,
-    natural_width = math.max(WIDTH.least, math.min(WIDTH.most, longest + 8)),
+    natural_width = math.max(WIDTH.least, math.min(WIDTH.most, rows.longest + 8)),
     avoid = avoid,
     footers = {},
     options = {
@@ -124,6 +120,9 @@ function Window.open(prompt, rows, avoid)
     },
   }, Window)
   vim.bo[buf].bufhidden = "wipe"
+  plans.fill(buf, rows, function()
+    self:footer()
+  end)
   vim.api.nvim_win_call(self.win, function()
     vim.bo.filetype = "runcode-prompt"
     if not plan.input_for then
