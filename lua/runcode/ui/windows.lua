@@ -113,6 +113,15 @@ function M.width(chunks)
   return width
 end
 
+--- Chunks as a value for 'winbar'.
+---@param chunks runcode.Chunk[]
+---@return string
+function M.bar(chunks)
+  return table.concat(vim.tbl_map(function(chunk)
+    return ("%%#%s#%s"):format(chunk[2], (chunk[1]:gsub("%%", "%%%%")))
+  end, chunks))
+end
+
 --- Shows keys and what they do, such as `y run  n refuse`.
 ---@param keys { [1]: string, [2]: string? }[]
 ---@return runcode.Chunk[]

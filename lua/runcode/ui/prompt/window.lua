@@ -144,6 +144,8 @@ end
 function Window:layout()
   if not self:is_open() then
     return
+  elseif not windows.is_floating(self.win) then
+    return self:footer()
   end
   windows.plain(self.win, self.options)
   local config = Window.place(self.natural_width, 1)
@@ -161,7 +163,7 @@ end
 ---@return string?, string?
 function Window:unseen()
   local view = vim.api.nvim_win_call(self.win, vim.fn.winsaveview)
-  local height, count = vim.api.nvim_win_get_height(self.win), vim.api.nvim_buf_line_count(self.buf)
+  local height, count = vim.fn.getwininfo(self.win)[1].height, vim.api.nvim_buf_line_count(self.buf)
   local last = math.min(count, view.topline + height)
   local range = { start_row = view.topline - 1, start_vcol = view.skipcol, end_row = last - 1 }
   if vim.api.nvim_win_text_height(self.win, range).all > height then
@@ -190,7 +192,12 @@ function Window:footer(footers)
       break
     end
   end
-  vim.api.nvim_win_set_config(self.win, { footer = chosen[1][1] == "" and "" or chosen })
+  if windows.is_floating(self.win) then
+    vim.api.nvim_win_set_config(self.win, { footer = chosen[1][1] == "" and "" or chosen })
+  else
+    -- The person has made it a split, which has no border, and perhaps no room.
+    pcall(windows.set, self.win, { winbar = windows.bar(chosen) })
+  end
 end
 
 function Window:close()
