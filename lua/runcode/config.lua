@@ -87,7 +87,9 @@ end
 ---@return string
 function M.root()
   local choose = M.get().root
-  local root = choose and choose()
+  local root = choose and choose() or nil
+  -- As Vim's own functions say that they found nothing.
+  root = root ~= "" and root or nil
   if root ~= nil and type(root) ~= "string" then
     error("runcode: root: must return a folder or nil, not a " .. type(root), 0)
   end

@@ -117,6 +117,14 @@ t.test("the root is the global folder, or what the option says", function()
     end,
   })
   t.eq(r.run("ls").stdout, "file\n")
+  for _, nothing in ipairs({ false, "" }) do
+    r.setup({
+      root = function()
+        return nothing
+      end,
+    })
+    t.eq(r.run("pwd").stdout, root .. "\n")
+  end
 end)
 
 t.test("a root whose name is not text works", function()
