@@ -1,7 +1,9 @@
 //! The variables that a sandboxed program gets.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use crate::layout::{self, Access, Layout};
 use crate::{Environment, private, secrets};
@@ -23,8 +25,14 @@ fn is_withheld(name: &OsStr, value: &OsStr) -> bool {
 
 /// The variables that must not be inherited.
 pub fn withheld(env: &Environment) -> Environment {
-    let secret = env.iter().filter(|(name, value)| is_withheld(name, value));
-    secret.map(|(name, value)| (name.clone(), value.clone())).collect()
+    /// The last environment and its answer: searching every value is slow, and they seldom change.
+    static LAST: Mutex<(Environment, Environment)> = Mutex::new((BTreeMap::new(), BTreeMap::new()));
+    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    if last.0 != *env {
+        let secret = env.iter().filter(|(name, value)| is_withheld(name, value));
+        *last = (env.clone(), secret.map(|(name, value)| (name.clone(), value.clone())).collect());
+    }
+    last.1.clone()
 }
 
 /// The paths in `/tmp` and elsewhere that the program's variables may send it to.
