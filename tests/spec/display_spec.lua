@@ -29,6 +29,15 @@ t.test("output streams into one split that does not take the focus", function()
   editor.calm(child)
 end)
 
+t.test("the split is reused even with 'winfixbuf'", function()
+  local child = t.child()
+  editor.run(child, ":RunCommand! echo one<CR>")
+  child:type("<C-w>j:setlocal winfixbuf<CR><C-w>k")
+  editor.run(child, ":RunCommand! echo t''wo<CR>")
+  child:see("  two")
+  t.eq({ windows(child), child:lua("vim.wo[vim.fn.win_getid(2)].winfixbuf") }, { 2, true })
+end)
+
 t.test("a missing toolchain is named once", function()
   local zig = { extension = "zig", run = { "no-such-zig", "{file}" } }
   local child = editor.open("a.zig", { "x" }, { setup = { languages = { zig = zig } } })

@@ -74,12 +74,7 @@ local function winbar(pane, width)
   end
   local right = windows.hints(keys)
   left[2] = { "  " .. text.fit(title, room - windows.width(right)), "WinBar" }
-  local function format(chunks)
-    return table.concat(vim.tbl_map(function(chunk)
-      return ("%%#%s#%s"):format(chunk[2], (chunk[1]:gsub("%%", "%%%%")))
-    end, chunks))
-  end
-  return format(left) .. "%<%=" .. format(right)
+  return windows.bar(left) .. "%<%=" .. windows.bar(right)
 end
 
 --- Brings every header on the screen up to date.
@@ -132,6 +127,18 @@ local function open(buf)
   return win
 end
 
+--- Plugins that pin special windows set 'winfixbuf', which is not meant for our own panes.
+---@param win integer
+---@param buf integer
+---@return boolean
+local function switch(win, buf)
+  local fixed = vim.wo[win].winfixbuf
+  windows.set(win, { winfixbuf = false })
+  local switched = pcall(vim.api.nvim_win_set_buf, win, buf)
+  pcall(windows.set, win, { winfixbuf = fixed })
+  return switched
+end
+
 --- Shows a pane in this tab without entering it.
 ---@param pane runcode.Pane
 ---@return integer? win Nil if there is no room, or windows are locked for now.
@@ -148,7 +155,7 @@ function M.show(pane)
     return nil
   end
   local win = M.window()
-  if not win or not pcall(vim.api.nvim_win_set_buf, win, pane.buf) then
+  if not win or not switch(win, pane.buf) then
     win = open(pane.buf)
   end
   latest = pane
