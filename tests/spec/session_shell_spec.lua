@@ -62,6 +62,14 @@ for _, shell in ipairs({ "bash", "sh", "zsh" }) do
     t.eq(s.run("outer", { timeout_ms = 100 }).message, "timed out after 100 ms")
   end)
 
+  test("an interrupt that the code swallows is followed by another", function(s)
+    s.ok("x=kept")
+    local run =
+      s.busy((shell == "zsh" and "" or "command ") .. "eval 'echo go; while :; do :; done'; while :; do :; done")
+    run:cancel()
+    t.eq({ run:wait(t.timeout_ms).message, s.ok("echo $x").stdout }, { "cancelled", "kept\n" })
+  end)
+
   test("outlasts syntax errors, traps and redirections", function(s)
     s.ok("x=kept")
     for _, code in ipairs({ "if then", "echo 'open", "echo a | (", "fi" }) do

@@ -90,9 +90,12 @@ for language, code in vim.spairs(LANGUAGES) do
 
   test("a cancel at any moment harms neither the state nor the next run", function(s)
     s.ok(code.set)
-    for delay = 0, 5 do
-      local first, second = s.start(delay % 2 == 0 and code.loop or code.show), s.start(code.show)
-      vim.uv.sleep(delay)
+    for step = 0, 40 do
+      local first, second = s.start(step % 2 == 0 and code.loop or code.show), s.start(code.show)
+      local moment = vim.uv.hrtime() + step * 1e5
+      while vim.uv.hrtime() < moment do
+        vim.uv.sleep(0)
+      end
       first:cancel()
       t.eq(second:wait(t.timeout_ms).stdout, "1\n")
     end

@@ -28,9 +28,10 @@ __runcode_return() { return "$1"; }
 
 # Ends with the last statement's exit code, for the next one to see.
 __runcode_begin() {
-  unset __runcode_status __runcode_value
-  __runcode_busy=1
+  unset __runcode_status __runcode_value __runcode_code __runcode_instead
   __runcode_reply started
+  # Only now, or an interrupt could tear the reply.
+  __runcode_busy=1
   return "$__runcode_last"
 }
 
@@ -47,11 +48,14 @@ __runcode_end() {
   __runcode_flags='' __runcode_pipe=''
 }
 
-# Makes SIGINT and SIGALRM leave the code, however deep in it they come, and not the shell.
+# Makes SIGINT and SIGALRM leave the code, however deep in it they come, and not the shell. One
+# that comes just before the code has an empty file sourced instead.
 __runcode_stay() {
-  __runcode_leave='__runcode_busy= __runcode_status=130 __runcode_flags=$-; set +ex'
+  __runcode_skip='__runcode_instead=/dev/null __runcode_status=130'
+  __runcode_leave='__runcode_flags=${__runcode_flags:-$-}; set +ex'
   if [ -n "${ZSH_VERSION-}" ]; then
-    eval 'TRAPINT TRAPALRM() { [ -z "$__runcode_busy" ] || { '"$__runcode_leave"'; return 130; }; }'
+    # It runs inside the signal's handler, where any builtin would write half-flushed output again.
+    eval 'TRAPINT TRAPALRM() { '"$__runcode_skip"'; [[ -z $__runcode_busy ]] || { '"$__runcode_leave"'; return 130; }; }'
     return
   elif [ -n "${BASH_VERSION-}" ]; then
     # `return` leaves only one function, so it is done again before each command.
@@ -59,8 +63,8 @@ __runcode_stay() {
     __runcode_leave="$__runcode_leave"'; trap "$__runcode_unwind" DEBUG'
   else
     # An error unwinds as far as `command`.
-    __runcode_leave="$__runcode_leave"'; : "${__runcode_busy:?}"'
+    __runcode_leave="$__runcode_leave"'; : "${__runcode_unset?}"'
   fi
   # shellcheck disable=SC2064
-  trap "{ case \$__runcode_busy in 1) $__runcode_leave ;; esac; } 2>/dev/null" INT ALRM
+  trap "{ $__runcode_skip; case \$__runcode_busy in 1) $__runcode_leave ;; esac; } 2>/dev/null" INT ALRM
 }

@@ -29,8 +29,6 @@ use crate::{RunResult, Signal, Status, Stream};
 const FOLLOWED: usize = 64;
 /// How long a result waits for an interpreter that has been killed.
 pub const KILL_TIME: Duration = Duration::from_millis(700);
-/// Long enough for the supervisor to pass on a signal, which must not reach the next run.
-const SETTLE: Duration = Duration::from_millis(50);
 
 /// A driver that has been launched, and has yet to say that it is ready.
 pub struct Started {
@@ -228,12 +226,9 @@ impl Interpreter {
             Ok(reply) => Ending::Exited(Exit::Code(reply.status)),
             Err(gone) => gone.ending(),
         });
-        if outcome.is_err() {
-            self.kill().await;
-        }
-        if std::mem::take(&mut self.link.signalled) && outcome.is_ok() {
-            // The run may have ended by itself, with the signal still on its way.
-            tokio::time::sleep(SETTLE).await;
+        match outcome {
+            Ok(_) => self.link.settle().await,
+            Err(_) => self.kill().await,
         }
         self.finish_output(turn.outputs, task).await;
         steps.end(ending, task);
@@ -296,6 +291,7 @@ impl Interpreter {
                 self.shell.script(script, steps, turn, link, task).await?
             }
         };
+        link.settle().await;
         link.channel.send(shell::DISCONNECT);
         Ok(Reply { cwd: turn.reply(link, task).await?.cwd, ..reply })
     }

@@ -21,6 +21,11 @@ const LATE_STEP_BYTES: usize = 256;
 /// Says that the code begins, and gives `$?` back without tripping `set -e`.
 const BEGIN: &str = r#"{ \__runcode_begin; } 2>/dev/null && :"#;
 
+/// Comes while an interrupt can still be caught: one that left the code after that would end the shell.
+const OVER: &str = "{ __runcode_code=$? __runcode_busy=; } 2>/dev/null";
+/// Tracing goes off until the next statement, or it would show the driver's commands.
+const END: &str = r#"{ \__runcode_end "${__runcode_code-$?}"; \set +x; } 2>/dev/null"#;
+
 /// What follows the code in its file, so that `.` succeeds and only the code itself can trip `set -e`.
 const TRAILER: &str = r#"{ __runcode_given=${_-} \eval "$__runcode_trailer"; }"#;
 /// In zsh, braces or an assignment would clear `$_` first.
@@ -100,18 +105,17 @@ impl State {
             task.capture.push(crate::Stream::Stderr, message.as_bytes());
             return Ok(Reply { status: 125, ..Reply::default() });
         }
-        let file = format!("\"$__runcode_dir/{SHELL_CODE}\"");
+        let file = format!("\"${{__runcode_instead-$__runcode_dir/{SHELL_CODE}}}\"");
         // An error or an interrupt gets no further than `always`, or `command`.
         let source = if self.is_zsh {
             format!(
-                "{{ {BEGIN}; builtin . {file}; }} always \
-                 {{ {{ TRY_BLOCK_ERROR=0 TRY_BLOCK_INTERRUPT=0; }} 2>/dev/null; }}"
+                "{{ {BEGIN}; builtin . {file}; {OVER}; }} always \
+                 {{ {{ __runcode_busy= TRY_BLOCK_ERROR=0 TRY_BLOCK_INTERRUPT=0; }} 2>/dev/null; }}"
             )
         } else {
-            format!("\\command eval '{BEGIN}; \\command . {file}'")
+            format!("\\command eval '{BEGIN}; \\command . {file}; {OVER}'")
         };
-        // Tracing goes off until the next statement, or it would show these commands.
-        link.channel.send(&format!("{source}\n{{ \\__runcode_end $?; \\set +x; }} 2>/dev/null\n"));
+        link.channel.send(&format!("{source}\n{END}\n"));
         let reply = turn.reply(link, task).await?;
         let mut words = reply.word.split(' ').skip(1);
         self.tracing = words.next().is_some_and(|flags| flags.contains('x'));

@@ -20,6 +20,8 @@ use crate::util::{after, until};
 pub const PATIENCE: [Duration; 2] = [Duration::from_millis(1000); 2];
 /// The least time that an interpreter gets to start, and to take up a run.
 pub const START_TIME: Duration = Duration::from_secs(60);
+/// Long enough for the supervisor to pass on a signal.
+const SETTLE: Duration = Duration::from_millis(50);
 /// The named pipe for a run's input in a session.
 pub const INPUT: &str = "runcode_stdin";
 /// Once that has no writer, opening `/dev/stdin` waits for one, and the system tells nobody. So
@@ -45,6 +47,13 @@ impl Link {
         self.signalled = true;
         self.channel.interrupt();
         self.tree.signal(signal);
+    }
+
+    /// The code may have ended by itself with an interrupt on its way, which must reach no later step.
+    pub async fn settle(&mut self) {
+        if std::mem::take(&mut self.signalled) {
+            tokio::time::sleep(SETTLE).await;
+        }
     }
 }
 
@@ -82,6 +91,8 @@ pub struct Turn {
     pub stopping: Option<Ending>,
     /// The code has begun.
     pub begun: bool,
+    /// The driver has said that it started, and has not replied since.
+    in_code: bool,
     /// The run has pipes of its own, in an interpreter that is to outlive it.
     in_session: bool,
     timeout_ms: u64,
@@ -94,12 +105,13 @@ pub struct Turn {
 impl Turn {
     pub fn new(outputs: Outputs, inputs: Inputs, timeout_ms: u64, in_session: bool) -> Self {
         let deadline = after(timeout_ms).map(|at| at.max(Instant::now() + START_TIME));
-        let (stopping, begun, interrupts, release) = Default::default();
+        let (stopping, begun, in_code, interrupts, release) = Default::default();
         Self {
             outputs,
             inputs,
             stopping,
             begun,
+            in_code,
             in_session,
             timeout_ms,
             deadline,
@@ -110,9 +122,11 @@ impl Turn {
 
     /// Serves the run until the driver has done what it was last sent.
     pub async fn reply(&mut self, link: &mut Link, task: &mut Task) -> Result<Reply, Gone> {
+        self.in_code = false;
         loop {
             // Until the driver has opened them, a run's own pipes look as if they had ended.
             let open = self.begun || !self.in_session;
+            let takes_signals = if self.in_session { self.in_code } else { self.begun };
             let Task { controls, capture, listing, .. } = &mut *task;
             tokio::select! {
                 biased;
@@ -136,7 +150,7 @@ impl Turn {
                         Change::Gone => Gone::Exited { exit: Exit::Lost, alone: true },
                     });
                 }
-                Some(signal) = controls.signals.recv(), if self.begun => match signal {
+                Some(signal) = controls.signals.recv(), if takes_signals => match signal {
                     Signal::INTERRUPT => link.interrupt(signal),
                     _ => link.tree.signal(signal),
                 },
@@ -158,6 +172,7 @@ impl Turn {
     }
 
     fn begin(&mut self, link: &mut Link, task: &mut Task) {
+        self.in_code = true;
         let first = !std::mem::replace(&mut self.begun, true);
         if self.stopping.is_some() {
             // The first one came too soon to count.
@@ -177,7 +192,10 @@ impl Turn {
         self.stopping = Some(why);
         // A shell must wait for its command, so one that ignores SIGINT gets something else.
         let second = self.interrupts > 0 && link.driver == Driver::Shell;
-        link.interrupt(if second { Signal::ALARM } else { Signal::INTERRUPT });
+        // A shell that is between steps may not survive it. `begin` sends it, if any code is to come.
+        if self.in_code || second || link.driver != Driver::Shell {
+            link.interrupt(if second { Signal::ALARM } else { Signal::INTERRUPT });
+        }
         if self.interrupts > 0 {
             // Not every read can be interrupted.
             self.inputs = Inputs::default();
