@@ -7,7 +7,8 @@ use std::os::fd::BorrowedFd;
 use rustix::pipe::{SpliceFlags, fcntl_setpipe_size, splice};
 
 const CAPACITY: usize = 1 << 20;
-const PORTION: usize = 256 << 10;
+/// Nearly all that a kept tail leaves free: each move takes the lock that the program writes under.
+const PORTION: usize = 496 << 10;
 
 pub struct Siding {
     reader: PipeReader,
