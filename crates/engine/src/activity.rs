@@ -90,6 +90,11 @@ impl Activities {
         lock(&self.entries).values().map(timed).collect()
     }
 
+    /// Whether the run, or anything that it started, is still going.
+    pub fn has(&self, id: u64) -> bool {
+        lock(&self.entries).contains_key(&id)
+    }
+
     /// Cancels the entries that `chosen` picks, and says how many there were.
     pub fn stop(&self, chosen: impl Fn(&Activity) -> bool) -> usize {
         let entries = lock(&self.entries);

@@ -43,11 +43,6 @@ pub(crate) async fn until(deadline: Option<Instant>) {
     }
 }
 
-/// The text as one word of a POSIX shell.
-pub(crate) fn quote(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
-}
-
 /// The first line that says something, short enough for a list or a message.
 pub(crate) fn title(text: &str) -> String {
     let line = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();

@@ -4,7 +4,7 @@ const { AsyncLocalStorage, createHook } = require("node:async_hooks");
 const fs = require("node:fs");
 const net = require("node:net");
 const path = require("node:path");
-const { Readable, Writable } = require("node:stream");
+const { Writable } = require("node:stream");
 // The code may take any global's name.
 const { ArrayBuffer, Atomics, Buffer, Number, Object, Promise, queueMicrotask } = globalThis;
 const process = require("node:process");
@@ -135,9 +135,6 @@ function serve() {
   }
 
   function input() {
-    if (current?.hasInput && fs.fstatSync(standard[0]).isFile()) {
-      stdin ??= Object.assign(Readable.from([fs.readFileSync(standard[0])], { objectMode: false }), { fd: 0 });
-    }
     stdin ??= current?.hasInput ? reader(standard[0]) : fs.createReadStream("/dev/null");
     if (stdin.fd !== 0 && current?.hasInput) {
       Object.assign(stdin, { fd: 0 }).unref().on("pause", stdin.unref).on("resume", stdin.ref);

@@ -27,6 +27,7 @@ mod table;
 pub use errors::{Diagnostic, ErrorFilter, ErrorMap, Severity};
 pub use prepare::{fragment, prepare};
 pub use program::{Fragment, IMAGES_DIR, Origin, Program, Site, VALUE_FILE};
+pub use shape::shell::quote;
 pub use table::{Language, Override, Shell, Table};
 
 /// Why a language can't be configured, found or prepared.

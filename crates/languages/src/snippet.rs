@@ -29,11 +29,11 @@ pub(crate) fn clean(code: &str, keep_shebang: bool) -> Cow<'_, str> {
 /// If every line is indented, so is the word that ends a heredoc, and the heredoc would swallow the
 /// rest. Gives the code with that margin taken off such heredocs.
 pub(crate) fn with_closed_heredocs(syntax: &'static Syntax, code: &str) -> Option<String> {
+    code.contains("<<").then_some(())?;
     let lines = code.lines().filter(|line| !line.trim().is_empty());
     let indents =
         lines.map(|line| &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]);
     let margin = indents.min_by_key(|indent| indent.len()).filter(|margin| !margin.is_empty())?;
-    code.contains("<<").then_some(())?;
     let (snippet, mut edits) = (Snippet::new(syntax, code, None), Vec::new());
     let tokens = snippet.tokens.iter().chain(&snippet.embedded);
     for body in tokens.filter(|token| token.text.starts_with('\n')) {

@@ -180,6 +180,15 @@ local function is_repeated(typed)
   return not ok and tostring(problem):find("E147") ~= nil or (typed or ""):find("%ldo!? .*RunC") ~= nil
 end
 
+--- The window in which to choose code, where the prompt must not keep the cursor from it. A script's second
+--- :RunCode finds the cursor in the prompt of its first.
+---@param typed? string
+---@return integer|false
+local function home_window(typed)
+  return vim.bo.filetype == "runcode-prompt" and require("runcode.ui.prompt.focus").home()
+    or is_repeated(typed) and vim.api.nvim_get_current_win()
+end
+
 --- :RunCode
 ---@param command { fargs: string[], bang?: boolean, range: integer, line1: integer, line2: integer, typed: string? }
 function M.run_code(command)
@@ -192,10 +201,8 @@ function M.run_code(command)
     end
     local region = require("runcode.source.region").of_command(command)
     local call = { words = words, bang = command.bang or false, region = region }
-    -- A script's second :RunCode finds the cursor in the prompt of its first.
-    local home = vim.bo.filetype == "runcode-prompt" and require("runcode.ui.prompt.focus").home()
-      or is_repeated(command.typed) and vim.api.nvim_get_current_win()
-    if home and subcommand.fields and (not region or region.last <= vim.fn.line("$", home)) then
+    local home = subcommand.fields and home_window(command.typed)
+    if home and (not region or region.last <= vim.fn.line("$", home)) then
       vim.api.nvim_win_call(home, function()
         message.try(subcommand.run, call)
       end)

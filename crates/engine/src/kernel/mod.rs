@@ -11,6 +11,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use jupyter_protocol::ConnectionInfo;
+use runcode_languages::quote;
 use runcode_languages::{Fragment, Language, Shell};
 
 use self::cell::{Cell, Outcome};
@@ -26,7 +27,6 @@ use crate::plan::{self, environment};
 use crate::session::interpreter::lost;
 use crate::session::registry::Key;
 use crate::session::shell::is_name;
-use crate::util::quote;
 use crate::{Caller, Env, Error, Kind, Plan, RunResult, Status, Stream};
 
 /// The kernel that a request names.

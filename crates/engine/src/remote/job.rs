@@ -6,11 +6,11 @@
 use std::collections::BTreeMap;
 
 use runcode_languages::Program;
+use runcode_languages::quote;
 
 use super::connect::Far;
 use crate::order::Order;
 use crate::plan::ON_PIPES;
-use crate::util::quote;
 
 /// Within any system's limit on an argument, for a shell whose `printf` is a program.
 const PIECE: usize = 16 << 10;

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use runcode_languages::quote;
+
 use super::shell::is_name;
-use crate::util::quote;
 use crate::{Context, Engine, Error, Request, Status};
 
 /// The shell that commands with a session's name enter. It is started if need be.

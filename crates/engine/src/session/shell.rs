@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use runcode_languages::quote;
 use runcode_languages::session::{SHELL_CODE, SHELL_DRIVER};
 use runcode_policy::Statement;
 
@@ -10,7 +11,6 @@ use super::turn::{Gone, Link, Turn};
 use crate::exec::ending::Ending;
 use crate::launch::Exit;
 use crate::pipeline::Task;
-use crate::util::quote;
 use crate::util::title;
 use crate::{Event, RunResult, Status, limits};
 

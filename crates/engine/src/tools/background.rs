@@ -39,11 +39,6 @@ struct Background {
     told: AtomicBool,
 }
 
-/// Whether the run, or anything that it started, is still going.
-fn is_going(activities: &Activities, id: u64) -> bool {
-    activities.list().iter().any(|activity| activity.id == id)
-}
-
 impl Backgrounds {
     pub(super) fn add(&self, run: Run, asked: &str, unread: Feed, replier: Replier) -> Reply {
         let edited = run.plan().map(|plan| plan.code.clone()).filter(|code| code != asked);
@@ -88,7 +83,7 @@ impl Background {
             Some(result) => {
                 let stopped = result.status == Status::Cancelled;
                 self.told.store(true, Ordering::Relaxed);
-                body["left_running"] = json!(is_going(activities, result.id).then_some(true));
+                body["left_running"] = json!(activities.has(result.id).then_some(true));
                 (self.replier.with_result(body, &result).await, stopped)
             }
             None => {
@@ -121,7 +116,7 @@ pub(super) fn read_output(engine: &Engine, arguments: Value, call: &Call) -> Beg
     let activities = Arc::clone(&engine.shared.activities);
     Ok(Box::pin(async move {
         // After `server &` the end is old news, and there is output to wait for.
-        let outlives = entry.told.load(Ordering::Relaxed) && is_going(&activities, id);
+        let outlives = entry.told.load(Ordering::Relaxed) && activities.has(id);
         tokio::select! {
             biased;
             // Nobody would see what was read now.
@@ -143,7 +138,7 @@ pub(super) fn stop_run(engine: &Engine, arguments: Value) -> Begun {
         entry.run.finished().await;
         // What it left behind may hold a port that the next call needs.
         let deadline = tokio::time::Instant::now() + GIVE_UP;
-        while is_going(&activities, id) && tokio::time::Instant::now() < deadline {
+        while activities.has(id) && tokio::time::Instant::now() < deadline {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
         // The cancel is what was asked for, so it is no error.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::lex::{Kind, Token, Tokens, is_word, lex, syntaxes};
 use crate::project::Project;
-use crate::shape::shell::quoted;
+use crate::shape::shell::quote;
 use crate::shape::{Job, lines, starts_command};
 use crate::source::Source;
 
@@ -24,7 +24,7 @@ pub fn sourced(job: &Job) -> Source {
         let text = job.project.read(&path).unwrap_or_default();
         let path = path.to_str().filter(|path| !path.contains('\n'));
         if !defined(&lex(&syntaxes::SHELL, &text).tokens).is_disjoint(&wanted) {
-            path.into_iter().for_each(|path| source.code(format!(". {}", quoted(path)), row));
+            path.into_iter().for_each(|path| source.code(format!(". {}", quote(path)), row));
         }
     }
     source

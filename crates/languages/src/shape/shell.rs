@@ -83,7 +83,7 @@ pub fn adapt(job: &Job, program: &mut Program) {
     let copy = copy(job, shell, path, text);
     let first = match shell.as_str() {
         "zsh" if !path.contains('\n') => {
-            text.insert_str(0, &format!("0={}; ", quoted(path)));
+            text.insert_str(0, &format!("0={}; ", quote(path)));
             return program.files.extend(copy);
         }
         _ if text.len() > MAX_ARGUMENT || text.contains('\0') => return,
@@ -99,7 +99,8 @@ pub fn adapt(job: &Job, program: &mut Program) {
     program.files.extend(copy);
 }
 
-pub fn quoted(text: &str) -> String {
+/// The text as one word of a POSIX shell.
+pub fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
@@ -113,7 +114,7 @@ fn copy(job: &Job, shell: &str, path: &str, text: &mut String) -> Option<(String
     let fits = text.len() < MAX_ARGUMENT / 2 && !text.contains('\0');
     (fits && listed("sh bash zsh", shell)).then_some(())?;
     let script = job.project.site.dir.join(COPY);
-    let script = quoted(script.to_str().filter(|script| !script.contains('\n'))?);
+    let script = quote(script.to_str().filter(|script| !script.contains('\n'))?);
     let (snippet, mut edits) = (Snippet::new(&syntaxes::SHELL, text, None), Vec::new());
     for tokens in [&snippet.tokens, &snippet.embedded] {
         for (index, token) in tokens.iter().enumerate() {
@@ -139,13 +140,11 @@ fn copy(job: &Job, shell: &str, path: &str, text: &mut String) -> Option<(String
     }
     edits.sort_by_key(|(range, _)| range.start);
     edits.first()?;
-    let own = quoted(path);
+    let own = quote(path);
     let code =
         if shell == "bash" { format!("export -n BASH_SOURCE; {text}") } else { text.clone() };
-    let copy = format!(
-        "#!/bin/sh\nexec env BASH_SOURCE={own} {shell} -c {} {own} \"$@\"\n",
-        quoted(&code)
-    );
+    let copy =
+        format!("#!/bin/sh\nexec env BASH_SOURCE={own} {shell} -c {} {own} \"$@\"\n", quote(&code));
     *text = format!("command -p chmod u+x {script}; {}", snippet.edited(0..text.len(), &edits));
     Some((COPY.to_owned(), copy))
 }
