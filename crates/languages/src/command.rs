@@ -1,6 +1,6 @@
 //! Fills in the placeholders of a language's commands.
 
-use crate::row::Row;
+use crate::spec::LanguageSpec;
 
 /// The values of placeholders.
 #[derive(Debug)]
@@ -18,10 +18,11 @@ impl Placeholders<'_> {
 
     /// Fills in `words`, which are `built_in` unless the person has changed them.
     ///
-    /// If they name the language's own toolchain, `{file}` becomes the row's `launch`.
-    pub fn command(&self, row: &Row, words: &[String], built_in: &[&str]) -> Vec<String> {
+    /// If they name the language's own toolchain, `{file}` becomes the spec's `launch`.
+    pub fn command(&self, spec: &LanguageSpec, words: &[String], built_in: &[&str]) -> Vec<String> {
         let is_built_in = words == built_in;
-        let names_toolchain = is_built_in || words.iter().any(|word| is_one_of(word, row.programs));
+        let names_toolchain =
+            is_built_in || words.iter().any(|word| is_one_of(word, spec.programs));
         let mut command = Vec::new();
         let mut push = |word: &str, values| match word {
             "{more}" => command.extend_from_slice(self.more),
@@ -29,7 +30,7 @@ impl Placeholders<'_> {
         };
         for word in words {
             if word == "{file}" && names_toolchain {
-                row.launch.iter().for_each(|word| push(word, &self.values[..]));
+                spec.launch.iter().for_each(|word| push(word, &self.values[..]));
             } else {
                 push(word, &self.values[..if is_built_in { self.values.len() } else { 2 }]);
             }

@@ -3,16 +3,17 @@
 use std::path::Path;
 
 use crate::command::Placeholders;
-use crate::errors::{Mark, Rules};
+use crate::error::{Error, MAX_LINE};
+use crate::errors::{ErrorMap, Mark, Rules};
+use crate::imports;
+use crate::job::Job;
+use crate::program::{Fragment, Origin, Program, Site};
 use crate::project::Project;
-use crate::row::{OTHER, Row};
-use crate::shape::{Job, clauses};
+use crate::shape::clauses;
 use crate::snippet::{Snippet, clean, with_closed_heredocs};
 use crate::source::{LineMap, Numbering};
-use crate::{Error, ErrorMap, Fragment, Language, Origin, Program, Site, imports};
-
-/// Code is padded to its true line, so a wild line number must not fill the memory.
-pub(crate) const MAX_LINE: u32 = 10_000_000;
+use crate::spec::{LanguageSpec, OTHER};
+use crate::table::Language;
 
 /// Makes the job of running `code`, and hands it to `then` with the name that its errors should have.
 fn with_job<T>(
@@ -20,29 +21,29 @@ fn with_job<T>(
     code: &str,
     origin: Option<&Origin>,
     site: &Site,
-    then: impl FnOnce(&Row, &Job, String) -> Result<T, Error>,
+    then: impl FnOnce(&LanguageSpec, &Job, String) -> Result<T, Error>,
 ) -> Result<T, Error> {
     if let Some(origin) = origin.filter(|origin| origin.line > MAX_LINE) {
         return Err(Error::Line(origin.line));
     }
-    let row = language.row.unwrap_or(&OTHER);
-    let code = clean(code, row.keeps_shebang);
-    let code = with_closed_heredocs(row.syntax, &code).map_or(code, Into::into);
-    let snippet = Snippet::new(row.syntax, &code, origin);
-    let mended = clauses::mend(&snippet, row.syntax);
-    let snippet = mended.as_ref().map_or(snippet, |code| Snippet::new(row.syntax, code, origin));
+    let spec = language.spec.unwrap_or(&OTHER);
+    let code = clean(code, spec.keeps_shebang);
+    let code = with_closed_heredocs(spec.syntax, &code).map_or(code, Into::into);
+    let snippet = Snippet::new(spec.syntax, &code, origin);
+    let mended = clauses::mend(&snippet, spec.syntax);
+    let snippet = mended.as_ref().map_or(snippet, |code| Snippet::new(spec.syntax, code, origin));
     let context = origin.and_then(|origin| origin.context.as_deref());
     let context = context.map(|context| clean(context, false));
-    let context = context.as_deref().map(|context| Snippet::new(row.syntax, context, None));
+    let context = context.as_deref().map(|context| Snippet::new(spec.syntax, context, None));
     let project = Project::new(site, origin);
-    let imports = row.imports.zip(context.as_ref());
+    let imports = spec.imports.zip(context.as_ref());
     let imports =
         imports.map(|(rules, context)| imports::needed(rules, &snippet, context, &project));
     let name = match origin.filter(|origin| !origin.name.is_empty()) {
         Some(origin) => origin.name.replace(char::is_control, "?"),
         None => format!("snippet.{}", language.extension),
     };
-    then(row, &Job { snippet, context, imports: imports.unwrap_or_default(), project }, name)
+    then(spec, &Job { snippet, context, imports: imports.unwrap_or_default(), project }, name)
 }
 
 fn text(path: &Path) -> Result<&str, Error> {
@@ -56,8 +57,8 @@ pub fn fragment(
     origin: Option<&Origin>,
     site: &Site,
 ) -> Result<Fragment, Error> {
-    with_job(language, code, origin, site, |row, job, name| {
-        let shaped = (row.shape)(job);
+    with_job(language, code, origin, site, |spec, job, name| {
+        let shaped = (spec.shape)(job);
         let (text, lines) = shaped.source.render(Numbering::Padding, "");
         let marks = lasting_names(job, &name, &format!("snippet.{}", language.extension));
         Ok(Fragment {
@@ -80,8 +81,8 @@ pub fn prepare(
     origin: Option<&Origin>,
     site: &Site,
 ) -> Result<Program, Error> {
-    with_job(language, code, origin, site, |row, job, name| {
-        let (shaped, project) = ((row.shape)(job), &job.project);
+    with_job(language, code, origin, site, |spec, job, name| {
+        let (shaped, project) = ((spec.shape)(job), &job.project);
         let dir = text(site.dir)?.trim_end_matches('/');
         let file_name =
             format!("{}.{}", shaped.stem.as_deref().unwrap_or("snippet"), language.extension);
@@ -105,50 +106,52 @@ pub fn prepare(
         values.push(("{file_name}", &file_name));
         let fill = Placeholders { values, more: &shaped.more };
 
-        let called = fill.text(row.called).replace(['\n', '"', '\\'], "/");
-        let (code, lines) = shaped.source.render(row.numbering, &called);
+        let called = fill.text(spec.called).replace(['\n', '"', '\\'], "/");
+        let (code, lines) = shaped.source.render(spec.numbering, &called);
         let mut files = vec![(file_name.clone(), code)];
         files.extend(shaped.files.iter().cloned());
-        if row.called == "{lines}" {
+        if spec.called == "{lines}" {
             // The compiler quotes its errors from the file that the directives name.
             let as_written =
                 job.after_imports(job.snippet.whole(&[])).render(Numbering::Padding, "").0;
             files.push((format!("lines.{}", language.extension), as_written));
         }
-        if !row.files.is_empty() {
+        if !spec.files.is_empty() {
             let kind = if shaped.module { "module" } else { "script" };
-            let fields = [&name, &file, itself, folder, cwd, kind, row.name];
+            let fields = [&name, &file, itself, folder, cwd, kind, spec.name];
             files.push(("runcode_job".to_owned(), fields.join("\x1f")));
             let valued =
-                shaped.valued.as_ref().map(|valued| valued.render(row.numbering, &called).0);
+                shaped.valued.as_ref().map(|valued| valued.render(spec.numbering, &called).0);
             files.extend(valued.map(|valued| ("runcode_valued".to_owned(), valued)));
-            files.extend(row.files.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())));
+            files.extend(spec.files.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())));
         }
 
         let mut marks = lasting_names(job, &name, &file_name);
         marks.push((format!("{dir}/"), Mark::Becomes("")));
         marks.push((file.clone(), Mark::Temporary));
-        marks
-            .push((called, if row.called == "{itself}" { Mark::Lasting } else { Mark::Temporary }));
+        marks.push((
+            called,
+            if spec.called == "{itself}" { Mark::Lasting } else { Mark::Temporary },
+        ));
         // Some toolchains shorten a path that is under the working or the home folder.
         let home = project.var("HOME").and_then(|home| home.to_str()).unwrap_or(cwd);
         let shortened = [cwd, home].into_iter().zip(["", "~/"]).filter_map(|(base, short)| {
             Some(format!("{short}{}", Path::new(&file).strip_prefix(base).ok()?.to_str()?))
         });
         marks.extend(shortened.map(|path| (path, Mark::Temporary)));
-        marks.extend(row.marks.iter().map(|(text, mark)| (fill.text(text), mark.clone())));
+        marks.extend(spec.marks.iter().map(|(text, mark)| (fill.text(text), mark.clone())));
 
-        let sandboxed = row.sandboxed_env.iter().filter(|_| site.sandboxed);
-        let env = row.env.iter().chain(sandboxed);
+        let sandboxed = spec.sandboxed_env.iter().filter(|_| site.sandboxed);
+        let env = spec.env.iter().chain(sandboxed);
         let mut program = Program {
             source: shaped.source.shown(),
             files,
-            compile: language.compile.as_ref().map(|words| fill.command(row, words, row.compile)),
-            run: fill.command(row, &language.run, row.run),
+            compile: language.compile.as_ref().map(|words| fill.command(spec, words, spec.compile)),
+            run: fill.command(spec, &language.run, spec.run),
             env: env.map(|(name, value)| ((*name).to_owned(), fill.text(value).into())).collect(),
             errors: error_map(name.clone(), marks, lines),
         };
-        (row.adapt)(job, &mut program);
+        (spec.adapt)(job, &mut program);
         Ok(program)
     })
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::ErrorMap;
+use crate::errors::ErrorMap;
 
 /// The file in [`Site::dir`] to which a driver writes the value of the code's last expression.
 pub const VALUE_FILE: &str = "value";
@@ -89,4 +89,9 @@ pub struct Fragment {
     pub folder: PathBuf,
     /// How errors relate to its origin, when the interpreter calls it `name` or `file`.
     pub errors: ErrorMap,
+}
+
+/// The text as one word of a POSIX shell.
+pub fn quote(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
 }

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use crate::{Origin, Site};
+use crate::program::{Origin, Site};
 
 /// Larger files are not read: they are data, not code.
 const MAX_FILE: u64 = 1 << 20;
@@ -61,16 +61,5 @@ impl<'a> Project<'a> {
         let name = format!("{name}{}", std::env::consts::EXE_SUFFIX);
         let path = self.var("PATH").filter(|_| !self.site.remote).unwrap_or_default();
         std::env::split_paths(path).any(|folder| folder.join(&name).is_file())
-    }
-
-    /// The Python of the project's virtualenv, else of the active one.
-    pub fn virtualenv_python(&self) -> Option<PathBuf> {
-        let python = if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" };
-        let active = || {
-            let python = Path::new(self.var("VIRTUAL_ENV")?).join(python);
-            (!self.site.remote && python.is_file()).then_some(python)
-        };
-        self.find(&[".venv", "venv", "env", ".env"].map(|name| Path::new(name).join(python)))
-            .or_else(active)
     }
 }

@@ -14,12 +14,15 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::drivers::driver;
-use crate::errors::{Mark, Rules};
-use crate::lex::syntaxes;
-use crate::snippet::{Snippet, insert};
+use crate::error::Error;
+use crate::errors::{ErrorMap, Mark, Rules};
+use crate::languages::BUILTIN;
+pub use crate::languages::shell::SESSION_FUNCTIONS as SHELL_DRIVER;
+use crate::prepare::prepare;
+use crate::program::{Fragment, Origin, Program, Site};
 use crate::source::LineMap;
-use crate::{Error, ErrorMap, Fragment, Language, Origin, Program, Shell, Site, shape};
+pub use crate::spec::Driver;
+use crate::table::Language;
 
 /// The pipe that a driver reads.
 pub const REQUESTS: &str = "runcode_requests";
@@ -29,31 +32,11 @@ pub const REPLIES: &str = "runcode_replies";
 pub const INTERRUPTS: &str = "runcode_interrupts";
 /// The file from which a shell takes a run's code.
 pub const SHELL_CODE: &str = "runcode_code";
-/// The functions that a shell's requests call, in a file for it to source first.
-pub const SHELL_DRIVER: (&str, &str) = driver!("runcode_session.sh");
-
-/// Which driver keeps a language alive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Driver {
-    /// Python's.
-    Python,
-    /// That of JavaScript and TypeScript.
-    Node,
-    /// Lua's, which runs in Neovim.
-    Lua,
-    /// That of the POSIX shells.
-    Shell,
-}
 
 impl Driver {
     /// The language's driver, if it has one.
     pub fn of(language: &Language) -> Option<Self> {
-        match language.row.filter(|_| language.compile.is_none())?.name {
-            "python" => Some(Self::Python),
-            "javascript" | "typescript" => Some(Self::Node),
-            "lua" => Some(Self::Lua),
-            _ => (language.shell() == Some(Shell::Posix)).then_some(Self::Shell),
-        }
+        Some(language.spec.filter(|_| language.compile.is_none())?.session?.driver)
     }
 
     /// The program that starts an interpreter, if the language's command allows for a driver.
@@ -63,33 +46,22 @@ impl Driver {
         origin: Option<&Origin>,
         site: &Site,
     ) -> Result<Option<Program>, Error> {
-        let mut program = crate::prepare(language, "", origin, site)?;
-        let (name, text) = match self {
-            Self::Python => driver!("runcode_session.py"),
-            Self::Node => driver!("runcode_session.cjs"),
-            Self::Lua => driver!("runcode_session.lua"),
-            Self::Shell => (REQUESTS, ""),
-        };
-        let one_off = match self {
-            Self::Shell => format!("snippet.{}", language.extension),
-            _ => name.replace("session", "main"),
+        let mut program = prepare(language, "", origin, site)?;
+        let Some(session) = language.spec.and_then(|spec| spec.session) else { return Ok(None) };
+        let (one_off, start) = match session.files.first() {
+            Some((name, _)) => (session.replaces.to_owned(), *name),
+            None => (format!("snippet.{}", language.extension), REQUESTS),
         };
         let Some(word) = program.run.iter_mut().find(|word| Path::new(word).ends_with(&one_off))
         else {
             return Ok(None);
         };
-        word.replace_range(word.len() - one_off.len().., name);
+        word.replace_range(word.len() - one_off.len().., start);
         // The one-off driver stays, for the copies that the code starts of itself.
-        let is_driver = |name: &str| {
-            ["runcode_fragment", "runcode_main"].iter().any(|stem| name.starts_with(stem))
-        };
-        program.files.retain(|(name, _)| is_driver(name));
-        let more = match self {
-            Self::Shell => vec![],
-            Self::Node => vec![(name, text), driver!("runcode_globals.cjs")],
-            _ => vec![(name, text)],
-        };
-        program.files.extend(more.into_iter().map(|(name, text)| (name.into(), text.into())));
+        let drivers = language.spec.map_or(&[][..], |spec| spec.files);
+        program.files = (drivers.iter().chain(session.files))
+            .map(|&(name, text)| (name.into(), text.into()))
+            .collect();
         Ok(Some(program))
     }
 }
@@ -106,40 +78,21 @@ impl Fragment {
     ) -> String {
         let file = self.file.as_deref().and_then(Path::to_str).unwrap_or_default();
         let texts = [&self.text, self.valued.as_deref().unwrap_or_default()];
-        let kept = (language == "lua").then(|| texts.map(keeping_locals));
-        let texts = kept.as_ref().map_or(texts, |[text, valued]| [text, valued]);
+        let session =
+            BUILTIN.iter().find(|spec| spec.name == language).and_then(|spec| spec.session);
+        let texts =
+            texts.map(|text| session.map_or(text.into(), |session| (session.rewrite)(text)));
         let folder = self.folder.to_string_lossy();
         let kind = format!("{language} {}", if self.module { "module" } else { "script" });
         let fields = (streams.into_iter())
             .chain([cwd.unwrap_or_default(), &self.name, file, &folder, &kind])
-            .chain(texts)
+            .chain(texts.iter().map(AsRef::as_ref))
             .chain(env.iter().flat_map(|(name, value)| [name.as_str(), value]));
         // Only imports taken from a buffer could hold one.
         let fields: Vec<_> = fields.map(|field| field.replace('\0', "\u{fffd}")).collect();
         let body = fields.join("\0");
         format!("{:09}\n{body}", body.len())
     }
-}
-
-/// Follows each outermost `local` with a call that hands its variables to the driver.
-fn keeping_locals(code: &str) -> String {
-    let snippet = Snippet::new(&syntaxes::LUA, code, None);
-    let mut edits = Vec::new();
-    for statement in shape::lua::statements(&snippet.tokens) {
-        let ([first, rest @ ..], Some(last)) = (statement, statement.last()) else { continue };
-        let names: Vec<_> = match rest {
-            _ if first.text != "local" => continue,
-            [keyword, name, ..] if keyword.text == "function" => vec![name.text],
-            _ => {
-                let declared = rest.iter().take_while(|token| token.text != "=");
-                declared.filter(|token| token.is_word()).map(|token| token.text).collect()
-            }
-        };
-        let end = if last.text == ";" { "" } else { ";" };
-        let keep = format!("{end} __runcode_keep(function() return {} end);", names.join(", "));
-        edits.push(insert(last.end(), keep));
-    }
-    snippet.edited(0..code.len(), &edits)
 }
 
 /// Makes the errors of a shell that lives in `dir` call their code `name`.

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::Origin;
-use crate::lex::{Syntax, Token, lex, syntaxes};
+use crate::lex::syntax::Syntax;
+use crate::lex::{Token, lex};
+use crate::program::Origin;
 use crate::source::Source;
 
 /// A selection further right than this keeps its line, but not its column.
@@ -38,7 +39,7 @@ pub(crate) fn with_closed_heredocs(syntax: &'static Syntax, code: &str) -> Optio
     let tokens = snippet.tokens.iter().chain(&snippet.embedded);
     for body in tokens.filter(|token| token.text.starts_with('\n')) {
         let (opener, end) = (snippet.left_of(body.start), body.text.rsplit('\n').next()?.trim());
-        let may_be_indented = std::ptr::eq(syntax, &syntaxes::RUBY) && opener.contains("<<-");
+        let may_be_indented = syntax.indented_heredoc.is_some_and(|mark| opener.contains(mark));
         if !end.is_empty() && opener.contains(end) && !may_be_indented {
             edits.push((body.start..body.end(), body.text.replace(&format!("\n{margin}"), "\n")));
         }

@@ -26,6 +26,9 @@ pub(crate) enum Numbering {
     Directive(&'static str),
 }
 
+/// The directive of C, and of the languages that copied it.
+pub(crate) const LINE_DIRECTIVE: Numbering = Numbering::Directive("#line {line} \"{path}\"");
+
 impl Source {
     /// Adds text that begins at a true line.
     pub fn code(&mut self, text: impl Into<String>, line: u32) {

@@ -1,13 +1,13 @@
-//! The table of languages: the built-in rows with the person's own on top.
+//! The table of languages: the built-in specs with the person's own on top.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
-use crate::builtin::BUILTIN;
-use crate::row::Row;
+use crate::error::Error;
+use crate::languages::BUILTIN;
+use crate::spec::{LanguageSpec, Shell};
 
 /// The language of code that names none.
 const DEFAULT: &str = "python";
@@ -30,15 +30,6 @@ pub struct Override {
     pub aliases: Option<Vec<String>>,
 }
 
-/// The family of a language whose code is shell commands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shell {
-    /// sh, bash and zsh.
-    Posix,
-    /// A shell with a syntax of its own, such as fish.
-    Other,
-}
-
 /// A language that code can be run in.
 #[derive(Clone, Debug)]
 pub struct Language {
@@ -46,8 +37,8 @@ pub struct Language {
     pub(crate) extension: String,
     pub(crate) run: Vec<String>,
     pub(crate) compile: Option<Vec<String>>,
-    /// The built-in row that this began as.
-    pub(crate) row: Option<&'static Row>,
+    /// The built-in spec that this began as.
+    pub(crate) spec: Option<&'static LanguageSpec>,
 }
 
 impl Language {
@@ -63,7 +54,7 @@ impl Language {
 
     /// Whether its code is shell commands, and of which family.
     pub fn shell(&self) -> Option<Shell> {
-        self.row.and_then(|row| row.shell)
+        self.spec.and_then(|spec| spec.shell)
     }
 
     /// The program that must be installed: the compiler if there is one, else the interpreter.
@@ -71,15 +62,15 @@ impl Language {
         self.compile.as_ref().unwrap_or(&self.run).first().map_or("", String::as_str)
     }
 
-    fn from_row(row: &'static Row) -> Self {
+    fn from_spec(spec: &'static LanguageSpec) -> Self {
         let words =
             |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect::<Vec<_>>();
         Self {
-            name: row.name.to_owned(),
-            extension: row.extensions.first().copied().unwrap_or(row.name).to_owned(),
-            run: words(row.run),
-            compile: (!row.compile.is_empty()).then(|| words(row.compile)),
-            row: Some(row),
+            name: spec.name.to_owned(),
+            extension: spec.extensions.first().copied().unwrap_or(spec.name).to_owned(),
+            run: words(spec.run),
+            compile: (!spec.compile.is_empty()).then(|| words(spec.compile)),
+            spec: Some(spec),
         }
     }
 
@@ -158,21 +149,21 @@ pub struct Table {
 
 impl Default for Table {
     fn default() -> Self {
-        let index = |keys: fn(&Row) -> &'static [&'static str]| {
+        let index = |keys: fn(&LanguageSpec) -> &'static [&'static str]| {
             BUILTIN
                 .iter()
-                .flat_map(|row| {
-                    keys(row).iter().map(|key| (key.to_lowercase(), row.name.to_owned()))
+                .flat_map(|spec| {
+                    keys(spec).iter().map(|key| (key.to_lowercase(), spec.name.to_owned()))
                 })
                 .collect()
         };
         Self {
             languages: BUILTIN
                 .iter()
-                .map(|row| (row.name.to_owned(), Language::from_row(row)))
+                .map(|spec| (spec.name.to_owned(), Language::from_spec(spec)))
                 .collect(),
-            aliases: index(|row| row.aliases),
-            extensions: index(|row| row.extensions),
+            aliases: index(|spec| spec.aliases),
+            extensions: index(|spec| spec.extensions),
         }
     }
 }
@@ -192,12 +183,12 @@ impl Table {
                 extension: name.clone(),
                 run: vec![],
                 compile: None,
-                row: None,
+                spec: None,
             };
             let mut language = table.named(&name).cloned().unwrap_or_else(blank);
             language.name.clone_from(&name);
             language.apply(key, entry)?;
-            if entry.extension.is_some() || language.row.is_none() {
+            if entry.extension.is_some() || language.spec.is_none() {
                 table.extensions.insert(language.extension.to_lowercase(), name.clone());
             }
             table.languages.insert(name, language);

@@ -1,15 +1,12 @@
 //! Picks from a buffer the imports that a selection needs.
 
-pub(crate) mod headers;
-pub(crate) mod others;
-pub(crate) mod scripts;
-pub(crate) mod shell;
+mod finding;
 mod uses;
 
 use std::collections::BTreeSet;
 
-pub(crate) use uses::Uses;
-
+pub(crate) use self::finding::{chain_end, each, ended, owned, words};
+use self::uses::Uses;
 use crate::lex::{Token, Tokens};
 use crate::project::Project;
 use crate::snippet::Snippet;
@@ -27,6 +24,16 @@ pub(crate) struct Rules {
     pub typed: bool,
     /// The words that need no import.
     pub known: &'static str,
+}
+
+impl Rules {
+    pub const fn new(
+        find: fn(&Snippet, &Project) -> Vec<Import>,
+        members: &'static str,
+        known: &'static str,
+    ) -> Self {
+        Self { find, members, keys: false, typed: false, known }
+    }
 }
 
 /// A part of an import that can be taken or left.
@@ -91,14 +98,6 @@ impl Import {
         let roots = (0..tokens.len()).filter(is_root).map(|index| tokens[index].text.to_owned());
         Self { needs: roots.collect(), ..self }
     }
-}
-
-/// Splits tokens at the commas that are no deeper than the first.
-pub(crate) fn by_commas<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
-    let depth = tokens.first().map_or(0, |token| token.depth);
-    tokens
-        .split(move |token| token.text == "," && token.depth <= depth)
-        .filter(|part| !part.is_empty())
 }
 
 /// The imports of `context` that `snippet` needs, each at its true line.

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{Import, Item, Rules};
+use crate::lex::typed::is_declared;
 use crate::lex::{Kind, Token, Tokens, listed};
-use crate::shape::c;
 use crate::snippet::Snippet;
 
 /// Words that, in one language or another, come before a name that is being declared.
@@ -47,7 +47,7 @@ impl Uses {
                     parameters_end = tokens.closer(index + 1);
                 }
                 if may_declare(tokens, index)
-                    || rules.typed && c::is_declared(tokens, index)
+                    || rules.typed && is_declared(tokens, index)
                     || index < parameters_end && listed("( , *", before)
                 {
                     local.insert(token.text);

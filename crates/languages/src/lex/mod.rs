@@ -2,10 +2,11 @@
 //!
 //! It knows just enough to tell code from strings and comments, and it accepts any text.
 
-mod literals;
-pub(crate) mod syntaxes;
+pub(crate) mod literals;
+pub(crate) mod syntax;
+pub(crate) mod typed;
 
-use crate::shape::clauses::Blocks;
+use self::syntax::{Quote, Syntax};
 
 /// Keeps strings within strings from overflowing the stack.
 const MAX_NESTING: usize = 48;
@@ -124,34 +125,6 @@ impl Tokens for [Token<'_>] {
     }
 }
 
-/// One way to write a string.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Quote<'a> {
-    pub open: &'a str,
-    pub close: &'a str,
-    pub escapes: bool,
-    pub multiline: bool,
-    /// What opens code within the string. Each ends in a bracket.
-    pub holes: &'a [&'a str],
-}
-
-/// Reads a token that the rest of a [`Syntax`] can't describe, if one starts here.
-type Special = fn(&mut Lexer) -> Option<Kind>;
-
-/// What is code in a language, and what is not.
-#[derive(Debug)]
-pub(crate) struct Syntax {
-    pub line_comments: &'static [&'static str],
-    pub block_comment: Option<(&'static str, &'static str)>,
-    pub comments_nest: bool,
-    pub quotes: &'static [Quote<'static>],
-    /// What a word may hold besides letters, digits and `_`.
-    pub word_extras: &'static str,
-    pub specials: &'static [Special],
-    /// How its blocks begin and end, unless that is by indentation.
-    pub blocks: Option<&'static Blocks>,
-}
-
 /// A lexed text.
 #[derive(Debug, Default)]
 pub(crate) struct Lexed<'a> {
@@ -163,10 +136,10 @@ pub(crate) struct Lexed<'a> {
 #[derive(Debug)]
 pub(crate) struct Lexer<'a> {
     syntax: &'static Syntax,
-    code: &'a str,
-    at: usize,
+    pub code: &'a str,
+    pub at: usize,
     nesting: usize,
-    previous: Option<Token<'a>>,
+    pub previous: Option<Token<'a>>,
     /// The previous token closed the head of an `if`, `for` or `while`.
     after_head: bool,
     /// How far a search for a regular expression's end went in vain, so that it is not repeated.
@@ -174,8 +147,8 @@ pub(crate) struct Lexer<'a> {
     /// The words that end the heredocs which begin on the next line.
     heredocs: Vec<&'a str>,
     /// An offset, and the number of its line.
-    counted: (usize, u32),
-    lexed: Lexed<'a>,
+    pub counted: (usize, u32),
+    pub lexed: Lexed<'a>,
 }
 
 pub(crate) fn lex<'a>(syntax: &'static Syntax, code: &'a str) -> Lexed<'a> {
@@ -196,30 +169,30 @@ pub(crate) fn lex<'a>(syntax: &'static Syntax, code: &'a str) -> Lexed<'a> {
 }
 
 impl<'a> Lexer<'a> {
-    fn rest(&self) -> &'a str {
+    pub fn rest(&self) -> &'a str {
         &self.code[self.at..]
     }
 
-    fn eat(&mut self, text: &str) -> bool {
+    pub fn eat(&mut self, text: &str) -> bool {
         let found = self.rest().starts_with(text);
         self.at += if found { text.len() } else { 0 };
         found
     }
 
-    fn bump(&mut self) -> Option<char> {
+    pub fn bump(&mut self) -> Option<char> {
         let next = self.rest().chars().next()?;
         self.at += next.len_utf8();
         Some(next)
     }
 
-    fn eat_while(&mut self, test: impl Fn(char) -> bool) -> &'a str {
+    pub fn eat_while(&mut self, test: impl Fn(char) -> bool) -> &'a str {
         let rest = self.rest();
         let taken = &rest[..rest.find(|c| !test(c)).unwrap_or(rest.len())];
         self.at += taken.len();
         taken
     }
 
-    fn eat_through(&mut self, end: &str) {
+    pub fn eat_through(&mut self, end: &str) {
         self.at = self.rest().find(end).map_or(self.code.len(), |at| self.at + at + end.len());
     }
 
@@ -305,7 +278,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Reads a string from after its opening quote.
-    fn read_string(&mut self, quote: &Quote) -> Kind {
+    pub fn read_string(&mut self, quote: &Quote) -> Kind {
         // Python's f-strings have rules of their own.
         let format = quote.holes == ["{"];
         while !self.eat(quote.close) && (quote.multiline || !self.rest().starts_with('\n')) {
@@ -340,4 +313,21 @@ impl<'a> Lexer<'a> {
 
 pub(crate) fn is_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || !c.is_ascii() && !c.is_whitespace()
+}
+
+/// Splits tokens at the commas that are no deeper than the first.
+pub(crate) fn by_commas<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
+    let depth = tokens.first().map_or(0, |token| token.depth);
+    tokens
+        .split(move |token| token.text == "," && token.depth <= depth)
+        .filter(|part| !part.is_empty())
+}
+
+/// Splits tokens at each `;` and line break that is outside all brackets.
+pub(crate) fn lines<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
+    tokens
+        .chunk_by(|last, next| {
+            next.depth > 0 || next.kind == Kind::Close || !(next.first || last.text == ";")
+        })
+        .collect()
 }

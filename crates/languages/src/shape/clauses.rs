@@ -3,64 +3,16 @@
 //! The branch that it begins in is the one that runs. No line moves.
 
 use super::starts_command;
-use crate::lex::{Kind, Syntax, Token, Tokens, listed, syntaxes};
+use crate::lex::syntax::{Blocks, Delimiters, Syntax};
+use crate::lex::{Kind, Token, Tokens, lines, listed};
 use crate::snippet::{Edit, Snippet, insert};
-
-/// How a language writes its blocks.
-#[derive(Debug)]
-pub(crate) struct Blocks {
-    openers: &'static str,
-    closers: &'static str,
-    /// The words that begin a later branch of an `if`.
-    branches: &'static str,
-    /// An `if` whose first branch runs, one whose first is passed over, and their end.
-    taken: &'static str,
-    skipped: &'static str,
-    end: &'static str,
-    /// The words count only where a command may begin, and not in `echo done` or `a if b`.
-    by_position: bool,
-}
-
-pub const BRACES: Blocks = Blocks {
-    openers: "{",
-    closers: "}",
-    branches: "else elseif elsif",
-    taken: "if (1 == 1) { ",
-    skipped: "if (1 == 0) { ",
-    end: "}",
-    by_position: false,
-};
-pub const LUA: Blocks = Blocks {
-    openers: "function do if",
-    closers: "end",
-    branches: "else elseif",
-    taken: "if true then ",
-    skipped: "if false then ",
-    end: "end",
-    by_position: false,
-};
-pub const RUBY: Blocks = Blocks {
-    openers: "begin case class def do for if module unless until while",
-    branches: "else elsif",
-    by_position: true,
-    ..LUA
-};
-pub const SHELL: Blocks = Blocks {
-    openers: "if do case {",
-    closers: "fi done esac }",
-    branches: "else elif",
-    taken: "if true; then ",
-    skipped: "if false; then :; ",
-    end: "fi",
-    by_position: true,
-};
 
 /// The mended code, if it needs mending.
 pub(crate) fn mend(snippet: &Snippet, syntax: &'static Syntax) -> Option<String> {
     let mut edits = match syntax.blocks {
-        Some(blocks) => delimited(snippet, blocks),
-        None if std::ptr::eq(syntax, &syntaxes::PYTHON) => indented(snippet),
-        None => return None,
+        Blocks::Delimited(blocks) => delimited(snippet, blocks),
+        Blocks::Indented => indented(snippet),
+        Blocks::Unknown => return None,
     };
     edits.sort_by_key(|(range, _)| (range.start, range.end));
     (!edits.is_empty()).then(|| snippet.edited(0..snippet.code.len(), &edits))
@@ -71,7 +23,7 @@ fn blank(snippet: &Snippet, first: &Token, last: &Token) -> Edit {
     (range.clone(), snippet.code[range].replace(|c| c != '\n', " "))
 }
 
-fn delimited(snippet: &Snippet, blocks: &Blocks) -> Vec<Edit> {
+fn delimited(snippet: &Snippet, blocks: &Delimiters) -> Vec<Edit> {
     let tokens = &snippet.tokens[..];
     let mut code = tokens.iter().filter(|token| token.kind != Kind::Directive);
     let Some(first) = code.next() else { return vec![] };
@@ -125,7 +77,7 @@ fn indented(snippet: &Snippet) -> Vec<Edit> {
     let (mut edits, mut margin) = (Vec::new(), usize::MAX);
     // Whether the statement at the margin has lost its head, and whether it is a `try` that raised nothing.
     let (mut headless, mut passed) = (false, false);
-    for line in super::lines(&snippet.tokens).into_iter().filter(|line| line[0].first) {
+    for line in lines(&snippet.tokens).into_iter().filter(|line| line[0].first) {
         let (word, column, at_start) = (line[0], snippet.column_of(&line[0]), margin == usize::MAX);
         if column > margin {
             continue;

@@ -1,80 +1,20 @@
-//! Turns a fragment into a whole program, in each language that needs more than its imports.
+//! What several languages share in making a whole program of a fragment.
 
 pub(crate) mod braces;
-pub(crate) mod c;
 pub(crate) mod clauses;
-pub(crate) mod functional;
-pub(crate) mod go;
-pub(crate) mod java;
-pub(crate) mod javascript;
-mod jumps;
-pub(crate) mod lua;
-pub(crate) mod python;
-pub(crate) mod rust;
-pub(crate) mod scripts;
-pub(crate) mod shell;
+pub(crate) mod jumps;
 
 use crate::lex::{Kind, Token};
-use crate::project::Project;
 use crate::snippet::Snippet;
-use crate::source::Source;
 
-/// What there is to make a program from.
-#[derive(Debug)]
-pub(crate) struct Job<'a> {
-    pub snippet: Snippet<'a>,
-    /// The buffer around it.
-    pub context: Option<Snippet<'a>>,
-    /// The imports that it needs from there.
-    pub imports: Source,
-    pub project: Project<'a>,
-}
-
-impl Job<'_> {
-    /// The imports, and then `code`.
-    pub fn after_imports(&self, code: Source) -> Source {
-        let mut source = self.imports.clone();
-        source.append(code);
-        source
-    }
-}
-
-/// A whole program.
-#[derive(Debug, Default)]
-pub(crate) struct Shaped {
-    pub source: Source,
-    /// The same, changed to give the value of its last expression.
-    pub valued: Option<Source>,
-    /// It is an ES module.
-    pub module: bool,
-    /// The source file's name without its extension, if the toolchain cares.
-    pub stem: Option<String>,
-    /// The words that `{more}` stands for in a command.
-    pub more: Vec<String>,
-    /// The row's own placeholders.
-    pub values: Vec<(&'static str, String)>,
-    /// More files for the run's folder.
-    pub files: Vec<(String, String)>,
-}
-
-impl From<Source> for Shaped {
-    fn from(source: Source) -> Self {
-        Self { source, ..Self::default() }
-    }
-}
-
-/// For code that runs as it is.
-pub(crate) fn plain(job: &Job) -> Shaped {
-    job.after_imports(job.snippet.verbatim()).into()
-}
-
-/// Splits tokens at each `;` and line break that is outside all brackets.
-pub(crate) fn lines<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
-    tokens
-        .chunk_by(|last, next| {
-            next.depth > 0 || next.kind == Kind::Close || !(next.first || last.text == ";")
-        })
-        .collect()
+/// Splits the code before each line at its margin, unless that begins with one of `continuations`.
+pub fn blocks<'t, 'a>(snippet: &'t Snippet<'a>, continuations: &str) -> Vec<&'t [Token<'a>]> {
+    let margin = snippet.margin();
+    let starts = |token: &Token| {
+        let at_margin = token.first && token.depth == 0 && snippet.column_of(token) <= margin;
+        at_margin && token.kind != Kind::Close && !token.among(continuations)
+    };
+    snippet.tokens.chunk_by(|_, next| !starts(next)).collect()
 }
 
 /// The indices of the tokens outside every function, given which `{` begins a function's body.

@@ -1,0 +1,45 @@
+//! C and C++.
+
+mod headers;
+mod shape;
+mod syntax;
+
+use crate::errors::Mark;
+use crate::source::LINE_DIRECTIVE;
+use crate::spec::{LanguageSpec, OTHER, driver};
+
+#[rustfmt::skip]
+const C_FAMILY: LanguageSpec = LanguageSpec {
+    launch: &[
+        "-g1", "-iquote", "{folder}", "-idirafter", "{root}", "-I{root}/include",
+        "-fmacro-prefix-map={lines}={name}", "{file}", "{more}", "{dir}/runcode_unbuffer.c",
+    ],
+    programs: "cc gcc clang c++ g++ clang++",
+    files: &[driver!("runcode_unbuffer.c")],
+    syntax: &syntax::SYNTAX,
+    imports: Some(&headers::IMPORTS),
+    numbering: LINE_DIRECTIVE,
+    called: "{lines}",
+    // The linker's heading names a temporary file.
+    marks: &[(".o: in function `", Mark::Wrapper)],
+    ..OTHER
+};
+
+#[rustfmt::skip]
+pub static C: LanguageSpec = LanguageSpec {
+    name: "c",
+    extensions: &["c"],
+    compile: &["cc", "-o", "{output}", "{file}", "-lm", "-pthread"],
+    shape: shape::c,
+    ..C_FAMILY
+};
+
+#[rustfmt::skip]
+pub static CPP: LanguageSpec = LanguageSpec {
+    name: "cpp",
+    aliases: &["c++", "cxx", "cc"],
+    extensions: &["cpp", "cc", "cxx"],
+    compile: &["c++", "-std=gnu++2a", "-o", "{output}", "{file}", "-pthread"],
+    shape: shape::cpp,
+    ..C_FAMILY
+};

@@ -1,0 +1,13 @@
+//! fish.
+
+use crate::spec::{LanguageSpec, OTHER, Shell};
+
+#[rustfmt::skip]
+pub static SPEC: LanguageSpec = LanguageSpec {
+    name: "fish",
+    extensions: &["fish"],
+    run: &["fish", "{file}"],
+    shell: Some(Shell::Other),
+    keeps_shebang: true,
+    ..OTHER
+};

@@ -1,0 +1,7 @@
+//! Go's comments and strings.
+
+use crate::lex::literals;
+use crate::lex::syntax::{SLASHES, Syntax, line, raw};
+
+pub static SYNTAX: Syntax =
+    Syntax { quotes: &[line("\""), line("'"), raw("`")], specials: &[literals::number], ..SLASHES };

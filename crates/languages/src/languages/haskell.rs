@@ -1,0 +1,171 @@
+//! Haskell.
+
+use crate::imports::{Import, Item, Rules, each, owned, words};
+use crate::job::{Job, Shaped};
+use crate::lex::literals::{self, LOOKAHEAD};
+use crate::lex::syntax::{NONE, Syntax, TRIPLE, line, long};
+use crate::lex::{Kind, Lexer, Token, Tokens, is_word};
+use crate::project::Project;
+use crate::shape::blocks;
+use crate::snippet::{Edit, Snippet};
+use crate::source::{Numbering, Source};
+use crate::spec::{LanguageSpec, OTHER, UTF8_LOCALE};
+
+#[rustfmt::skip]
+pub static SPEC: LanguageSpec = LanguageSpec {
+    name: "haskell",
+    aliases: &["hs", "runghc", "runhaskell"],
+    extensions: &["hs"],
+    run: &["runghc", "{file}"],
+    launch: &["--ghc-arg=-i{folder}", "--ghc-arg=-i{root}/src", "{file}"],
+    programs: "runghc runhaskell",
+    // It can't print what its locale can't encode, and a locale that is not installed is ASCII.
+    env: &[("LC_ALL", UTF8_LOCALE)],
+    syntax: &SYNTAX,
+    imports: Some(&IMPORTS),
+    shape,
+    numbering: Numbering::Directive("{-# LINE {line} \"{path}\" #-}"),
+    called: "{lines}",
+    ..OTHER
+};
+
+static SYNTAX: Syntax = Syntax {
+    line_comments: &["--"],
+    block_comment: Some(("{-", "-}")),
+    comments_nest: true,
+    quotes: &[long(TRIPLE, &[]), line("\"")],
+    word_extras: "'",
+    specials: &[haskell, literals::character],
+    ..NONE
+};
+
+/// `{-# LANGUAGE X #-}`, and `[name|text|]`.
+fn haskell(lexer: &mut Lexer) -> Option<Kind> {
+    if lexer.eat("{-#") {
+        lexer.eat_through("#-}");
+        return Some(Kind::Directive);
+    }
+    lexer.expect("[")?;
+    (!lexer.eat_while(is_word).is_empty() && lexer.eat("|")).then_some(())?;
+    // Without an end it is a list comprehension.
+    let rest = lexer.rest().as_bytes();
+    lexer.at += memchr::memmem::find(&rest[..rest.len().min(LOOKAHEAD * 16)], b"|]")? + 2;
+    Some(Kind::Text)
+}
+
+static IMPORTS: Rules = Rules::new(
+    find_imports,
+    "",
+    "Bool False IO Int Just Maybe Nothing String True case do else \
+    filter foldr head if in length let main map mapM_ of otherwise print putStrLn return show sum take then where",
+);
+
+fn find_imports(context: &Snippet, _: &Project) -> Vec<Import> {
+    each(blocks(context, ""), |tokens, text| {
+        if tokens[0].kind == Kind::Directive && text.contains("LANGUAGE") {
+            return Some(Item::always(text));
+        }
+        (tokens[0].text == "import").then_some(())?;
+        let (head, list) = tokens.split_at(tokens.outer("(").unwrap_or(tokens.len()));
+        let hiding = head.outer("hiding").is_some();
+        let qualified = head.outer("qualified").is_some();
+        let qualifier = head
+            .iter()
+            .rfind(|token| token.text.starts_with(char::is_uppercase))
+            .map(|token| token.text);
+        let listed = if qualified || hiding { vec![] } else { words(list) };
+        // Operators and constructors are not among the words that are looked for.
+        let has_operators = list.iter().any(|token| token.kind == Kind::Punct && token.text != ",");
+        let always = hiding && qualifier == Some("Prelude") || has_operators && !qualified;
+        Some(Item {
+            names: listed,
+            hints: owned(qualifier),
+            open: !qualified && (list.is_empty() || hiding),
+            always,
+            ..Item::open(text)
+        })
+    })
+}
+
+fn is_haskell_definition(block: &[Token]) -> bool {
+    let is_alone = |index: usize| {
+        let touches =
+            |other: &Token| other.kind == Kind::Punct && other.start == block[index].end();
+        !block.get(index + 1).is_some_and(touches)
+    };
+    let decides = |&index: &usize| {
+        let token = &block[index];
+        token.depth == 0
+            && (token.among("let do <- \\ if case") || token.among("= ::") && is_alone(index))
+    };
+    let is_signature = |at: usize| {
+        block[..at].iter().filter(|token| token.is_word() && token.depth == 0).count()
+            <= block[..at].iter().filter(|token| token.text == ",").count() + 1
+    };
+    block[0].among("data type newtype class instance infix infixl infixr deriving foreign")
+        || block[0].kind == Kind::Directive
+        || (0..block.len())
+            .find(decides)
+            .is_some_and(|at| block[at].text == "=" || block[at].text == "::" && is_signature(at))
+}
+
+fn shape(job: &Job) -> Shaped {
+    #[derive(Clone, Copy, PartialEq)]
+    enum Place {
+        Head,
+        Top,
+        Main,
+    }
+    let snippet = &job.snippet;
+    let blocks = blocks(snippet, "where then else in |");
+    let has_main =
+        blocks.iter().any(|block| block[0].text == "main" && is_haskell_definition(block));
+    let place = |block: &[Token]| match block[0].text {
+        "module" => Place::Head,
+        pragma
+            if pragma.starts_with("{-#")
+                && (pragma.contains("LANGUAGE") || pragma.contains("OPTIONS")) =>
+        {
+            Place::Head
+        }
+        word if word == "import" || has_main || is_haskell_definition(block) => Place::Top,
+        _ => Place::Main,
+    };
+    let placed: Vec<_> = blocks.into_iter().map(|block| (block, place(block))).collect();
+    let margin = snippet.margin();
+    let mut edits: Vec<Edit> = Vec::new();
+    for (block, place) in &placed {
+        for token in block.iter().filter(|token| token.first) {
+            let left = snippet.left_of(token.start);
+            let indent = &left[..left.len() - left.trim_start().len()];
+            let start = token.start - left.len();
+            // Statements keep their columns if those are within a `do`.
+            match place {
+                Place::Main if margin > 0 => {}
+                Place::Main => edits.push((start..start, "  ".to_owned())),
+                _ => edits.push((start..start + indent.len().min(margin), String::new())),
+            }
+        }
+    }
+    let mut runs = snippet.split(&placed, &edits);
+    if let Some((_, first)) = runs.first_mut().filter(|(place, _)| *place != Place::Main) {
+        first.unindent_first(snippet.column);
+    }
+    let part = |wanted| {
+        runs.iter().filter(move |(place, _)| *place == wanted).map(|(_, code)| code.clone())
+    };
+    let mut source: Source =
+        part(Place::Head).chain([job.imports.clone()]).chain(part(Place::Top)).collect();
+    if !has_main {
+        source.scaffold("main :: IO ()\nmain = do");
+        source.extend(part(Place::Main));
+        let left =
+            placed.iter().find(|(_, place)| *place == Place::Main).map(|(block, _)| &block[0]);
+        let indent = left.filter(|_| margin > 0).map_or("  ".to_owned(), |first| {
+            " ".repeat(snippet.column_of(first) - snippet.left_of(first.start).len())
+                + snippet.left_of(first.start)
+        });
+        source.scaffold(indent + "return ()");
+    }
+    source.into()
+}

@@ -1,0 +1,28 @@
+//! Java.
+
+mod imports;
+mod shape;
+mod syntax;
+
+use crate::errors::Mark;
+use crate::spec::{LanguageSpec, OTHER, utf8_locale};
+
+#[rustfmt::skip]
+pub static SPEC: LanguageSpec = LanguageSpec {
+    name: "java",
+    extensions: &["java"],
+    compile: &[
+        "javac", "-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "-proc:none", "-sourcepath",
+        "{sources}", "-d", "{output}", "{file}",
+    ],
+    run: &[
+        "java", "-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8", "-Dstderr.encoding=UTF-8", "-cp",
+        "{output}{classpath}", "{main}",
+    ],
+    syntax: &syntax::SYNTAX,
+    imports: Some(&imports::IMPORTS),
+    shape: shape::shape,
+    marks: &[("{file_name}", Mark::Lasting)],
+    adapt: utf8_locale,
+    ..OTHER
+};

@@ -1,0 +1,224 @@
+//! Java: puts methods in a class and statements in its `main`.
+
+use std::collections::BTreeSet;
+
+use super::syntax::SYNTAX;
+use crate::job::{Job, Shaped};
+use crate::lex::typed::{free_names, is_declared};
+use crate::lex::{Token, Tokens, lex, listed};
+use crate::shape::braces::{function_name, own_words, statements};
+use crate::shape::jumps;
+use crate::snippet::insert;
+use crate::source::Source;
+
+const TYPES: &str = "class interface enum record";
+/// The classes that a fragment may use without an import, as in jshell.
+const LIBRARY: &[(&str, &str)] = &[
+    (
+        "java.util",
+        "ArrayDeque ArrayList Arrays Base64 BitSet Collection Collections Comparator Date Deque \
+        EnumMap HashMap HashSet Iterator LinkedHashMap LinkedHashSet LinkedList List Locale Map Objects \
+        Optional PriorityQueue Queue Random Scanner Set Stack StringJoiner TreeMap TreeSet UUID",
+    ),
+    ("java.util.concurrent.atomic", "AtomicBoolean AtomicInteger AtomicLong AtomicReference"),
+    ("java.util.stream", "Collectors IntStream LongStream Stream"),
+    (
+        "java.util.function",
+        "BiFunction BinaryOperator Consumer Function Predicate Supplier UnaryOperator",
+    ),
+    ("java.util.regex", "Matcher Pattern"),
+    (
+        "java.util.concurrent",
+        "Callable CompletableFuture ConcurrentHashMap ExecutorService Executors Future TimeUnit",
+    ),
+    ("java.io", "BufferedReader File IOException InputStream InputStreamReader PrintWriter"),
+    ("java.nio.file", "Files Path Paths"),
+    ("java.math", "BigDecimal BigInteger"),
+    ("java.time", "Duration Instant LocalDate LocalDateTime"),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Place {
+    Package,
+    Import,
+    Member,
+    Main,
+}
+
+/// The name of the class, interface, enum or record that the statement declares.
+fn type_name<'a>(statement: &[Token<'a>]) -> Option<&'a str> {
+    let head = &statement[..statement.outer("{")?];
+    let declares =
+        |pair: &&[Token]| pair[0].depth == 0 && pair[0].among(TYPES) && pair[1].is_word();
+    head.windows(2).find(declares).map(|pair| pair[1].text)
+}
+
+fn place(statement: &[Token]) -> Place {
+    match statement.text(0) {
+        "package" => Place::Package,
+        "import" => Place::Import,
+        "public" | "private" | "protected" | "static" => Place::Member,
+        _ if type_name(statement).or_else(|| function_name(statement)).is_some() => Place::Member,
+        _ => Place::Main,
+    }
+}
+
+fn has_main(statement: &[Token], depth: u32) -> bool {
+    let is_main = |three: &[Token]| [0, 1, 2].map(|at| three[at].text) == ["void", "main", "("];
+    statement.windows(3).any(|three| three[0].depth == depth && is_main(three))
+}
+
+pub fn shape(job: &Job) -> Shaped {
+    let snippet = &job.snippet;
+    let all = statements(&snippet.tokens, TYPES);
+    let mut placed: Vec<_> = all.iter().map(|&statement| (statement, place(statement))).collect();
+    let mut code = placed.iter().filter(|(_, place)| matches!(place, Place::Member | Place::Main));
+    let only_types = code.all(|(statement, _)| type_name(statement).is_some());
+    let program = all.iter().find(|statement| has_main(statement, 1)).filter(|_| only_types);
+    let main_class = program.and_then(|statement| type_name(statement));
+
+    let (mut edits, mut valued) = (Vec::new(), false);
+    let members = placed.iter().filter(|(_, place)| *place == Place::Member);
+    let shared: BTreeSet<_> = members.flat_map(|(statement, _)| free_names(statement)).collect();
+    let mut fields = Source::default();
+    for (statement, place) in placed.iter_mut().filter(|_| main_class.is_none()) {
+        let name =
+            statement.outer("=").or_else(|| statement.outer(";")).unwrap_or(0).wrapping_sub(1);
+        let is_variable =
+            name < statement.len() && statement[0].text != "var" && is_declared(statement, name);
+        if *place == Place::Main && is_variable && shared.contains(&statement[name].text) {
+            let (kind, value) = (&statement[..name], &statement[name + 1..]);
+            let is_one = !value.iter().any(|token| token.text == "," && token.depth == 0)
+                || value.text(1) == "new";
+            let is_constant =
+                kind[0].text == "final" && !statement[name].text.contains(char::is_lowercase);
+            if is_one
+                && !is_constant
+                && value.iter().any(Token::is_word)
+                && kind[0].line == value[0].line
+            {
+                // Its value is computed where it was, after the statements above it.
+                let kind = &kind[usize::from(kind[0].text == "final")..];
+                fields.scaffold(format!("static {} {};", kind.joined(), statement[name].text));
+                edits.push((
+                    statement[0].start..statement[name].start,
+                    " ".repeat(statement[name].start - statement[0].start),
+                ));
+                edits.extend(
+                    (value.text(1) == "{")
+                        .then(|| insert(value[1].start, format!("new {} ", kind.joined()))),
+                );
+            } else {
+                *place = Place::Member;
+            }
+        }
+        let mut head = statement.iter().take_while(|token| !token.among("{ ="));
+        if *place == Place::Member
+            && !head.any(|token| token.among("static toString equals hashCode"))
+        {
+            edits.push(insert(statement[0].start, "static "));
+        }
+        // It overrides nothing any more.
+        if statement.text(0) == "@" && statement.text(1) == "Override" {
+            edits.push((statement[0].start..statement[1].end(), String::new()));
+        }
+        let returns = own_words(statement, "return").into_iter().filter(|_| *place == Place::Main);
+        valued |= returns.into_iter().any(|at| statement.text(at + 1) != ";");
+    }
+    let runs = snippet.split(&placed, &edits);
+    let part = |wanted| {
+        runs.iter().filter(move |(place, _)| *place == wanted).map(|(_, code)| code.clone())
+    };
+
+    let mut source: Source =
+        part(Place::Package).chain([job.imports.clone()]).chain(part(Place::Import)).collect();
+    let head = source.shown();
+    let head = lex(&SYNTAX, &head).tokens;
+    let package =
+        (head.text(0) == "package").then(|| head[1..head.outer(";").unwrap_or(1).max(1)].joined());
+    if main_class.is_none() || head.is_empty() {
+        source.append(library_imports(job, &head));
+    }
+    let class = main_class.unwrap_or("Snippet");
+    if main_class.is_some() {
+        source.extend(part(Place::Member));
+    } else {
+        source.scaffold("class Snippet {");
+        source.append(fields);
+        source.extend(part(Place::Member));
+        let own_main = all.iter().find(|statement| has_main(statement, 0));
+        if own_main
+            .is_none_or(|main| main.outer("(").is_some_and(|open| main.text(open + 1) == ")"))
+        {
+            let tokens = &snippet.tokens[..];
+            let is_own = |at: usize| {
+                tokens[at].text == "args" && tokens[at].depth == 0 && is_declared(tokens, at)
+            };
+            let name = if (0..tokens.len()).any(is_own) { "$args" } else { "args" };
+            source
+                .scaffold(format!("public static void main(String[] {name}) throws Throwable {{"));
+            source.extend(own_main.map(|_| Source::scaffolding("main();")));
+            // This lets a `return` give a value, and be the last statement.
+            let open = "((java.util.concurrent.Callable<Object>) () -> { if (true) {";
+            source.extend(valued.then(|| Source::scaffolding(open)));
+            let labels = jumps::labels(&jumps::stray(&snippet.tokens));
+            source.extend(labels.iter().map(|label| Source::scaffolding(&format!("{label}do {{"))));
+            source.extend(part(Place::Main));
+            let unfinished = snippet.tokens.last().is_some_and(|last| !last.among("; }"));
+            source.extend(unfinished.then(|| Source::scaffolding(";")));
+            source.extend(labels.iter().map(|_| Source::scaffolding("} while (false);")));
+            source.scaffold(if valued { "} return null; }).call(); }" } else { "}" });
+        }
+        source.scaffold("}");
+    }
+
+    let is_public =
+        |statement: &&&[Token]| main_class.is_some() && statement.outer("public").is_some();
+    let stem =
+        all.iter().filter(is_public).find_map(|statement| type_name(statement)).unwrap_or(class);
+    let depth = package.as_ref().map_or(0, |package| package.split('.').count());
+    let folder = job.project.folder;
+    let sources = folder.ancestors().nth(depth).filter(|top| {
+        depth == 0
+            || folder.strip_prefix(top).is_ok_and(|below| {
+                below.to_str().map(|below| below.replace(['/', '\\'], ".")) == package
+            })
+    });
+    let separator = if cfg!(windows) { ';' } else { ':' };
+    let classes =
+        job.project.var("CLASSPATH").map(|path| format!("{separator}{}", path.to_string_lossy()));
+    let values = vec![
+        ("{main}", package.map_or(class.to_owned(), |package| format!("{package}.{class}"))),
+        ("{sources}", sources.unwrap_or(folder).to_string_lossy().into_owned()),
+        ("{classpath}", classes.unwrap_or_default()),
+    ];
+    Shaped { stem: Some(stem.to_owned()), values, ..source.into() }
+}
+
+/// Imports for the standard classes that the code names and nothing else gives.
+fn library_imports(job: &Job, head: &[Token]) -> Source {
+    let tokens = &job.snippet.tokens[..];
+    let words = |test: &dyn Fn(&str) -> bool| -> BTreeSet<_> {
+        (0..tokens.len())
+            .filter(|&index| test(tokens.before(index)))
+            .map(|index| tokens[index].text)
+            .collect()
+    };
+    let (used, declared) = (words(&|before| before != "."), words(&|before| listed(TYPES, before)));
+    let imported = head.joined();
+    let mut source = Source::default();
+    for (package, classes) in
+        LIBRARY.iter().filter(|(package, _)| !imported.contains(&format!(" {package}.*;")))
+    {
+        let is_missing = |class: &&str| {
+            used.contains(class)
+                && !declared.contains(class)
+                && !imported.contains(&format!(".{class};"))
+        };
+        // An import by `*` gives way to the project's own class of that name.
+        if classes.split_ascii_whitespace().any(|class| is_missing(&class)) {
+            source.scaffold(format!("import {package}.*;"));
+        }
+    }
+    source
+}

@@ -1,0 +1,151 @@
+//! JavaScript and TypeScript: tells a module from a script, and finds the last expression.
+
+use crate::job::{Job, Shaped};
+use crate::lex::{Kind, Token, Tokens};
+use crate::shape::braces::own_words;
+use crate::shape::jumps;
+use crate::snippet::insert;
+
+/// Statements that end at their closing brace.
+const BLOCKS: &str = "{ function class if for while try switch do with enum interface namespace";
+const OTHER_STATEMENTS: &str = "; const let var return throw break continue debugger export else";
+
+pub fn shape(job: &Job) -> Shaped {
+    let (snippet, tokens) = (&job.snippet, &job.snippet.tokens[..]);
+    let statements = statements(tokens);
+    let exports = statements.iter().any(|statement| statement.text(0) == "export");
+    let last_import = statements.iter().rposition(|statement| is_import(statement));
+    let uses_meta = |tokens: &[Token]| {
+        tokens.windows(3).any(|three| [0, 1, 2].map(|at| three[at].text) == ["import", ".", "meta"])
+    };
+    let imported = job.imports.shown();
+    let module = exports
+        || last_import.is_some()
+        || uses_meta(tokens)
+        || uses_meta(&snippet.embedded)
+        || imported.lines().any(|line| line.starts_with("import "));
+
+    // A script is run as a function's body, but a module has no `return` of its own.
+    let body = &statements[last_import.map_or(0, |index| index + 1)..];
+    let mut jumps = jumps::labelled(tokens, "break continue");
+    jumps.extend(statements.iter().flat_map(|statement| jumps::unlabelled(statement)));
+    let returns = !own_words(tokens, "return").is_empty() || !jumps.is_empty();
+    let yields = own_words(tokens, "yield").into_iter().any(|at| tokens.text(at + 1) != ":")
+        && !tokens.windows(2).any(|pair| pair[0].among("var let const") && pair[1].text == "yield");
+    let wrap = (module && returns || yields) && !exports && !body.is_empty();
+    let last = statements.last().filter(|statement| is_expression(statement) && !yields);
+    let build = |valued: bool| {
+        let (mut source, mut edits) = (job.imports.clone(), Vec::new());
+        // What goes in front of a statement is put on the line above if it can be, to keep its columns.
+        let mut open = |statement: &[Token], text: &str| match tokens
+            .partition_point(|token| token.start < statement[0].start)
+            .checked_sub(1)
+        {
+            Some(previous) => {
+                let end = if tokens[previous].text == ";" { "" } else { ";" };
+                edits.push(insert(tokens[previous].end(), format!("{end} {text}")));
+            }
+            None if snippet.line > 1 && source.is_empty() => source.scaffold(text),
+            None if source.extend_last(&format!(" {text}")) => {}
+            None => edits.push(insert(statement[0].start, text)),
+        };
+        if wrap {
+            let function =
+                if yields { "__runcode_yielded(async function* () {" } else { "(async () => {" };
+            open(
+                body[0],
+                &format!("{}(await {function}", if valued { "__runcode_value" } else { "" }),
+            );
+        }
+        if let Some(last) = last.filter(|_| valued) {
+            open(last, if wrap { "return ((" } else { "__runcode_value((" });
+            let end = last.iter().rfind(|token| token.text != ";").map_or(0, Token::end);
+            edits.push(insert(end, "))"));
+        }
+        edits.extend(jumps.iter().map(|jump| jumps::replace(jump, "return")));
+        edits.sort_by_key(|(range, _)| range.start);
+        source.append(snippet.whole(&edits));
+        if wrap {
+            source.scaffold(if yields { "}.call(this)));" } else { "})());" });
+        }
+        source
+    };
+    Shaped { valued: (wrap || last.is_some()).then(|| build(true)), module, ..build(false).into() }
+}
+
+pub fn is_import(statement: &[Token]) -> bool {
+    statement.text(0) == "import" && !["(", ".", ":"].contains(&statement.text(1))
+}
+
+/// The word that says what kind of statement this is.
+fn keyword<'t>(statement: &'t [Token]) -> &'t str {
+    let modifier = |pair: &[Token]| {
+        pair[0].among("export default async declare abstract") && pair[1].is_word()
+    };
+    statement.text(statement.windows(2).take_while(|pair| modifier(pair)).count())
+}
+
+fn is_expression(statement: &[Token]) -> bool {
+    let [first, rest @ ..] = statement else { return false };
+    let word = keyword(statement);
+    let is_object =
+        word == "{" && rest.text(1) == ":" && !rest.iter().any(|token| token.text == ";");
+    let declares =
+        first.among("type declare module using") && rest.first().is_some_and(Token::is_word);
+    is_object
+        || !(crate::lex::listed(BLOCKS, word)
+            || first.among(OTHER_STATEMENTS)
+            || is_import(statement)
+            || declares
+            || first.text == "@"
+            || rest.text(0) == ":")
+}
+
+/// The outermost statements, by JavaScript's rules for leaving out semicolons.
+pub fn statements<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
+    const UNFINISHED: &str = "else do new typeof void delete await in instanceof of import export \
+        const let var function class extends as from";
+    let (mut statements, mut start) = (Vec::new(), 0);
+    for index in 1..tokens.len() {
+        let (last, next) = (&tokens[index - 1], &tokens[index]);
+        if next.depth > 0 || next.kind == Kind::Close || next.text == ";" {
+            continue;
+        }
+        let so_far = &tokens[start..index];
+        let finished = match last.kind {
+            Kind::Word => !last.among(UNFINISHED) || tokens.before(index - 1) == ".",
+            Kind::Close if last.text == ")" => {
+                let open = tokens.opener(index - 1);
+                let ends_do = keyword(so_far) == "do" && tokens.before(open) == "while";
+                ends_do
+                    || !(["if", "for", "while", "with"].contains(&tokens.before(open))
+                        || tokens.before(open.wrapping_sub(1)) == "for")
+            }
+            // A `!` that touches its operand is TypeScript's.
+            Kind::Punct if last.text == "!" => index > 1 && tokens[index - 2].end() == last.start,
+            Kind::Punct => last.among("++ --") || last.text == ">" && keyword(so_far) == "type",
+            _ => true,
+        };
+        let continues = match next.kind {
+            Kind::Word => next.among("in instanceof as satisfies extends implements from"),
+            Kind::Text => next.text.starts_with('`'),
+            Kind::Open => next.text != "{" || crate::lex::listed(BLOCKS, keyword(so_far)),
+            Kind::Punct => !next.among("++ -- ! ~ @"),
+            _ => false,
+        };
+        let same =
+            next.among("else catch finally") || next.text == "while" && keyword(so_far) == "do";
+        let ends_block = last.text == "}" && crate::lex::listed(BLOCKS, keyword(so_far));
+        let ends_import = last.kind == Kind::Text && is_import(so_far);
+        if !same
+            && (last.text == ";"
+                || ends_block
+                || next.first && (ends_import || finished && !continues))
+        {
+            statements.push(so_far);
+            start = index;
+        }
+    }
+    statements.extend(tokens.get(start..).filter(|rest| !rest.is_empty()));
+    statements
+}

@@ -1,0 +1,62 @@
+//! Julia.
+
+use crate::imports::{Import, Item, Rules, each, words};
+use crate::job::Job;
+use crate::lex::syntax::{HASH, Syntax, TRIPLE, long};
+use crate::lex::{Tokens, lines, literals};
+use crate::program::Program;
+use crate::project::Project;
+use crate::snippet::Snippet;
+use crate::spec::{LanguageSpec, OTHER, driver};
+use std::ffi::OsString;
+
+#[rustfmt::skip]
+pub static SPEC: LanguageSpec = LanguageSpec {
+    name: "julia",
+    aliases: &["jl"],
+    extensions: &["jl"],
+    run: &["julia", "--startup-file=no", "--project=@.", "{file}"],
+    launch: &["{dir}/runcode_main.jl"],
+    programs: "julia",
+    files: &[driver!("runcode_main.jl")],
+    env: &[("JULIA_STACKTRACE_CONTRACT_HOMEDIR", "false")],
+    syntax: &SYNTAX,
+    imports: Some(&IMPORTS),
+    adapt: julia_depot,
+    ..OTHER
+};
+
+static SYNTAX: Syntax = Syntax {
+    block_comment: Some(("#=", "=#")),
+    comments_nest: true,
+    quotes: &[long(TRIPLE, &["$("]), long("\"", &["$("]), long("`", &["$("])],
+    specials: &[literals::character],
+    ..HASH
+};
+
+static IMPORTS: Rules = Rules::new(
+    find_imports,
+    ".",
+    "begin do else elseif end false for function if in length nothing \
+    print println return show string sum true while",
+);
+
+fn find_imports(context: &Snippet, _: &Project) -> Vec<Import> {
+    each(lines(&context.tokens), |tokens, text| {
+        let list = tokens.outer(":");
+        let item = Item { names: words(&tokens[list.unwrap_or(0)..]), text, ..Item::default() };
+        let open = list.is_none() && tokens[0].text != "import";
+        tokens[0].among("using import include").then_some(Item { open, ..item })
+    })
+}
+
+/// In the sandbox, puts a writable depot in front of the usual ones.
+fn julia_depot(job: &Job, program: &mut Program) {
+    let project = &job.project;
+    if project.site.sandboxed {
+        let mut depots = OsString::from(project.site.dir.join("julia"));
+        depots.push(":");
+        depots.push(project.var("JULIA_DEPOT_PATH").unwrap_or("~/.julia:".as_ref()));
+        program.env.push(("JULIA_DEPOT_PATH".to_owned(), depots));
+    }
+}

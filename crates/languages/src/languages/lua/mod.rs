@@ -1,0 +1,37 @@
+//! Lua.
+
+mod imports;
+mod session;
+mod shape;
+mod syntax;
+
+use crate::spec::{Driver, LanguageSpec, OTHER, SessionSpec, driver};
+
+#[rustfmt::skip]
+pub static SPEC: LanguageSpec = LanguageSpec {
+    name: "lua",
+    aliases: &["luajit", "nvim"],
+    extensions: &["lua"],
+    run: &["nvim", "--clean", "-l", "{file}"],
+    launch: &["{dir}/runcode_main.lua"],
+    programs: "nvim lua luajit",
+    files: &[driver!("runcode_main.lua"), FRAGMENT_DRIVER],
+    // Or Neovim would log to the working folder.
+    sandboxed_env: &[("NVIM_LOG_FILE", "{dir}/nvim.log")],
+    session: Some(&SESSION),
+    syntax: &syntax::SYNTAX,
+    imports: Some(&imports::IMPORTS),
+    shape: shape::shape,
+    adapt: shape::adapt,
+    ..OTHER
+};
+
+/// Has `compile`, `run`, `use_stdout` and `enter_project`.
+pub const FRAGMENT_DRIVER: (&str, &str) = driver!("runcode_fragment.lua");
+
+static SESSION: SessionSpec = SessionSpec {
+    driver: Driver::Lua,
+    files: &[driver!("runcode_session.lua")],
+    replaces: "runcode_main.lua",
+    rewrite: |code| session::keeping_locals(code).into(),
+};

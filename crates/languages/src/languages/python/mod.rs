@@ -1,0 +1,38 @@
+//! Python.
+
+mod imports;
+mod project;
+mod shape;
+mod syntax;
+
+use crate::spec::{Driver, LanguageSpec, OTHER, SessionSpec, driver};
+
+#[rustfmt::skip]
+pub static SPEC: LanguageSpec = LanguageSpec {
+    name: "python",
+    aliases: &["py", "python3", "py3", "pypy", "ipython"],
+    extensions: &["py", "pyw"],
+    run: &["python3", "{file}"],
+    launch: &["{dir}/runcode_main.py"],
+    programs: "python pypy py",
+    files: &[driver!("runcode_main.py"), FRAGMENT_DRIVER],
+    env: &[("PYTHONUNBUFFERED", "1"), ("PYTHONUTF8", "1"), ("PYTHONDONTWRITEBYTECODE", "1")],
+    sandboxed_env: &[("MPLCONFIGDIR", "{dir}/matplotlib")],
+    session: Some(&SESSION),
+    syntax: &syntax::SYNTAX,
+    keeps_shebang: true,
+    imports: Some(&imports::IMPORTS),
+    shape: shape::shape,
+    adapt: project::adapt,
+    ..OTHER
+};
+
+/// Has `compile_fragment`, `run`, `describe`, `print_error`, `enter_project` and `Figures`.
+pub const FRAGMENT_DRIVER: (&str, &str) = driver!("runcode_fragment.py");
+
+static SESSION: SessionSpec = SessionSpec {
+    driver: Driver::Python,
+    files: &[driver!("runcode_session.py")],
+    replaces: "runcode_main.py",
+    rewrite: |code| code.into(),
+};

@@ -1,0 +1,36 @@
+//! Python: takes the indentation off statements, and leaves strings as they are.
+
+use crate::job::{Job, Shaped};
+use crate::lex::Kind;
+use crate::snippet::Snippet;
+use crate::source::Source;
+
+pub fn shape(job: &Job) -> Shaped {
+    let mut code = Source::default();
+    code.code(dedent(&job.snippet), job.snippet.line);
+    job.after_imports(code).into()
+}
+
+/// A selection may begin deep in a block and then leave it, so the margin is the least indentation so far.
+fn dedent(snippet: &Snippet) -> String {
+    let (mut edits, mut margin) = (Vec::new(), usize::MAX);
+    let mut tokens = snippet.tokens.iter().peekable();
+    let (mut start, mut code_end) = (0, 0);
+    for line in snippet.code.split_inclusive('\n') {
+        let indent = line.len() - line.trim_start_matches([' ', '\t']).len();
+        let unselected = if start == 0 { snippet.column } else { 0 };
+        let opener = tokens.peek().filter(|token| token.start == start + indent);
+        if opener.is_some_and(|token| token.first && token.depth == 0 && token.kind != Kind::Close)
+        {
+            margin = margin.min(indent + unselected);
+        }
+        if code_end <= start {
+            edits.push((start..start + indent.min(margin), String::new()));
+        }
+        start += line.len();
+        while let Some(token) = tokens.next_if(|token| token.start < start) {
+            code_end = token.end();
+        }
+    }
+    snippet.edited(0..snippet.code.len(), &edits)
+}

@@ -1,0 +1,23 @@
+//! Python's comments and strings.
+
+use crate::lex::syntax::{Blocks, HASH, Quote, Syntax, TRIPLE, line, long};
+use crate::lex::{Kind, Lexer};
+
+pub static SYNTAX: Syntax = Syntax {
+    quotes: &[long(TRIPLE, &[]), long("'''", &[]), line("\""), line("'")],
+    specials: &[python_format],
+    blocks: Blocks::Indented,
+    ..HASH
+};
+
+/// `f"{x}"`, whose holes are code.
+fn python_format(lexer: &mut Lexer) -> Option<Kind> {
+    let prefix = lexer.eat_while(|c| "fFtTrR".contains(c));
+    (prefix.len() <= 2 && prefix.contains(['f', 'F', 't', 'T'])).then_some(())?;
+    let close = ["\"\"\"", "'''", "\"", "'"].into_iter().find(|quote| lexer.eat(quote))?;
+    Some(lexer.read_string(&Quote {
+        multiline: close.len() == 3,
+        holes: &["{"],
+        ..Quote::closed_by(close)
+    }))
+}

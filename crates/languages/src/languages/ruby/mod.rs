@@ -1,0 +1,22 @@
+//! Ruby.
+
+mod imports;
+mod syntax;
+
+use crate::errors::Mark;
+use crate::spec::{LanguageSpec, OTHER, driver};
+
+#[rustfmt::skip]
+pub static SPEC: LanguageSpec = LanguageSpec {
+    name: "ruby",
+    aliases: &["rb"],
+    extensions: &["rb"],
+    run: &["ruby", "{file}"],
+    launch: &["-Eutf-8", "{dir}/runcode_main.rb"],
+    programs: "ruby",
+    files: &[driver!("runcode_main.rb")],
+    syntax: &syntax::SYNTAX,
+    imports: Some(&imports::IMPORTS),
+    marks: &[("{dir}/runcode_main.rb:", Mark::Wrapper), ("<compiled>'", Mark::Becomes("<main>'"))],
+    ..OTHER
+};

@@ -1,0 +1,44 @@
+//! Rust's comments and strings.
+
+use crate::lex::syntax::{Quote, SLASHES, Syntax};
+use crate::lex::{Kind, Lexer, Token, is_word, literals};
+
+pub static SYNTAX: Syntax = Syntax {
+    comments_nest: true,
+    specials: &[rust_format, rust_raw, literals::character],
+    ..SLASHES
+};
+
+/// `r#"text"#`
+fn rust_raw(lexer: &mut Lexer) -> Option<Kind> {
+    _ = lexer.eat("b") || lexer.eat("c");
+    lexer.expect("r")?;
+    let hashes = lexer.eat_while(|c| c == '#');
+    lexer.expect("\"")?;
+    lexer.eat_through(&format!("\"{hashes}"));
+    Some(Kind::Text)
+}
+
+/// `"{name}"`, whose names a macro may capture.
+fn rust_format(lexer: &mut Lexer) -> Option<Kind> {
+    let start = lexer.at;
+    lexer.expect("\"")?;
+    lexer.read_string(&Quote::closed_by("\""));
+    let string = &lexer.code[start..lexer.at];
+    for (at, _) in string.match_indices('{').filter(|&(at, _)| !string[..at].ends_with('{')) {
+        let rest = &string[at + 1..];
+        let (text, after) = rest.split_at(rest.find(|c| !is_word(c)).unwrap_or(0));
+        if text.starts_with(char::is_alphabetic) && after.starts_with([':', '}']) {
+            let (start, line) = (start + at + 1, lexer.counted.1);
+            lexer.lexed.embedded.push(Token {
+                kind: Kind::Word,
+                text,
+                start,
+                line,
+                depth: 0,
+                first: true,
+            });
+        }
+    }
+    Some(Kind::Text)
+}

@@ -1,0 +1,76 @@
+//! The files that a shell script reads with `source`.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::syntax::SYNTAX;
+use crate::job::Job;
+use crate::lex::{Kind, Token, Tokens, is_word, lex, lines};
+use crate::program::quote;
+use crate::project::Project;
+use crate::shape::starts_command;
+use crate::source::Source;
+
+/// The `source` lines above the selection whose files define a function or a variable that it uses.
+pub fn sourced(job: &Job) -> Source {
+    let mut source = Source::default();
+    let Some(context) = &job.context else { return source };
+    let mut wanted = used(&job.snippet.tokens);
+    wanted.extend(used(&job.snippet.embedded));
+    for line in lines(&context.tokens) {
+        let (first, row) = (&line[0], line[0].line + 1);
+        if !first.among("source .") || row >= job.snippet.line || context.column_of(first) > 0 {
+            continue;
+        }
+        let Some(path) = locate(&line[1..].joined(), &job.project) else { continue };
+        let text = job.project.read(&path).unwrap_or_default();
+        let path = path.to_str().filter(|path| !path.contains('\n'));
+        if !defined(&lex(&SYNTAX, &text).tokens).is_disjoint(&wanted) {
+            path.into_iter().for_each(|path| source.code(format!(". {}", quote(path)), row));
+        }
+    }
+    source
+}
+
+/// A path that begins with an expansion, as in `"$(dirname "$0")/lib.sh"`, is taken to begin at the script's folder.
+fn locate(argument: &str, project: &Project) -> Option<PathBuf> {
+    let argument = argument.split(['|', ';']).next()?.replace(['"', '\''], "");
+    let (folders, name) = match argument.rfind(['$', ')', '}']) {
+        Some(_) if argument.contains("HOME") => return None,
+        Some(at) => ([project.folder; 2], argument[at..].split_once('/')?.1),
+        None => ([project.site.cwd, project.folder], argument.as_str()),
+    };
+    let name = name.trim().trim_start_matches("./");
+    folders.iter().map(|folder| folder.join(name)).find(|path| path.is_file())
+}
+
+/// Words, and variables with a `$` before them.
+fn used(tokens: &[Token]) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for (index, token) in tokens.iter().enumerate() {
+        if token.is_word() {
+            let sign = if tokens.before(index) == "$" { "$" } else { "" };
+            names.insert(format!("{sign}{}", token.text));
+        } else if token.kind == Kind::Text && !token.text.starts_with('\'') {
+            let variables = token.text.split('$').skip(1).map(|rest| rest.trim_start_matches('{'));
+            let variables = variables.filter_map(|rest| rest.split(|c| !is_word(c)).next());
+            names.extend(variables.map(|name| format!("${name}")));
+        }
+    }
+    names
+}
+
+/// Functions, and variables with a `$` before them, at the outermost level.
+fn defined(tokens: &[Token]) -> BTreeSet<String> {
+    let name = |index: usize| {
+        let (token, before) = (&tokens[index], tokens.before(index));
+        let is_named = starts_command(tokens, index) || ["export", "readonly"].contains(&before);
+        match (tokens.text(index + 1), tokens.text(index + 2)) {
+            _ if token.depth > 0 || !token.is_word() => None,
+            ("=", _) if is_named => Some(format!("${}", token.text)),
+            ("(", ")") => Some(token.text.to_owned()),
+            _ => (before == "function").then(|| token.text.to_owned()),
+        }
+    };
+    (0..tokens.len()).filter_map(name).collect()
+}

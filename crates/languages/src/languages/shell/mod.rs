@@ -1,0 +1,44 @@
+//! The POSIX shells.
+
+mod imports;
+mod itself;
+mod shape;
+mod syntax;
+
+use crate::spec::{Driver, LanguageSpec, OTHER, SessionSpec, Shell, driver};
+
+const POSIX: LanguageSpec = LanguageSpec {
+    shell: Some(Shell::Posix),
+    session: Some(&SESSION),
+    syntax: &syntax::SYNTAX,
+    keeps_shebang: true,
+    shape: shape::shape,
+    adapt: itself::adapt,
+    ..OTHER
+};
+
+#[rustfmt::skip]
+pub static SH: LanguageSpec = LanguageSpec {
+    name: "sh",
+    aliases: &["shell", "dash", "ash", "posix"],
+    extensions: &["sh"],
+    run: &["sh", "{file}"],
+    ..POSIX
+};
+
+pub static BASH: LanguageSpec =
+    LanguageSpec { name: "bash", extensions: &["bash"], run: &["bash", "{file}"], ..POSIX };
+pub static ZSH: LanguageSpec = LanguageSpec {
+    name: "zsh",
+    extensions: &["zsh"],
+    run: &["zsh", "{file}"],
+    shape: shape::zsh,
+    ..POSIX
+};
+
+/// The functions that a live shell's requests call, in a file for it to source first.
+pub const SESSION_FUNCTIONS: (&str, &str) = driver!("runcode_session.sh");
+
+/// A live shell reads its requests as its script, so it has no file to start from.
+static SESSION: SessionSpec =
+    SessionSpec { driver: Driver::Shell, files: &[], replaces: "", rewrite: |code| code.into() };

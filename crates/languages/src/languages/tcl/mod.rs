@@ -1,0 +1,37 @@
+//! Tcl.
+
+use crate::imports::{Import, Item, Rules, each};
+use crate::lex::syntax::{HASH, Syntax, long};
+use crate::lex::{Tokens, lines};
+use crate::project::Project;
+use crate::snippet::Snippet;
+use crate::spec::{LanguageSpec, OTHER, driver};
+
+#[rustfmt::skip]
+pub static SPEC: LanguageSpec = LanguageSpec {
+    name: "tcl",
+    aliases: &["tclsh"],
+    extensions: &["tcl"],
+    run: &["tclsh", "{file}"],
+    launch: &["{dir}/runcode_main.tcl"],
+    programs: "tclsh",
+    files: &[driver!("runcode_main.tcl")],
+    syntax: &SYNTAX,
+    imports: Some(&IMPORTS),
+    ..OTHER
+};
+
+static SYNTAX: Syntax = Syntax { quotes: &[long("\"", &["["])], ..HASH };
+
+static IMPORTS: Rules = Rules::new(
+    find_imports,
+    "$",
+    "else expr for foreach if incr lappend list proc puts return set while",
+);
+
+fn find_imports(context: &Snippet, _: &Project) -> Vec<Import> {
+    each(lines(&context.tokens), |tokens, text| {
+        (tokens.text(0) == "source" || (tokens.text(0), tokens.text(1)) == ("package", "require"))
+            .then(|| Item::open(text))
+    })
+}

@@ -1,0 +1,130 @@
+//! What can be said about a built-in language.
+//!
+//! Besides `{file}` and `{output}`, the texts of a spec may hold `{dir}` (the run's own folder), `{cwd}`,
+//! `{root}`, `{folder}` (the buffer's), `{itself}` (the buffer's file, else `{file}`), `{name}` (what errors
+//! call the code), `{lines}` (a copy of the code at its true lines) and `{file_name}`.
+//! Its `shape` may add more (see [`Shaped`]).
+
+use std::borrow::Cow;
+
+use crate::errors::Mark;
+use crate::imports;
+use crate::job::{Job, Shaped};
+use crate::lex::syntax::{NONE, Syntax};
+use crate::program::Program;
+use crate::source::Numbering;
+
+type Pairs = &'static [(&'static str, &'static str)];
+
+/// A built-in language.
+#[derive(Debug)]
+pub(crate) struct LanguageSpec {
+    pub name: &'static str,
+    /// Other filetypes, fence labels, and programs that a `#!` line may name.
+    pub aliases: &'static [&'static str],
+    /// The first is the one that source files get.
+    pub extensions: &'static [&'static str],
+    pub compile: &'static [&'static str],
+    pub run: &'static [&'static str],
+    /// What the word `{file}` becomes in a command that names one of the space-separated `programs`.
+    pub launch: &'static [&'static str],
+    pub programs: &'static str,
+    /// The drivers that `launch` names. With them comes `runcode_job`, which tells them about the code.
+    pub files: Pairs,
+    pub env: Pairs,
+    /// Caches, for when the home folder is read-only.
+    pub sandboxed_env: Pairs,
+    pub shell: Option<Shell>,
+    /// What keeps an interpreter alive between runs.
+    pub session: Option<&'static SessionSpec>,
+    pub syntax: &'static Syntax,
+    /// A `#!` line is only a comment to it.
+    pub keeps_shebang: bool,
+    pub imports: Option<&'static imports::Rules>,
+    pub shape: fn(&Job) -> Shaped,
+    pub numbering: Numbering,
+    /// The path in the directives of `numbering`.
+    pub called: &'static str,
+    /// What else to change in its errors.
+    pub marks: &'static [(&'static str, Mark)],
+    /// Fits the commands to the project.
+    pub adapt: fn(&Job, &mut Program),
+}
+
+/// What a spec has unless it says otherwise, and all that a language from the options has.
+pub(crate) const OTHER: LanguageSpec = LanguageSpec {
+    name: "",
+    aliases: &[],
+    extensions: &[],
+    compile: &[],
+    run: &["{output}"],
+    launch: &["{file}"],
+    programs: "",
+    files: &[],
+    env: &[],
+    sandboxed_env: &[],
+    shell: None,
+    session: None,
+    syntax: &NONE,
+    keeps_shebang: false,
+    imports: None,
+    shape: |job| job.plain(),
+    numbering: Numbering::Padding,
+    called: "",
+    marks: &[],
+    adapt: |_, _| {},
+};
+
+/// The family of a language whose code is shell commands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shell {
+    /// sh, bash and zsh.
+    Posix,
+    /// A shell with a syntax of its own, such as fish.
+    Other,
+}
+
+/// Which driver keeps a language alive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Driver {
+    /// Python's.
+    Python,
+    /// That of JavaScript and TypeScript.
+    Node,
+    /// Lua's, which runs in Neovim.
+    Lua,
+    /// That of the POSIX shells.
+    Shell,
+}
+
+/// How a language's interpreter is kept alive.
+#[derive(Debug)]
+pub(crate) struct SessionSpec {
+    pub driver: Driver,
+    /// The file that the interpreter starts from, then those that it loads.
+    pub files: Pairs,
+    /// The one-off driver, whose place in the command the first of `files` takes.
+    pub replaces: &'static str,
+    /// Changes each run's code before it is sent.
+    pub rewrite: fn(&str) -> Cow<'_, str>,
+}
+
+/// The name and the text of a file beside the caller's own.
+macro_rules! driver {
+    ($name:literal) => {
+        ($name, include_str!($name))
+    };
+}
+pub(crate) use driver;
+
+pub(crate) const UTF8_LOCALE: &str =
+    if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
+
+/// For toolchains that take the encoding of file names and streams from the locale.
+pub fn utf8_locale(job: &Job, program: &mut Program) {
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].iter().find_map(|name| job.project.var(name));
+    let locale = locale.unwrap_or_default().to_string_lossy().to_lowercase();
+    if !locale.contains("utf") {
+        program.env.push(("LC_ALL".to_owned(), UTF8_LOCALE.into()));
+    }
+}
