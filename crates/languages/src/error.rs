@@ -29,3 +29,24 @@ pub enum Error {
     #[error("origin.line is {0}, and the limit is {limit}", limit = MAX_LINE)]
     Line(u32),
 }
+
+/// Why code can't be run as it was asked.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// The request itself is wrong.
+    #[error(transparent)]
+    Invalid(#[from] Error),
+    /// The tests can't be run. The text names the cause and the way out.
+    #[error("{0}")]
+    Tests(String),
+    /// The function can't be called, or the parameter can't be given a value.
+    #[error("{0}")]
+    Call(String),
+    /// The language has no grammar here.
+    #[error("runcode has no grammar for {0}")]
+    NoGrammar(String),
+    /// The buffer is past a limit of the parser's.
+    #[error("the buffer {0}")]
+    Unparsed(String),
+}

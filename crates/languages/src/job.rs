@@ -1,5 +1,7 @@
 //! What a language's own code is given, and what it makes of that.
 
+use std::collections::BTreeSet;
+
 use crate::project::Project;
 use crate::snippet::Snippet;
 use crate::source::Source;
@@ -7,11 +9,22 @@ use crate::source::Source;
 /// What there is to make a program from.
 #[derive(Debug)]
 pub(crate) struct Job<'a> {
+    /// The code. In a language that has a `main`, the statements that were taken from the function
+    /// around it come first, at their true lines.
     pub snippet: Snippet<'a>,
-    /// The buffer around it.
-    pub context: Option<Snippet<'a>>,
+    /// The buffer around it, unless the code is all of it. Lexing a long one takes milliseconds.
+    pub context: Option<&'a str>,
+    /// The lines of the buffer that the person selected, from 1.
+    pub selected: (u32, u32),
+    /// The head of the innermost function around them, as written.
+    pub function_head: Option<String>,
     /// The imports that it needs from there.
     pub imports: Source,
+    /// All else that it needs from there, at true lines. In a language that has a `main`, this is
+    /// only what stands outside every function.
+    pub definitions: Source,
+    /// The names that the code and what was taken use or give, outside their own scopes.
+    pub names: BTreeSet<String>,
     pub project: Project<'a>,
 }
 

@@ -3,12 +3,15 @@
 use std::path::Path;
 
 use crate::command::Placeholders;
-use crate::error::{Error, MAX_LINE};
+use crate::error::{Error, MAX_LINE, Refusal};
 use crate::errors::{ErrorMap, Mark, Rules};
 use crate::imports;
+use crate::input::Input;
 use crate::job::Job;
+use crate::locate::Located;
 use crate::program::{Fragment, Origin, Program, Site};
 use crate::project::Project;
+use crate::report::Report;
 use crate::shape::clauses;
 use crate::snippet::{Snippet, clean, with_closed_heredocs};
 use crate::source::{LineMap, Numbering};
@@ -34,16 +37,23 @@ fn with_job<T>(
     let snippet = mended.as_ref().map_or(snippet, |code| Snippet::new(spec.syntax, code, origin));
     let context = origin.and_then(|origin| origin.context.as_deref());
     let context = context.map(|context| clean(context, false));
-    let context = context.as_deref().map(|context| Snippet::new(spec.syntax, context, None));
+    let lexed = context.as_deref().map(|context| Snippet::new(spec.syntax, context, None));
     let project = Project::new(site, origin);
-    let imports = spec.imports.zip(context.as_ref());
+    let imports = spec.imports.zip(lexed.as_ref());
     let imports =
         imports.map(|(rules, context)| imports::needed(rules, &snippet, context, &project));
     let name = match origin.filter(|origin| !origin.name.is_empty()) {
         Some(origin) => origin.name.replace(char::is_control, "?"),
         None => format!("snippet.{}", language.extension),
     };
-    then(spec, &Job { snippet, context, imports: imports.unwrap_or_default(), project }, name)
+    let selected = (snippet.line, snippet.line + snippet.code.lines().count().max(1) as u32 - 1);
+    let (context, imports) = (context.as_deref(), imports.unwrap_or_default());
+    let (function_head, definitions, names) = Default::default();
+    then(
+        spec,
+        &Job { snippet, context, selected, function_head, imports, definitions, names, project },
+        name,
+    )
 }
 
 fn text(path: &Path) -> Result<&str, Error> {
@@ -169,4 +179,41 @@ fn error_map(name: String, mut marks: Vec<(String, Mark)>, lines: LineMap) -> Er
     marks.sort_by(|(a, _), (b, _)| (b.len(), b).cmp(&(a.len(), a)));
     marks.dedup_by(|(a, _), (b, _)| a == b);
     ErrorMap::new(Rules { name, marks, lines })
+}
+
+/// Turns code into a program, with all that [`Input`] can ask for.
+pub fn plan(language: &Language, input: &Input, site: &Site) -> Result<(Program, Report), Refusal> {
+    if let (Some(true), Some(run)) = (input.test, language.spec.and_then(|spec| spec.run_tests)) {
+        let origin = input.origin;
+        let text = origin.and_then(|origin| origin.context.as_deref()).unwrap_or(input.code);
+        let name = origin.map_or("snippet", |origin| &origin.name);
+        let tests =
+            crate::testing::Tests { name, text, chosen: vec![], whole_file: true, asked: true };
+        if let Some(mut run) = run(&Project::new(site, origin), &tests).map_err(Refusal::Tests)? {
+            run.program.run.extend_from_slice(input.args);
+            return Ok((run.program, Report { runner: Some(run.runner), ..Report::default() }));
+        }
+    }
+    let mut program = prepare(language, input.code, input.origin, site)?;
+    program.run.extend_from_slice(input.args);
+    Ok((program, Report::default()))
+}
+
+/// The same for an interpreter that is already running, which takes no arguments and runs no tests.
+pub fn plan_fragment(
+    language: &Language,
+    input: &Input,
+    site: &Site,
+) -> Result<(Fragment, Report), Refusal> {
+    Ok((fragment(language, input.code, input.origin, site)?, Report::default()))
+}
+
+/// What is at a line, from 1, and a byte of it, from 0.
+pub fn locate(
+    language: &Language,
+    _text: &str,
+    _line: u32,
+    _column: u32,
+) -> Result<Located, Refusal> {
+    Err(Refusal::NoGrammar(language.name().to_owned()))
 }

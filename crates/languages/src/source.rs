@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use crate::report::Role;
+
 /// Whole lines of a program.
 #[derive(Clone, Debug)]
 struct Piece {
@@ -12,6 +14,7 @@ struct Piece {
     shown: bool,
     /// Whether blank lines may be put before it.
     padded: bool,
+    role: Role,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -32,12 +35,23 @@ pub(crate) const LINE_DIRECTIVE: Numbering = Numbering::Directive("#line {line} 
 impl Source {
     /// Adds text that begins at a true line.
     pub fn code(&mut self, text: impl Into<String>, line: u32) {
-        self.0.push(Piece { text: text.into(), line: Some(line), shown: true, padded: true });
+        self.taken(text, line, Role::Selected);
+    }
+
+    /// The same for text that was taken from the buffer.
+    pub fn taken(&mut self, text: impl Into<String>, line: u32, role: Role) {
+        self.0.push(Piece { text: text.into(), line: Some(line), shown: true, padded: true, role });
     }
 
     /// The same as [`Self::code`], but with no blank lines before it in the file.
     pub fn unpadded(&mut self, text: &str, line: u32) {
-        self.0.push(Piece { text: text.to_owned(), line: Some(line), shown: true, padded: false });
+        self.0.push(Piece {
+            text: text.to_owned(),
+            line: Some(line),
+            shown: true,
+            padded: false,
+            role: Role::Selected,
+        });
     }
 
     pub fn scaffolding(text: &str) -> Self {
@@ -54,12 +68,24 @@ impl Source {
     }
 
     pub fn scaffold(&mut self, text: impl Into<String>) {
-        self.0.push(Piece { text: text.into(), line: None, shown: true, padded: true });
+        self.0.push(Piece {
+            text: text.into(),
+            line: None,
+            shown: true,
+            padded: true,
+            role: Role::Scaffolding,
+        });
     }
 
     /// Adds text that only sets up the program's streams or its idea of where it is.
     pub fn plumbing(&mut self, text: impl Into<String>) {
-        self.0.push(Piece { text: text.into(), line: None, shown: false, padded: true });
+        self.0.push(Piece {
+            text: text.into(),
+            line: None,
+            shown: false,
+            padded: true,
+            role: Role::Scaffolding,
+        });
     }
 
     /// Adds to the end of the last line, if there is one.
@@ -78,6 +104,14 @@ impl Source {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// Each shown line, with its true number and why it is there.
+    pub fn listing(&self) -> impl Iterator<Item = (&str, Option<u32>, Role)> {
+        self.0.iter().filter(|piece| piece.shown).flat_map(|piece| {
+            let lines = piece.text.split_terminator('\n').zip(0..);
+            lines.map(|(text, index)| (text, piece.line.map(|line| line + index), piece.role))
+        })
     }
 
     /// The program as the prompt shows it.

@@ -6,15 +6,22 @@
 //! Its `shape` may add more (see [`Shaped`]).
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use crate::errors::Mark;
 use crate::imports;
 use crate::job::{Job, Shaped};
 use crate::lex::syntax::{NONE, Syntax};
 use crate::program::Program;
+use crate::project::Project;
 use crate::source::Numbering;
+use crate::testing::{TestRun, Tests};
 
 type Pairs = &'static [(&'static str, &'static str)];
+
+/// Runs tests through the project's runner. An error names the cause and the way out. Unless
+/// [`Tests::asked`], it may give nothing, and the code then runs as any other.
+type TestRunner = fn(&Project, &Tests) -> Result<Option<TestRun>, String>;
 
 /// A built-in language.
 #[derive(Debug)]
@@ -47,6 +54,10 @@ pub(crate) struct LanguageSpec {
     pub called: &'static str,
     /// What else to change in its errors.
     pub marks: &'static [(&'static str, Mark)],
+    /// The names that the project's other files need of the buffer, when they are built with it. It
+    /// is given the buffer and the names found so far, and is asked again until nothing is new.
+    pub neighbours_need: fn(&Project, &str, &BTreeSet<String>) -> BTreeSet<String>,
+    pub run_tests: Option<TestRunner>,
     /// Fits the commands to the project.
     pub adapt: fn(&Job, &mut Program),
 }
@@ -72,6 +83,8 @@ pub(crate) const OTHER: LanguageSpec = LanguageSpec {
     numbering: Numbering::Padding,
     called: "",
     marks: &[],
+    neighbours_need: |_, _, _| BTreeSet::new(),
+    run_tests: None,
     adapt: |_, _| {},
 };
 

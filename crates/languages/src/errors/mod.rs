@@ -30,7 +30,22 @@ const BEFORE_LINE: &[&str] = &[
 
 /// How a program's errors relate to the code's origin. The default changes and finds nothing.
 #[derive(Clone, Debug, Default)]
-pub struct ErrorMap(Arc<Rules>);
+pub struct ErrorMap(Arc<Rules>, Option<Arc<dyn Reader>>);
+
+/// Understands the report of one tool, such as a test runner.
+pub(crate) trait Reader: std::fmt::Debug + Send + Sync + std::panic::RefUnwindSafe {
+    fn read(&self, stdout: &str, stderr: &str) -> Reading;
+}
+
+/// What a program's output says about its run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reading {
+    /// The errors that lie in the origin.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Why the run failed, even if it exited with 0: such as "2 tests failed" or "no test ran".
+    pub failure: Option<String>,
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Rules {
@@ -55,7 +70,20 @@ pub(crate) enum Mark {
 
 impl ErrorMap {
     pub(crate) fn new(rules: Rules) -> Self {
-        Self(Arc::new(rules))
+        Self(Arc::new(rules), None)
+    }
+
+    /// The same filter, with `reader` to find the errors.
+    pub(crate) fn read_by(self, reader: impl Reader + 'static) -> Self {
+        Self(self.0, Some(Arc::new(reader)))
+    }
+
+    /// What filtered and cleaned output says. A terminal's is all given as `stderr`.
+    pub fn read(&self, stdout: &str, stderr: &str) -> Reading {
+        match &self.1 {
+            Some(reader) => reader.read(stdout, stderr),
+            None => Reading { diagnostics: self.diagnostics(stderr), failure: None },
+        }
     }
 
     /// A filter for one stream.

@@ -9,6 +9,7 @@ pub(crate) use self::finding::{chain_end, each, ended, owned, words};
 use self::uses::Uses;
 use crate::lex::{Token, Tokens};
 use crate::project::Project;
+use crate::report::Role;
 use crate::snippet::Snippet;
 use crate::source::Source;
 
@@ -154,7 +155,7 @@ pub(crate) fn needed(
         if last_line.replace(line) == Some(line) {
             source.extend_last(&format!("{} {text}", if text.ends_with(';') { "" } else { ";" }));
         } else if line < snippet.line {
-            source.code(text, line);
+            source.taken(text, line, Role::Import);
         } else {
             source.scaffold(text);
         }

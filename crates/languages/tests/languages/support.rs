@@ -12,7 +12,8 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use runcode_languages::{
-    Diagnostic, IMAGES_DIR, Origin, Program, Site, Table, VALUE_FILE, prepare,
+    Diagnostic, IMAGES_DIR, Input, Origin, Program, Refusal, Report, Site, Table, VALUE_FILE, plan,
+    prepare,
 };
 
 const PATIENCE: Duration = Duration::from_secs(90);
@@ -43,6 +44,8 @@ pub struct Outcome {
     pub value: Option<String>,
     pub images: Vec<Vec<u8>>,
     pub diagnostics: Vec<Diagnostic>,
+    /// What a test runner's report says went wrong.
+    pub failure: Option<String>,
 }
 
 pub struct Bench {
@@ -83,6 +86,10 @@ impl Bench {
     pub fn prepare(&self, language: &str, code: &str, origin: Option<&Origin>) -> Program {
         prepare(self.table.resolve(Some(language), code).unwrap(), code, origin, &self.site())
             .unwrap()
+    }
+
+    pub fn plan(&self, language: &str, input: &Input) -> Result<(Program, Report), Refusal> {
+        plan(self.table.resolve(Some(language), input.code).unwrap(), input, &self.site())
     }
 
     /// Runs to the end, or kills the program once it has printed `until`.
@@ -128,6 +135,7 @@ impl Bench {
         filter.push(&err.lock().unwrap(), &mut filtered);
         filter.flush(&mut filtered);
         let stderr = String::from_utf8_lossy(&filtered).into_owned();
+        let reading = program.errors.read(&read(&out), &stderr);
         Outcome {
             code,
             stdout: read(&out),
@@ -136,7 +144,8 @@ impl Bench {
                 .iter()
                 .map(|path| fs::read(path).unwrap())
                 .collect(),
-            diagnostics: program.errors.diagnostics(&stderr),
+            diagnostics: reading.diagnostics,
+            failure: reading.failure,
             stderr,
         }
     }

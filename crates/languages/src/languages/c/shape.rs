@@ -210,7 +210,8 @@ fn hoist(placed: &mut [(&[Token], Place)]) -> (Vec<Edit>, Vec<(usize, String)>) 
 
 /// Makes a `return` end the program. Only `main`'s own gives the exit code.
 fn returns(job: &Job, placed: &[(&[Token], Place)]) -> Vec<Edit> {
-    let around = job.context.as_ref().and_then(|context| {
+    let context = job.context.map(|context| crate::lex::lex(&super::syntax::SYNTAX, context));
+    let around = context.as_ref().and_then(|context| {
         let line = job.snippet.line - 1;
         let holds = |all: &&[Token]| all[0].line < line && all[all.len() - 1].line >= line;
         statements(&context.tokens, BLOCKS).into_iter().find(holds)

@@ -28,7 +28,7 @@ fn siblings(job: &Job) -> Vec<(String, Option<String>)> {
     let read = |path: String| Some((project.read(Path::new(&path))?, path));
     let texts: Vec<_> = paths.filter(is_source).take(MAX_SIBLINGS).filter_map(read).collect();
     let own: BTreeSet<_> = statements(tokens).flat_map(declared).chain(["main"]).collect();
-    let whole = job.context.as_ref().map_or(tokens, |context| &context.tokens);
+    let whole = lex(&SYNTAX, job.context.unwrap_or(job.snippet.code)).tokens;
     let package =
         whole.get(1).filter(|_| whole.text(0) == "package").map_or("main", |name| name.text);
     let mut files = Vec::new();

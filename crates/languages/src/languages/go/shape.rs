@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::syntax::SYNTAX;
 use crate::job::{Job, Shaped};
-use crate::lex::{Kind, Token, Tokens};
+use crate::lex::{Kind, Token, Tokens, lex};
 use crate::shape::{head_of, jumps, outside_functions};
 use crate::snippet::{Edit, insert};
 use crate::source::Source;
@@ -252,8 +253,8 @@ pub fn shape(job: &Job) -> Shaped {
     if source.is_empty() {
         source.scaffold("package main");
     }
-    let context = job.context.as_ref().map_or(&[][..], |context| &context.tokens);
-    for (_, spec) in imports(context).into_iter().filter(|(name, _)| used.remove(name)) {
+    let context = lex(&SYNTAX, job.context.unwrap_or_default()).tokens;
+    for (_, spec) in imports(&context).into_iter().filter(|(name, _)| used.remove(name)) {
         source.code(format!("import {}", spec.joined()), spec[0].line + 1);
     }
     for path in LIBRARY.split_ascii_whitespace().filter(|_| !is_program) {

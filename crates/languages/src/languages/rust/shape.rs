@@ -198,7 +198,7 @@ fn included_files<'j>(job: &'j Job) -> impl Iterator<Item = Edit> + 'j {
 
 /// Whether the function that the selection is in returns an `Option`.
 fn is_in_option(job: &Job) -> bool {
-    let tokens = job.context.as_ref().map_or(&[][..], |context| &context.tokens);
+    let tokens = lex(&SYNTAX, job.context.unwrap_or_default()).tokens;
     let above = &tokens[..tokens.partition_point(|token| token.line + 1 < job.snippet.line)];
     let function = above.iter().rposition(|token| token.text == "fn").map(|at| &above[at..]);
     function.is_some_and(|function| {

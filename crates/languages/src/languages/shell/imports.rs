@@ -14,7 +14,8 @@ use crate::source::Source;
 /// The `source` lines above the selection whose files define a function or a variable that it uses.
 pub fn sourced(job: &Job) -> Source {
     let mut source = Source::default();
-    let Some(context) = &job.context else { return source };
+    let Some(context) = job.context else { return source };
+    let context = crate::snippet::Snippet::new(&SYNTAX, context, None);
     let mut wanted = used(&job.snippet.tokens);
     wanted.extend(used(&job.snippet.embedded));
     for line in lines(&context.tokens) {

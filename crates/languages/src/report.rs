@@ -1,0 +1,113 @@
+//! What a person should know about a program before it runs, and after.
+
+use serde::{Deserialize, Serialize};
+
+/// The most lines that a message lists.
+const MAX_LISTED: usize = 5;
+
+/// What planning found out.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// Where each line of the shown source comes from, in order.
+    pub parts: Vec<Part>,
+    /// The names that were left without their value, in the order of their lines.
+    pub missing: Vec<Missing>,
+    /// Why less was taken than asked for, a sentence each.
+    pub notes: Vec<String>,
+    /// If the code does nothing but define things, their names.
+    pub only_defines: Vec<String>,
+    /// The names that taken lines give.
+    pub taken: Vec<String>,
+    /// The names that the code itself gives at its outermost level.
+    pub sets: Vec<String>,
+    /// The test runner that runs the code, if one does.
+    pub runner: Option<String>,
+    /// The runner reads the saved file, and that differs from the buffer.
+    pub unsaved: bool,
+}
+
+/// Consecutive lines of the shown source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Part {
+    /// How many.
+    pub count: u32,
+    /// The buffer line of the first. Scaffolding has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// Why they are there.
+    pub role: Role,
+}
+
+/// Why some lines are in a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Role {
+    /// They were asked for.
+    Selected,
+    /// They import what the code uses.
+    Import,
+    /// They define what it uses.
+    Definition,
+    /// They set or change a variable that it uses.
+    Work,
+    /// They make a whole program of it.
+    Scaffolding,
+}
+
+/// A name that only work or a parameter would give.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Missing {
+    /// The name.
+    pub name: String,
+    /// The lines that give or change it, in order. There is at least one.
+    pub lines: Vec<u32>,
+    /// How those lines give it.
+    pub cause: Cause,
+    /// The code can use it without an error, so a run that succeeds may still be wrong.
+    pub silent: bool,
+}
+
+/// Why a name is missing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Cause {
+    /// Work sets it.
+    Set,
+    /// It exists, but work changes it.
+    Changed,
+    /// It is a parameter of the function around the code, or the variable of a loop or a handler.
+    Parameter,
+}
+
+impl Missing {
+    /// The first of its lines.
+    pub fn line(&self) -> u32 {
+        self.lines.first().copied().unwrap_or(1)
+    }
+}
+
+/// Such as "`df` is set on lines 4 and 9".
+impl std::fmt::Display for Missing {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let how = match self.cause {
+            Cause::Set => "is set",
+            Cause::Changed => "is changed",
+            Cause::Parameter => "is a parameter",
+        };
+        let mut lines: Vec<_> = self.lines.iter().take(MAX_LISTED).map(u32::to_string).collect();
+        if self.lines.len() > MAX_LISTED {
+            lines.push(format!("{} more", self.lines.len() - MAX_LISTED));
+        }
+        let (name, last) = (&self.name, lines.pop().unwrap_or_default());
+        if lines.is_empty() {
+            write!(out, "`{name}` {how} on line {last}")
+        } else {
+            write!(out, "`{name}` {how} on lines {} and {last}", lines.join(", "))
+        }
+    }
+}
