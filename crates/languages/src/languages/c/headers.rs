@@ -5,9 +5,8 @@ use std::path::PathBuf;
 
 use super::syntax::{BLOCKS, SYNTAX};
 use crate::imports::{Import, Item, Rules};
-use crate::job::Job;
 use crate::lex::typed::is_declared;
-use crate::lex::{Kind, Token, Tokens, is_word, lex, listed};
+use crate::lex::{Token, Tokens, is_word, lex, listed};
 use crate::project::Project;
 use crate::shape::braces::{function_name, statements};
 use crate::snippet::Snippet;
@@ -18,7 +17,7 @@ pub type Library = &'static [&'static [(&'static str, &'static str)]];
 pub const C: Library = &[STANDARD_C];
 pub const CPP: Library = &[STANDARD_C, STANDARD_CPP];
 /// Bounds the walk through the project's headers.
-const MAX_HEADERS: usize = 64;
+pub const MAX_HEADERS: usize = 64;
 
 #[rustfmt::skip]
 const STANDARD_C: &[(&str, &str)] = &[
@@ -89,7 +88,7 @@ pub fn directive<'a>(token: &Token<'a>) -> (&'a str, &'a str) {
 }
 
 /// The file that a token includes.
-fn included<'a>(token: &Token<'a>) -> Option<&'a str> {
+pub fn included<'a>(token: &Token<'a>) -> Option<&'a str> {
     let ("include", rest) = directive(token) else { return None };
     rest.get(1..)?.split(['"', '>']).next()
 }
@@ -100,7 +99,7 @@ fn macro_name<'a>(token: &Token<'a>) -> Option<&'a str> {
 }
 
 /// Where the compiler is told to look for the project's headers.
-fn find_local(project: &Project, name: &str) -> Option<PathBuf> {
+pub fn find_local(project: &Project, name: &str) -> Option<PathBuf> {
     let root = project.site.root;
     let folders = [project.folder, root, &root.join("include")];
     folders
@@ -258,51 +257,4 @@ pub fn gives_main(snippet: &Snippet, project: &Project) -> bool {
     };
     tokens.iter().any(|token| token.depth == 0 && makers.contains(token.text))
         || headers.iter().any(defines)
-}
-
-/// The source files that lie beside the project's included headers, unless they would clash with the code.
-pub fn local_sources(job: &Job) -> Vec<String> {
-    let project = &job.project;
-    let functions = |tokens: &[Token]| -> BTreeSet<String> {
-        statements(tokens, BLOCKS)
-            .into_iter()
-            .filter_map(function_name)
-            .map(str::to_owned)
-            .collect()
-    };
-    let mut own = functions(&job.snippet.tokens);
-    own.insert("main".to_owned());
-    let (mut texts, mut seen, mut sources) =
-        (vec![job.imports.shown(), job.snippet.code.to_owned()], Vec::new(), Vec::new());
-    while let Some(text) = texts.pop() {
-        let tokens = lex(&SYNTAX, &text).tokens;
-        let quoted =
-            tokens.iter().filter(|token| token.kind == Kind::Directive && token.text.contains('"'));
-        for header in quoted.filter_map(included).filter_map(|name| find_local(project, name)) {
-            if seen.contains(&header) || seen.len() >= MAX_HEADERS {
-                continue;
-            }
-            texts.extend(project.read(&header));
-            let elsewhere = header
-                .file_name()
-                .map(|name| [project.folder.join(name), project.site.root.join("src").join(name)]);
-            let places = [header.clone()].into_iter().chain(elsewhere.into_iter().flatten());
-            let mut beside = places.flat_map(|path| {
-                ["c", "cpp", "cc"].map(|extension| path.with_extension(extension))
-            });
-            let found = beside
-                .find_map(|path| Some((project.read(&path)?, path)))
-                .filter(|(_, path)| *path != header);
-            if let Some((text, path)) =
-                found.filter(|(text, _)| functions(&lex(&SYNTAX, text).tokens).is_disjoint(&own))
-            {
-                sources.extend(
-                    path.to_str().map(str::to_owned).filter(|path| !sources.contains(path)),
-                );
-                texts.push(text);
-            }
-            seen.push(header);
-        }
-    }
-    sources
 }

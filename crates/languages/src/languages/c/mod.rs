@@ -1,6 +1,7 @@
 //! C and C++.
 
 mod headers;
+mod project;
 mod shape;
 mod syntax;
 

@@ -40,7 +40,7 @@ fn shape(job: &Job, library: headers::Library) -> Shaped {
     let all = statements(&snippet.tokens, BLOCKS);
     let mut source = job.imports.clone();
     let missing = headers::missing(library, snippet, &source.shown());
-    let more = headers::local_sources(job);
+    let more = super::project::local_sources(job);
     let is_main = |index: usize| {
         let tokens = &snippet.tokens[..];
         tokens[index].depth == 0
