@@ -3,6 +3,7 @@
 mod imports;
 mod shape;
 mod syntax;
+mod value;
 
 use crate::errors::Mark;
 use crate::spec::{LanguageSpec, OTHER, utf8_locale};

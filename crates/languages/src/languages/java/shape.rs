@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::syntax::SYNTAX;
+use super::value;
 use crate::job::{Job, Shaped};
 use crate::lex::typed::{free_names, is_declared};
 use crate::lex::{Token, Tokens, lex, listed};
 use crate::shape::braces::{function_name, own_words, statements};
 use crate::shape::jumps;
-use crate::snippet::insert;
+use crate::snippet::{Edit, insert};
 use crate::source::Source;
 
 const TYPES: &str = "class interface enum record";
@@ -43,6 +44,8 @@ enum Place {
     Import,
     Member,
     Main,
+    /// The last statement, if its value is kept.
+    Value,
 }
 
 /// The name of the class, interface, enum or record that the statement declares.
@@ -125,6 +128,7 @@ pub fn shape(job: &Job) -> Shaped {
         let returns = own_words(statement, "return").into_iter().filter(|_| *place == Place::Main);
         valued |= returns.into_iter().any(|at| statement.text(at + 1) != ";");
     }
+    let wrapper = value_wrapper(&mut placed, &mut edits);
     let runs = snippet.split(&placed, &edits);
     let part = |wanted| {
         runs.iter().filter(move |(place, _)| *place == wanted).map(|(_, code)| code.clone())
@@ -164,12 +168,18 @@ pub fn shape(job: &Job) -> Shaped {
             let labels = jumps::labels(&jumps::stray(&snippet.tokens));
             source.extend(labels.iter().map(|label| Source::scaffolding(&format!("{label}do {{"))));
             source.extend(part(Place::Main));
-            let unfinished = snippet.tokens.last().is_some_and(|last| !last.among("; }"));
-            source.extend(unfinished.then(|| Source::scaffolding(";")));
+            if let Some(wrapper) = &wrapper {
+                source.append(wrapper.before.clone());
+                source.extend(part(Place::Value));
+                source.append(wrapper.after.clone());
+            } else if snippet.tokens.last().is_some_and(|last| !last.among("; }")) {
+                source.scaffold(";");
+            }
             source.extend(labels.iter().map(|_| Source::scaffolding("} while (false);")));
             source.scaffold(if valued { "} return null; }).call(); }" } else { "}" });
         }
         source.scaffold("}");
+        source.extend(wrapper.map(|_| value::keeper(job.project.site.dir)));
     }
 
     let is_public =
@@ -193,6 +203,27 @@ pub fn shape(job: &Job) -> Shaped {
         ("{classpath}", classes.unwrap_or_default()),
     ];
     Shaped { stem: Some(stem.to_owned()), values, ..source.into() }
+}
+
+/// If the last statement may have a value, sets it apart and gives what goes around it.
+fn value_wrapper(
+    placed: &mut [(&[Token], Place)],
+    edits: &mut Vec<Edit>,
+) -> Option<value::Wrapper> {
+    let ((last, place @ Place::Main), earlier) = placed.split_last_mut()? else { return None };
+    // A variable that became a field has had its type taken away.
+    let edited: BTreeSet<_> = edits.iter().map(|(range, _)| range.start).collect();
+    let earlier: Vec<_> = (earlier.iter())
+        .filter(|(_, place)| *place == Place::Main)
+        .map(|&(statement, _)| match statement.outer("=") {
+            Some(value) if edited.contains(&statement[0].start) => &statement[value..],
+            _ => statement,
+        })
+        .collect();
+    let mut wrapper = value::wrapper(last, &earlier)?;
+    edits.extend(wrapper.edit.take());
+    *place = Place::Value;
+    Some(wrapper)
 }
 
 /// Imports for the standard classes that the code names and nothing else gives.
