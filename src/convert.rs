@@ -10,8 +10,18 @@ const DEPTH: usize = 8;
 /// Values in all, so that a table that shares its parts many times over is an error too.
 const VALUES: usize = 200_000;
 /// Lua has one empty table. Under these keys it is a list.
-const LISTS: &[&str] =
-    &["allow", "deny", "writable", "run", "compile", "aliases", "exec", "hidden", "protected"];
+const LISTS: &[&str] = &[
+    "args",
+    "allow",
+    "deny",
+    "writable",
+    "run",
+    "compile",
+    "aliases",
+    "exec",
+    "hidden",
+    "protected",
+];
 
 pub fn to_lua(lua: &Lua, value: &impl Serialize) -> mlua::Result<Value> {
     let options = SerializeOptions::new()

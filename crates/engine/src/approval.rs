@@ -1,5 +1,6 @@
 //! Asking a person.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use runcode_policy::Verdict;
@@ -21,6 +22,8 @@ pub struct Prompt {
     pub reasons: Vec<String>,
     /// Whether [`Answer::Sandbox`] makes sense.
     pub can_sandbox: bool,
+    /// Whether [`Decision::IncludeWork`] makes sense.
+    pub can_include: bool,
 }
 
 /// The reply to a [`Prompt`].
@@ -44,10 +47,33 @@ pub enum Answer {
     },
 }
 
+/// An [`Answer`], or a change to the request, after which the new plan is asked about.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(tag = "answer", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Decision {
+    /// Add the work that the code depends on, as [`Include::All`](crate::Include::All) does.
+    IncludeWork,
+    /// Give these parameters a value.
+    Values {
+        /// An expression for each name.
+        values: BTreeMap<String, String>,
+    },
+    /// One of the answers.
+    #[serde(untagged)]
+    Answer(Answer),
+}
+
 /// Whoever answers prompts.
 pub trait Approver: Send + Sync + 'static {
     /// Asks. Several prompts can be open at once; dropping the future withdraws one.
     fn ask(&self, prompt: Prompt) -> BoxFuture<'static, Answer>;
+
+    /// What the engine calls. An approver that offers more than the answers replaces it.
+    fn decide(&self, prompt: Prompt) -> BoxFuture<'static, Decision> {
+        let answer = self.ask(prompt);
+        Box::pin(async { Decision::Answer(answer.await) })
+    }
 }
 
 /// The approver for when nobody is there: whatever needs a prompt is denied.

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::Arc;
 
-use runcode_languages::Shell;
+use runcode_languages::{Cause, Include, Report, Shell};
 use runcode_policy::{Judgement, Place, Verdict};
 use tokio::sync::{Semaphore, watch};
 
@@ -14,11 +14,11 @@ use crate::pipeline::Task;
 use crate::plan::{self, Prepared, Work};
 use crate::util::unblock;
 use crate::{
-    Answer, Approver, Caller, Confirm, Plan, Prompt, RunResult, State, Status, Stdin, confine,
-    limits,
+    Answer, Approver, Caller, Confirm, Decision, Kind, Plan, Prompt, RunResult, State, Status,
+    Stdin, confine, limits,
 };
 
-/// Text up to this size is planned and judged in less time than it takes to change threads.
+/// Shell text up to this size is planned and judged in less time than it takes to change threads.
 const QUICK_TEXT: usize = 16 << 10;
 
 /// The proof that the gate was passed, without which nothing can be launched.
@@ -37,6 +37,8 @@ pub(crate) struct Findings {
     pub plan: Option<Arc<Plan>>,
     pub judgement: Option<Judgement>,
     pub edited: Option<String>,
+    /// The order, with what the person changed at the prompt.
+    pub order: Option<Arc<Order>>,
 }
 
 pub(crate) struct Gate {
@@ -62,6 +64,7 @@ impl Gate {
         let denied = |message: &str| Box::new(RunResult::new(Status::Denied, message));
         let (mut asked, mut agreed) = (false, false);
         loop {
+            findings.order = Some(Arc::clone(&order));
             let (prepared, judgement) = self.examine(&order, task).await?;
             let plan = Arc::clone(&prepared.plan);
             task.listing.update(|activity| activity.language.clone_from(&plan.language));
@@ -75,6 +78,9 @@ impl Gate {
             if verdict == Verdict::Deny {
                 return Err(denied(&format!("denied: {}", reasons.join("; "))));
             }
+            if plan.report.unsaved {
+                return Err(Box::new(unsaved(&plan.report)));
+            }
 
             let due = verdict == Verdict::Danger
                 || plan.leaves_sandbox
@@ -83,8 +89,19 @@ impl Gate {
                 confine::check(&order, &prepared, task).await.map_err(|reason| denied(&reason))?;
                 asked = true;
                 let (can_sandbox, verdict) = (can_sandbox(&plan), verdict.max(Verdict::Ask));
-                let prompt = Prompt { id: task.id(), plan, verdict, reasons, can_sandbox };
-                match self.ask(prompt, &prepared, task).await.map_err(|why| denied(&why))? {
+                let (id, can_include) = (task.id(), can_include(&plan));
+                let prompt = Prompt { id, plan, verdict, reasons, can_sandbox, can_include };
+                let decision = self.ask(prompt, &prepared, task).await;
+                let answer = match decision.map_err(|why| denied(&why))? {
+                    Decision::Answer(answer) => answer,
+                    change => {
+                        revise(Arc::make_mut(&mut order), change)
+                            .map_err(|error| denied(&format!("nothing was run: {error}")))?;
+                        agreed = false;
+                        continue;
+                    }
+                };
+                match answer {
                     Answer::Run => {}
                     Answer::Always if verdict == Verdict::Danger => {}
                     Answer::Always => self.remembered.send_modify(|remembered| {
@@ -124,7 +141,8 @@ impl Gate {
         order: &Arc<Order>,
         task: &Task,
     ) -> Result<(Prepared, Judgement), Box<RunResult>> {
-        let quick = order.text.len() <= QUICK_TEXT && order.request.origin.is_none();
+        // Code is parsed, even without a buffer around it.
+        let quick = order.text.len() <= QUICK_TEXT && order.kind != Kind::Code;
         let (order, shared) = (Arc::clone(order), Arc::clone(&task.shared));
         let workspace = Arc::clone(&task.workspace);
         let examine = move || {
@@ -152,7 +170,7 @@ impl Gate {
         prompt: Prompt,
         prepared: &Prepared,
         task: &Task,
-    ) -> Result<Answer, String> {
+    ) -> Result<Decision, String> {
         let Ok(_place) = self.prompts.try_acquire() else {
             return Err(format!("denied: {} prompts are waiting already", limits::PROMPTS));
         };
@@ -164,10 +182,30 @@ impl Gate {
             && !remembered.borrow().contains(&identity);
         Ok(tokio::select! {
             biased;
-            answer = self.approver.ask(prompt) => answer,
-            Ok(_) = remembered.wait_for(|all| all.contains(&identity)), if ordinary => Answer::Run,
+            decision = self.approver.decide(prompt) => decision,
+            Ok(_) = remembered.wait_for(|all| all.contains(&identity)), if ordinary => {
+                Decision::Answer(Answer::Run)
+            }
         })
     }
+}
+
+/// Makes the change that the person asked for at the prompt.
+fn revise(order: &mut Order, change: Decision) -> Result<(), crate::Error> {
+    match change {
+        _ if order.kind != Kind::Code => {}
+        Decision::IncludeWork => order.request.include = Some(Include::All),
+        Decision::Values { values } => order.request.values.extend(values),
+        Decision::Answer(_) => {}
+    }
+    crate::request::check_values(&order.request.values)
+}
+
+/// The result when a test runner would read a file that is not what was shown.
+fn unsaved(report: &Report) -> RunResult {
+    let runner = report.runner.as_deref().unwrap_or("the test runner");
+    let message = format!("write the buffer first: {runner} reads the saved file");
+    RunResult { unsaved: true, ..RunResult::new(Status::Failed, message) }
 }
 
 /// What the rules say. Only shell text can be allowed, denied or dangerous.
@@ -236,6 +274,11 @@ fn can_sandbox(plan: &Plan) -> bool {
     !plan.sandbox && !elsewhere && plan.input_for.is_none()
 }
 
+fn can_include(plan: &Plan) -> bool {
+    plan.include != Include::All
+        && plan.report.missing.iter().any(|missing| missing.cause != Cause::Parameter)
+}
+
 /// "This very request": its plan, without what differs each time or changes nothing that it does.
 fn identity(prepared: &Prepared) -> Plan {
     let mut plan = Plan::clone(&prepared.plan);
@@ -243,5 +286,7 @@ fn identity(prepared: &Prepared) -> Plan {
     for word in plan.argv.iter_mut().chain(plan.compile.iter_mut().flatten()) {
         *word = word.replace(&*folder, "");
     }
+    // The source has all that was taken, wherever in the buffer that has moved to.
+    (plan.include, plan.report) = (Include::default(), Report::default());
     Plan { code: String::new(), timeout_ms: 0, snapshot: false, session_live: false, ..plan }
 }

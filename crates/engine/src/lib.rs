@@ -57,11 +57,14 @@ mod util;
 mod workspace;
 
 pub use runcode_languages::session::Driver;
-pub use runcode_languages::{Diagnostic, Language, Origin, Override, Severity, Table};
+pub use runcode_languages::{
+    Cause, Diagnostic, Include, Language, Missing, Origin, Override, Part, Report, Role, Severity,
+    Table,
+};
 pub use runcode_policy::Verdict;
 
 pub use crate::activity::{Activity, State};
-pub use crate::approval::{Answer, Approver, Nobody, Prompt};
+pub use crate::approval::{Answer, Approver, Decision, Nobody, Prompt};
 pub use crate::capture::{
     Block, Chunk, Feed, Frame, FrameReader, Stream, Taken, TextReader, clean,
 };
@@ -76,7 +79,7 @@ pub use crate::options::{
 };
 pub use crate::plan::Plan;
 pub use crate::request::{Display, Kind, Request, Stdin};
-pub use crate::result::{RunResult, Status};
+pub use crate::result::{MissingName, RunResult, Status};
 pub use crate::run::Run;
 pub use crate::session::LiveShell;
 pub use crate::signal::Signal;

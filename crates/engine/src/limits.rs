@@ -6,6 +6,8 @@ pub const TEXT: usize = 8 << 20;
 pub const STDIN: usize = 64 << 20;
 /// The bytes of a request's `env`, which the system would refuse soon after.
 pub const ENV: usize = 1 << 20;
+/// The bytes of a request's `args`, and likewise of its `call` and its `values`.
+pub const ARGS: usize = 1 << 20;
 /// The bytes of a name: a language, a session, a kernel, a target or a folder.
 pub const NAME: usize = 4096;
 /// The bytes written to a run that its program has not read yet.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use runcode_languages::{Override, Table};
+use runcode_languages::{Include, Override, Table};
 use runcode_policy::Rules;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,9 @@ pub struct Options {
     pub timeout_ms: u64,
     /// Where the editor shows commands and tool calls.
     pub display: Display,
+    /// What a selection takes from the buffer around it.
+    #[schemars(with = "crate::schema::IncludeShape")]
+    pub include: Include,
     /// When to ask.
     pub confirm: PerCaller<Confirm>,
     /// The leading words of commands that need no prompt.
@@ -46,6 +49,7 @@ impl Default for Options {
         Self {
             timeout_ms: 120_000,
             display: Display::Scratch,
+            include: Include::default(),
             confirm: PerCaller::default(),
             allow: Vec::new(),
             deny: Vec::new(),

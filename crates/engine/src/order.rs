@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use runcode_languages::{Include, Input};
+
 use crate::options::Settings;
-use crate::{Caller, Context, Display, Env, Error, Kind, Plan, Request, Run, Stdin};
+use crate::{Caller, Context, Display, Env, Error, Kind, Plan, Request, Run, Stdin, limits};
 
 #[derive(Clone)]
 pub(crate) struct Order {
@@ -20,6 +22,8 @@ pub(crate) struct Order {
     /// The caller's own environment, without the request's.
     pub env: Arc<Env>,
     pub background: bool,
+    /// The buffer around the code was past the limit, and has been taken out of the request.
+    pub context_dropped: bool,
     /// Set when the text is not to be run, but typed into another run.
     pub input_for: Option<InputFor>,
 }
@@ -40,6 +44,8 @@ impl Order {
         settings: Arc<Settings>,
     ) -> Result<Self, Error> {
         let (kind, text) = request.check()?;
+        let buffer = request.origin.as_mut().map(|origin| &mut origin.context);
+        let dropped = buffer.and_then(|buffer| buffer.take_if(|text| text.len() > limits::TEXT));
         let root = folder("root", &context.root)?;
         let start = context.folder.as_ref().map_or(Ok(root.clone()), |own| folder("cwd", own))?;
         let cwd = match &request.cwd {
@@ -63,6 +69,7 @@ impl Order {
             cwd,
             env,
             background,
+            context_dropped: dropped.is_some(),
             input_for: None,
         };
         order.check_combination()?;
@@ -83,7 +90,50 @@ impl Order {
         if request.stop_on_error && self.kind != Kind::Script {
             return Err(Error::invalid("stop_on_error", "is for scripts"));
         }
+        self.check_code_fields()?;
         crate::session::plan::check(self)
+    }
+
+    /// Refuses the fields that say how code is run, where they would have no effect.
+    fn check_code_fields(&self) -> Result<(), Error> {
+        let request = &self.request;
+        let first = |fields: &[(&'static str, bool)]| {
+            fields.iter().find(|(_, given)| *given).map(|(field, _)| *field)
+        };
+        let test = request.test == Some(true);
+        let own_process = first(&[("test", test), ("args", !request.args.is_empty())]);
+        let for_code = own_process.or(first(&[
+            ("include", request.include.is_some()),
+            ("call", request.call.is_some()),
+            ("values", !request.values.is_empty()),
+        ]));
+        let live =
+            first(&[("session", request.session.is_some()), ("kernel", request.kernel.is_some())]);
+        if let Some(field) = for_code.filter(|_| self.kind != Kind::Code) {
+            let problem = format!("is for code, and this is a {}", self.kind.field());
+            return Err(Error::invalid(field, problem));
+        }
+        if let Some((field, live)) = own_process.zip(live) {
+            return Err(Error::invalid(field, format!("needs a new process; leave out {live}")));
+        }
+        if test && request.call.is_some() {
+            return Err(Error::invalid("call", "can't be given together with test"));
+        }
+        Ok(())
+    }
+
+    /// What the code takes from the buffer around it.
+    pub fn include(&self) -> Include {
+        self.request.include.unwrap_or(self.settings.options.include)
+    }
+
+    /// The code, and all that the request says about how it is run.
+    pub fn input(&self) -> Input<'_> {
+        let request = &self.request;
+        let mut input = Input::new(&self.text, request.origin.as_ref());
+        (input.include, input.args, input.test) = (self.include(), &request.args, request.test);
+        (input.call, input.values) = (request.call.as_deref(), request.values.clone());
+        input
     }
 
     /// The language of a request for code.

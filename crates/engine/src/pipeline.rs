@@ -127,7 +127,7 @@ impl Pipeline {
         observer.tell(Event::Finished(Arc::clone(&result)));
         drop(capture);
         // Last, or its writer would take the core on which the caller is to wake.
-        history.record(&self.order, sandboxed, &result);
+        history.record(self.findings.order.as_ref().unwrap_or(&self.order), sandboxed, &result);
         drop(recording);
     }
 }

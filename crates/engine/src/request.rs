@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use runcode_languages::Origin;
+use runcode_languages::{Include, Origin};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -110,6 +110,22 @@ pub struct Request {
     /// The name of another machine to run on, from those that the person has configured.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
+    /// What the code takes from the buffer around it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<crate::schema::IncludeShape>")]
+    pub include: Option<Include>,
+    /// The program's arguments. Not for a session or a kernel.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub args: Vec<String>,
+    /// Whether the code's tests run through the project's runner. Default: if it only defines tests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test: Option<bool>,
+    /// Call the function that the code defines with these arguments, in the language's own syntax.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call: Option<String>,
+    /// An expression for each parameter that the code uses. With call, self is the method's object.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub values: BTreeMap<String, String>,
     /// Where in a buffer the code comes from.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(skip)]
@@ -174,10 +190,10 @@ impl Request {
         if let Some(Stdin::Text(text)) = &self.stdin {
             check_size("stdin", text.len(), limits::STDIN)?;
         }
-        if let Some(origin) = &mut self.origin {
-            // A huge buffer only loses its imports.
-            origin.context.take_if(|context| context.len() > limits::TEXT);
-        }
+        check_size("args", self.args.iter().map(|word| word.len() + 1).sum(), limits::ARGS)?;
+        self.args.iter().try_for_each(|word| check_plain("args", word, limits::ARGS))?;
+        check_plain("call", self.call.as_deref().unwrap_or_default(), limits::ARGS)?;
+        check_values(&self.values)?;
         self.check_env()?;
         Ok((kind, text))
     }
@@ -203,6 +219,22 @@ pub(crate) fn check_text(kind: Kind, text: &str) -> Result<(), Error> {
         return Err(Error::invalid(kind.field(), "must not be empty"));
     }
     check_plain(kind.field(), text, limits::TEXT)
+}
+
+/// Checks the values of a request, or those that the person typed at the prompt.
+pub(crate) fn check_values(values: &BTreeMap<String, String>) -> Result<(), Error> {
+    let size = values.iter().map(|(name, value)| name.len() + value.len()).sum();
+    check_size("values", size, limits::ARGS)?;
+    for (name, value) in values {
+        if name.is_empty() || name.contains(|c: char| c.is_whitespace() || c.is_control()) {
+            return Err(Error::invalid("values", format!("{name:?} can't be a parameter's name")));
+        }
+        if value.trim().is_empty() {
+            return Err(Error::invalid(&format!("values.{name}"), "must not be empty"));
+        }
+        check_plain("values", value, limits::ARGS)?;
+    }
+    Ok(())
 }
 
 /// A shell drops a NUL or stops at it, so it would run other text than the rules judged.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use runcode_languages::Diagnostic;
+use runcode_languages::{Diagnostic, Missing};
 use runcode_policy::Verdict;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +28,22 @@ pub enum Status {
     DryRun,
 }
 
+/// A name that the code uses, and that only work outside it or a parameter would give.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct MissingName {
+    /// The name.
+    pub name: String,
+    /// The first line that gives or changes it.
+    pub line: u32,
+}
+
+impl From<&Missing> for MissingName {
+    fn from(missing: &Missing) -> Self {
+        Self { name: missing.name.clone(), line: missing.line() }
+    }
+}
+
 /// All that is known of a run that has ended.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -50,7 +66,7 @@ pub struct RunResult {
     pub stdout: String,
     /// Its errors, likewise.
     pub stderr: String,
-    /// One line for a person, whenever the status is not `Ok`.
+    /// One line for a person, whenever the status is not `Ok` or does not say it all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     /// A stream has only its head and tail here.
@@ -79,6 +95,12 @@ pub struct RunResult {
     /// Its errors that lie in the code's origin.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub diagnostics: Vec<Diagnostic>,
+    /// The names that the code was run without.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<MissingName>,
+    /// Nothing ran, as the test runner reads the saved file and that differs from the buffer.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unsaved: bool,
     /// Things to tell the person whatever the status.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
@@ -96,8 +118,13 @@ pub struct RunResult {
 impl RunResult {
     /// A result that has only a status and the reason for it.
     pub fn new(status: Status, message: impl AsRef<str>) -> Self {
-        let message = message.as_ref().replace(char::is_control, " ");
-        Self { status, message: Some(message), ..Self::default() }
+        let mut result = Self { status, ..Self::default() };
+        result.set_message(message.as_ref());
+        result
+    }
+
+    pub(crate) fn set_message(&mut self, message: &str) {
+        self.message = Some(message.replace(char::is_control, " "));
     }
 
     pub(crate) fn cancelled() -> Self {

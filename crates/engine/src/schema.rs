@@ -17,6 +17,16 @@ pub(crate) struct LanguageShape {
     aliases: Option<Vec<String>>,
 }
 
+/// The shape of an [`Include`](crate::Include).
+#[derive(JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[expect(dead_code, reason = "only its schema is used")]
+pub(crate) enum IncludeShape {
+    Imports,
+    Definitions,
+    All,
+}
+
 /// The options, a request and the tools. The plugin keeps a copy in `lua/runcode/schema.json`,
 /// so that it can check options and list tools without loading the native library.
 pub fn all() -> Value {
@@ -51,6 +61,9 @@ fn simplify(schema: &mut Value) {
                 fields.entry(key).or_insert(value);
             }
         }
+    }
+    if let Some(Value::Array(choices)) = fields.get_mut("enum") {
+        choices.retain(|choice| !choice.is_null());
     }
     if let Some(Value::Array(choices)) = fields.remove("oneOf") {
         fields.insert("type".into(), "string".into());

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 const MAX_LISTED: usize = 5;
 
 /// What planning found out.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Report {
     /// Where each line of the shown source comes from, in order.

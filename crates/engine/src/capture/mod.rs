@@ -43,7 +43,8 @@ pub(crate) struct Capture {
     feeds: Vec<Feed>,
     closer: Arc<Closer>,
     workspace: Arc<Workspace>,
-    filter: Option<(Stream, ErrorFilter)>,
+    /// For each stream.
+    filters: [Option<ErrorFilter>; 2],
     /// What the run's result will hold. Output that comes after the result has only the feeds.
     whole: Option<Record>,
     /// What the current statement's result will hold, in a script.
@@ -66,7 +67,14 @@ impl Drop for Closer {
 impl Capture {
     pub fn new(feeds: Vec<Feed>, observer: Observer, workspace: Arc<Workspace>) -> Self {
         let closer = Arc::new(Closer { feeds: feeds.clone(), observer });
-        Self { feeds, closer, workspace, filter: None, whole: Some(Record::default()), step: None }
+        Self {
+            feeds,
+            closer,
+            workspace,
+            filters: [None, None],
+            whole: Some(Record::default()),
+            step: None,
+        }
     }
 
     /// A capture for what comes after the result, which only the lossy feeds show.
@@ -74,30 +82,30 @@ impl Capture {
     pub fn split_off_late(&self) -> Self {
         let feeds = self.feeds.iter().filter(|feed| !feed.is_lossless()).cloned().collect();
         let (closer, workspace) = (Arc::clone(&self.closer), Arc::clone(&self.workspace));
-        Self { feeds, closer, workspace, filter: None, whole: None, step: None }
+        Self { feeds, closer, workspace, filters: [None, None], whole: None, step: None }
     }
 
     /// Passes one stream through a filter from now on.
     pub fn filter(&mut self, stream: Stream, filter: ErrorFilter) {
         self.flush();
-        self.filter = Some((stream, filter));
+        self.filters[stream as usize] = Some(filter);
     }
 
     pub fn push(&mut self, stream: Stream, bytes: &[u8]) {
-        match &mut self.filter {
-            Some((filtered, filter)) if *filtered == stream => {
+        match &mut self.filters[stream as usize] {
+            Some(filter) => {
                 let mut passed = Vec::with_capacity(bytes.len());
                 filter.push(bytes, &mut passed);
                 self.deliver(stream, &passed);
             }
-            _ => self.deliver(stream, bytes),
+            None => self.deliver(stream, bytes),
         }
     }
 
     /// How much of the stream's end is still wanted, if nothing before that is.
     pub fn wants_only_last(&self, stream: Stream) -> Option<usize> {
         let whole = self.whole.as_ref().filter(|_| self.feeds.is_empty() && self.step.is_none())?;
-        let is_filtered = self.filter.as_ref().is_some_and(|(filtered, _)| *filtered == stream);
+        let is_filtered = self.filters[stream as usize].is_some();
         let is_logged = !matches!(whole.log, Log::Open(_, LOG_LIMIT) | Log::Failed(_));
         let is_cut = whole.stores[stream as usize].is_truncated();
         (is_cut && !is_logged && !is_filtered).then_some(store::END)
@@ -108,14 +116,15 @@ impl Capture {
         self.whole.iter_mut().for_each(|whole| whole.stores[stream as usize].skip(count));
     }
 
-    /// Whether the filter has an unfinished line that only [`Self::flush`] would let out.
+    /// Whether a filter has an unfinished line that only [`Self::flush`] would let out.
     pub fn is_holding(&self) -> bool {
-        self.filter.as_ref().is_some_and(|(_, filter)| filter.is_holding())
+        self.filters.iter().flatten().any(ErrorFilter::is_holding)
     }
 
     pub fn flush(&mut self) {
-        if let Some((stream, filter)) = &mut self.filter {
-            let (stream, mut held) = (*stream, Vec::new());
+        for stream in Stream::BOTH {
+            let Some(filter) = &mut self.filters[stream as usize] else { continue };
+            let mut held = Vec::new();
             filter.flush(&mut held);
             self.deliver(stream, &held);
         }

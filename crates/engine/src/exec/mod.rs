@@ -1,6 +1,7 @@
 //! Carrying out an approved plan.
 
 pub(crate) mod artifacts;
+pub(crate) mod conclude;
 pub(crate) mod ending;
 pub(crate) mod inputs;
 pub(crate) mod one_off;

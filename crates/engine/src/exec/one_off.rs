@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use runcode_languages::Program;
 
+use super::conclude::conclude;
 use super::ending;
 use super::inputs::Inputs;
 use super::watch::{Leftovers, watch};
@@ -36,9 +37,11 @@ pub async fn run(program: Program, mut approved: Approved, task: &mut Task) -> R
         Ok(confinement) => confinement,
         Err(denied) => return *denied,
     };
-    let terminal = approved.order.is_terminal();
-    let errors = if terminal { Stream::Stdout } else { Stream::Stderr };
-    task.capture.filter(errors, program.errors.filter());
+    let plan = Arc::clone(&approved.prepared.plan);
+    task.capture.filter(Stream::Stderr, program.errors.filter());
+    if approved.order.is_terminal() || plan.report.runner.is_some() {
+        task.capture.filter(Stream::Stdout, program.errors.filter());
+    }
 
     let mut leftovers = Vec::new();
     let mut result = RunResult::default();
@@ -62,8 +65,7 @@ pub async fn run(program: Program, mut approved: Approved, task: &mut Task) -> R
     }
     task.capture.finish(&mut result);
     confinement.report(&mut result).await;
-    result.diagnostics =
-        program.errors.diagnostics(if terminal { &result.stdout } else { &result.stderr });
+    conclude(&mut result, &program.errors, &plan.report, &approved.order);
     result
 }
 

@@ -12,12 +12,13 @@ use std::sync::Arc;
 
 use jupyter_protocol::ConnectionInfo;
 use runcode_languages::quote;
-use runcode_languages::{Fragment, Language, Shell};
+use runcode_languages::{ErrorMap, Fragment, Language, Shell};
 
 use self::cell::{Cell, Outcome};
 pub(crate) use self::live::Kernel;
 use self::spec::{Search, Spec};
 use crate::engine::Shared;
+use crate::exec::conclude::conclude;
 use crate::exec::ending::Ending;
 use crate::gate::Approved;
 use crate::launch::Exit;
@@ -129,14 +130,15 @@ pub(crate) fn prepare(
     if let Ok(python) = order.settings.languages.resolve(Some(&plan.language), "")
         && python.name() == "python"
     {
-        let (origin, site) =
-            (order.request.origin.as_ref(), plan::site(order, &shared.host, (dir, env), false));
+        let (mut input, site) = (order.input(), plan::site(order, &shared.host, (dir, env), false));
         // A cell magic must come first.
-        let origin = origin.filter(|_| !order.text.trim_start().starts_with("%%"));
-        let fragment = runcode_languages::fragment(python, &order.text, origin, &site);
-        let mut fragment = fragment.map_err(|error| error.to_string())?;
-        plan.source = std::mem::take(&mut fragment.source);
-        choice.placed = origin.and(Some(fragment));
+        input.origin.take_if(|_| order.text.trim_start().starts_with("%%"));
+        let planned = runcode_languages::plan_fragment(python, &input, &site);
+        let (mut fragment, report) = planned.map_err(|error| error.to_string())?;
+        (plan.source, plan.report) = (std::mem::take(&mut fragment.source), report);
+        choice.placed = input.origin.and(Some(fragment));
+    } else if order.request.call.is_some() || !order.request.values.is_empty() {
+        return Err("only a Python kernel takes `call` and `values`; leave out kernel".into());
     }
     (plan.leaves_sandbox, plan.sandbox) = (plan.sandbox, false);
     match (shared.sessions.kernels.facts(&choice.key), &choice.source) {
@@ -228,9 +230,8 @@ async fn in_kernel(
         lease.moved(cwd.unwrap_or_default());
         lease.park(kernel);
     }
-    if let Some(fragment) = &choice.placed {
-        task.capture.finish(&mut result);
-        result.diagnostics = fragment.errors.diagnostics(&result.stderr);
-    }
+    task.capture.finish(&mut result);
+    let errors = choice.placed.as_ref().map_or_else(ErrorMap::default, |code| code.errors.clone());
+    conclude(&mut result, &errors, &plan.report, &approved.order);
     Ok(result)
 }

@@ -7,14 +7,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use runcode_languages::{Program, Shell, Site};
+use runcode_languages::{Include, Program, Report, Shell, Site};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::environment::{ON_PIPES, find_program};
 use crate::engine::Shared;
 use crate::order::{InputFor, Order};
 use crate::workspace::{Folder, Workspace};
-use crate::{Caller, Env, Host, Kind, Stdin};
+use crate::{Caller, Env, Host, Kind, Stdin, limits};
 
 /// What the prompt shows, and what then runs.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -67,6 +67,12 @@ pub struct Plan {
     /// Set when `source` is input, to be typed into this run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input_for: Option<u64>,
+    /// What the code takes from the buffer around it.
+    #[serde(default)]
+    pub include: Include,
+    /// Where the source's lines come from, what is missing, and which test runner is used.
+    #[serde(default)]
+    pub report: Report,
 }
 
 /// How a plan is carried out.
@@ -112,6 +118,7 @@ pub(crate) fn prepare(
                 source: plan.source,
                 stdin: None,
                 snapshot: false,
+                report: Report::default(),
                 input_for: Some(input.run.id()),
                 ..Plan::clone(&input.plan)
             };
@@ -146,6 +153,12 @@ pub(crate) fn prepare(
             (Work::OneOff(program), shell)
         }
     };
+    if order.context_dropped {
+        let limit = limits::TEXT >> 20;
+        plan.report
+            .notes
+            .push(format!("the buffer is over {limit} MiB, so nothing is taken from it"));
+    }
     Ok(Prepared { plan: Arc::new(plan), work, env, folder, shell })
 }
 
@@ -184,10 +197,12 @@ fn outline(order: &Order) -> Plan {
         target: request.target.clone(),
         connection: None,
         input_for: None,
+        include: order.include(),
+        report: Report::default(),
     }
 }
 
-/// Makes the program, and puts its language and source in the plan.
+/// Makes the program, and puts its language, source and report in the plan.
 fn program_for(
     order: &Order,
     site: &Site,
@@ -199,10 +214,9 @@ fn program_for(
         return Ok((shell.program(&order.text, site.dir), Some(shell.family())));
     }
     let language = order.language().map_err(|error| error.to_string())?;
-    let origin = order.request.origin.as_ref();
-    let mut program = runcode_languages::prepare(language, &order.text, origin, site)
+    let (mut program, report) = runcode_languages::plan(language, &order.input(), site)
         .map_err(|error| error.to_string())?;
-    plan.language = language.name().to_owned();
+    (plan.language, plan.report) = (language.name().to_owned(), report);
     plan.source = std::mem::take(&mut program.source);
     Ok((program, language.shell()))
 }

@@ -18,11 +18,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use runcode_languages::session::{SHELL_CODE, shell_errors};
-use runcode_languages::{Program, Shell, Site};
+use runcode_languages::{Program, Report, Shell, Site};
 
 pub(crate) use self::master::Masters;
 use self::talk::Trouble;
 pub(crate) use self::target::{Route, check_options, check_request};
+use crate::exec::conclude::conclude;
 use crate::exec::ending::Ending;
 use crate::exec::inputs::Inputs;
 use crate::exec::watch::watch;
@@ -42,7 +43,8 @@ const LEAST_CONNECT_TIME: Duration = Duration::from_secs(5);
 /// Fills in the plan of a request that names a target.
 pub(crate) fn prepare(order: &Order, plan: &mut Plan) -> Result<(Route, Option<Shell>), String> {
     let route = Route::new(order).map_err(|error| error.to_string())?;
-    let program = program(order, SHOWN_FOLDER)?;
+    let (program, report) = program(order, SHOWN_FOLDER)?;
+    plan.report = report;
     let language = (order.kind == Kind::Code).then(|| order.language().ok()).flatten();
     plan.language = language.map_or("sh", |language| language.name()).into();
     (plan.source, plan.argv, plan.compile) = (program.source, program.run, program.compile);
@@ -53,17 +55,18 @@ pub(crate) fn prepare(order: &Order, plan: &mut Plan) -> Result<(Route, Option<S
 }
 
 /// It depends on nothing but the order, so it differs from what was shown only in the folder.
-fn program(order: &Order, folder: &str) -> Result<Program, String> {
+fn program(order: &Order, folder: &str) -> Result<(Program, Report), String> {
     if order.kind != Kind::Code {
         // In a file, as an argument would show in the process list.
-        return Ok(Program {
+        let program = Program {
             source: order.text.clone(),
             files: vec![(SHELL_CODE.into(), order.text.clone())],
             compile: None,
             run: vec!["sh".into(), format!("{folder}/{SHELL_CODE}")],
             env: Vec::new(),
             errors: shell_errors(folder, "sh"),
-        });
+        };
+        return Ok((program, Report::default()));
     }
     let here = Path::new(".");
     let site = Site {
@@ -77,8 +80,7 @@ fn program(order: &Order, folder: &str) -> Result<Program, String> {
         terminal: false,
     };
     let language = order.language().map_err(|error| error.to_string())?;
-    runcode_languages::prepare(language, &order.text, order.request.origin.as_ref(), &site)
-        .map_err(|error| error.to_string())
+    runcode_languages::plan(language, &order.input(), &site).map_err(|error| error.to_string())
 }
 
 pub(crate) async fn run(route: &Route, approved: &Approved, task: &mut Task) -> RunResult {
@@ -111,10 +113,14 @@ async fn attempt(
 
     let (order, far) = (Arc::clone(&approved.order), connection.far.clone());
     let written = unblock(move || {
-        program(&order, &far.folder).map(|program| (job::write(&order, &program, &far), program))
+        program(&order, &far.folder)
+            .map(|(program, _)| (job::write(&order, &program, &far), program))
     });
     let (job, program) = written.await.map_err(|why| RunResult::new(Status::Failed, why))?;
     task.capture.filter(Stream::Stderr, program.errors.filter());
+    if plan.report.runner.is_some() {
+        task.capture.filter(Stream::Stdout, program.errors.filter());
+    }
     let (mut process, report) = talk::begin(connection, job, Arc::clone(&task.workspace));
     task.running(None);
 
@@ -143,7 +149,7 @@ async fn attempt(
     let RunResult { value, images, warnings, .. } = report.artifacts;
     (result.value, result.images, result.warnings) = (value, images, warnings);
     task.capture.finish(&mut result);
-    result.diagnostics = program.errors.diagnostics(&result.stderr);
+    conclude(&mut result, &program.errors, &plan.report, &approved.order);
     Ok(result)
 }
 

@@ -14,6 +14,7 @@ use super::shell::{self, Steps};
 use super::turn::{Gone, INPUT, Link, Turn, copy_between};
 use super::{Entry, Job};
 use crate::confine::Confinement;
+use crate::exec::conclude::conclude;
 use crate::exec::ending::Ending;
 use crate::exec::inputs::Inputs;
 use crate::exec::outputs::Outputs;
@@ -257,7 +258,7 @@ impl Interpreter {
             }
         };
         task.capture.finish(&mut result);
-        result.diagnostics = errors.diagnostics(&result.stderr);
+        conclude(&mut result, &errors, &approved.prepared.plan.report, &approved.order);
         self.add_sandbox_report(&mut result).await;
         (result, cwd)
     }

@@ -59,9 +59,10 @@ pub fn prepare(
         Kind::Code => {
             let language = order.language().map_err(|error| error.to_string())?;
             let site = plan::site(order, &shared.host, (dir, env), plan.sandbox);
-            let origin = order.request.origin.as_ref();
-            let mut fragment = runcode_languages::fragment(language, &order.text, origin, &site)
-                .map_err(|error| error.to_string())?;
+            let (mut fragment, report) =
+                runcode_languages::plan_fragment(language, &order.input(), &site)
+                    .map_err(|error| error.to_string())?;
+            plan.report = report;
             (plan.language, plan.source) =
                 (language.name().into(), std::mem::take(&mut fragment.source));
             Job::Code(Box::new(fragment))

@@ -93,7 +93,7 @@ pub fn list(options: &Options) -> Vec<Tool> {
         Tool { name: name.into(), description: description.into(), input_schema }
     };
     vec![
-        execute("executeCode", EXECUTE_CODE, &["code", "language"]),
+        execute("executeCode", EXECUTE_CODE, &["code", "language", "args"]),
         execute("executeCommand", EXECUTE_COMMAND, &["command"]),
         described::<ReadOutput>("readOutput"),
         described::<SendInput>("sendInput"),

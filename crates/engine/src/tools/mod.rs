@@ -131,7 +131,7 @@ fn parse(kind: Kind, arguments: Value) -> Result<(Request, bool), Error> {
     };
     let known = |name: &str| {
         name == kind.field()
-            || (name == "language" && kind == Kind::Code)
+            || (["language", "args"].contains(&name) && kind == Kind::Code)
             || RUN_FIELDS.contains(&name)
     };
     if let Some(unknown) = fields.keys().find(|name| !known(name)) {
