@@ -147,7 +147,7 @@ impl ErrorFilter {
         let (kind, place) = (&rules.marks[mark].1, line_number(after));
         match kind {
             Mark::Temporary => out.extend_from_slice(rules.name.as_bytes()),
-            Mark::Lasting
+            Mark::Lasting | Mark::Whole
                 if place.is_some()
                     && starts_name(before)
                     && !(self.in_word && before.is_empty()) =>
@@ -158,14 +158,16 @@ impl ErrorFilter {
                 out.extend_from_slice(text.replace("{name}", &rules.name).as_bytes());
                 return 0;
             }
-            Mark::Lasting | Mark::Wrapper => {
+            Mark::Lasting | Mark::Whole | Mark::Wrapper => {
                 *is_wrapper |= *kind == Mark::Wrapper;
                 out.extend_from_slice(found);
                 return 0;
             }
         }
         // A lasting name with another line means the file itself, and not the selection from it.
-        let is_ours = |(line, _): &(u32, _)| *kind == Mark::Temporary || rules.lines.covers(*line);
+        let is_ours = |(line, _): &(u32, _)| {
+            *kind == Mark::Temporary || *kind == Mark::Lasting && rules.lines.covers(*line)
+        };
         let Some((line, digits)) = place.filter(is_ours) else { return 0 };
         *is_wrapper |=
             rules.lines.is_scaffolding(line) && before.trim_ascii_start().starts_with(b"at ");

@@ -62,6 +62,8 @@ pub(crate) enum Mark {
     Temporary,
     /// A name of the code's file that is left alone unless a line number follows.
     Lasting,
+    /// The same for a copy of the whole buffer, whose lines are true already.
+    Whole,
     /// Something that only a wrapper's line holds. The line goes.
     Wrapper,
     /// Text to replace. `{name}` stands for the code's name.
@@ -71,6 +73,10 @@ pub(crate) enum Mark {
 impl ErrorMap {
     pub(crate) fn new(rules: Rules) -> Self {
         Self(Arc::new(rules), None)
+    }
+
+    pub(crate) fn rules(&self) -> &Rules {
+        &self.0
     }
 
     /// The same filter, with `reader` to find the errors.
