@@ -6,7 +6,8 @@ const { fileURLToPath, pathToFileURL } = require("node:url");
 const util = require("node:util");
 const vm = require("node:vm");
 // In a session the code may take any global's name.
-const { Array, Buffer, Error, JSON, Object, Promise, Proxy, Reflect, RegExp, Set, SyntaxError, URL, process } = globalThis;
+const { Array, Buffer, Error, JSON, Math, Object, Promise, Proxy, Reflect, RegExp, Set, SyntaxError, URL, process } =
+  globalThis;
 
 /**
  * @typedef {object} Fragment
@@ -24,7 +25,7 @@ const { Array, Buffer, Error, JSON, Object, Promise, Proxy, Reflect, RegExp, Set
 const moved = new Map();
 /** The file of each module, by its URL. */
 const files = new Map();
-let lastValue, hooked;
+let lastValue, hooked, opener;
 Object.defineProperty(globalThis, "__runcode_value", { value: (value) => (lastValue = value) });
 
 /** Keeps an endless generator from filling the memory. */
@@ -61,13 +62,24 @@ function withFileNames(text) {
   return text;
 }
 
+/** Notes where `valued` has text in front of its last expression. */
+function noteOpener({ valued = "", file }) {
+  const found = /(?:return )?__runcode_value\(\(/.exec(valued);
+  const lines = valued.slice(0, found?.index ?? 0).split("\n");
+  opener = found && { file, line: lines.length, column: lines.at(-1).length + 1, width: found[0].length };
+}
+
 function describeFrame(frame) {
-  const [line, column] = [frame.getLineNumber(), frame.getColumnNumber()];
-  const { map, above } = moved.get(frame.getFileName()) ?? {};
+  const name = frame.getFileName();
+  let [line, column] = [frame.getLineNumber(), frame.getColumnNumber()];
+  const place = `:${line}:${column}`;
+  const { map, above } = moved.get(name) ?? {};
   const entry = map?.findEntry(line - 1 + above, column - 1);
-  const text = withFileNames(`\n    at ${frame}`);
-  if (entry?.originalLine === undefined) return text;
-  return text.replace(`:${line}:${column}`, `:${entry.originalLine + 1 - above}:${entry.originalColumn + 1}`);
+  if (entry?.originalLine !== undefined) [line, column] = [entry.originalLine + 1 - above, entry.originalColumn + 1];
+  if (opener && opener.file === (files.get(name) ?? name) && opener.line === line && column > opener.column) {
+    column = Math.max(column - opener.width, opener.column);
+  }
+  return withFileNames(`\n    at ${frame}`).replace(place, `:${line}:${column}`);
 }
 
 /** Keeps the frames of this folder, and of the loader under them, out of every stack trace. */
@@ -340,6 +352,7 @@ function run(fragment, asWritten = fragment) {
       resolve.call(Module, name, parent?.filename === fragment.itself ? main : parent, ...rest);
   }
   lastValue = undefined;
+  noteOpener(fragment);
   if (fragment.module) return runModule(fragment, variables).then(() => ({ value: lastValue }));
   if (!hooked && (fragment.typescript || /\.[cm]?ts["'`]|\bimport\b/.test(fragment.text))) {
     // Only a script that may need them pays for the hooks.

@@ -36,29 +36,26 @@ pub fn shape(job: &Job) -> Shaped {
     let last = statements.last().filter(|statement| is_expression(statement) && !yields);
     let build = |valued: bool| {
         let (mut source, mut edits) = (job.imports.clone(), Vec::new());
-        // What goes in front of a statement is put on the line above if it can be, to keep its columns.
-        let mut open = |statement: &[Token], text: &str| match tokens
-            .partition_point(|token| token.start < statement[0].start)
-            .checked_sub(1)
-        {
-            Some(previous) => {
-                let end = if tokens[previous].text == ";" { "" } else { ";" };
-                edits.push(insert(tokens[previous].end(), format!("{end} {text}")));
-            }
-            None if snippet.line > 1 && source.is_empty() => source.scaffold(text),
-            None if source.extend_last(&format!(" {text}")) => {}
-            None => edits.push(insert(statement[0].start, text)),
-        };
         if wrap {
             let function =
                 if yields { "__runcode_yielded(async function* () {" } else { "(async () => {" };
-            open(
-                body[0],
-                &format!("{}(await {function}", if valued { "__runcode_value" } else { "" }),
-            );
+            let text = format!("{}(await {function}", if valued { "__runcode_value" } else { "" });
+            // It is put on the line above if it can be, to keep the first statement's columns.
+            match tokens.partition_point(|token| token.start < body[0][0].start).checked_sub(1) {
+                Some(previous) => {
+                    let end = if tokens[previous].text == ";" { "" } else { ";" };
+                    edits.push(insert(tokens[previous].end(), format!("{end} {text}")));
+                }
+                None if snippet.line > 1 && source.is_empty() => source.scaffold(text),
+                None if source.extend_last(&format!(" {text}")) => {}
+                None => edits.push(insert(body[0][0].start, text)),
+            }
         }
         if let Some(last) = last.filter(|_| valued) {
-            open(last, if wrap { "return ((" } else { "__runcode_value((" });
+            // V8 reports some errors where their statement begins, so that must be the expression's
+            // own place. The driver takes this text's width off the columns after it.
+            let opener = if wrap { "return __runcode_value((" } else { "__runcode_value((" };
+            edits.push(insert(last[0].start, opener));
             let end = last.iter().rfind(|token| token.text != ";").map_or(0, Token::end);
             edits.push(insert(end, "))"));
         }
