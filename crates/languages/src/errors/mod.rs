@@ -2,6 +2,7 @@
 
 mod diagnostics;
 mod filter;
+pub(crate) mod tally;
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -4,8 +4,10 @@
 
 mod cases;
 mod filter;
+mod node_modules;
 mod project;
 mod properties;
+mod python_environments;
 mod scenarios;
 mod support;
 mod table;

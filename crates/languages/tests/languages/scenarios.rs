@@ -7,6 +7,7 @@
 //! | `code` | A snippet from the API. |
 //! | `buffer PATH` | A saved buffer. The lines that begin with `▶` are selected, or else all are. |
 //! | `file PATH`, `stdin` | What else there is. |
+//! | `installed NAMES` | Packages of npm that the project has. |
 //! | `include WHAT`, `args WORDS`, `test`, `call ARGUMENTS`, `given NAME VALUE` | How it is to be run. |
 //! | `missing TEXT`, `note TEXT`, `defines NAMES` | What the report says. By default nothing is missing or noted. |
 //! | `refused TEXT` | It can't be planned. |
@@ -26,7 +27,7 @@ use runcode_languages::{Input, Origin, Severity};
 use crate::support::{Bench, files, has_toolchain};
 
 const SECTIONS: &str = "code buffer file stdin include args test call given missing note defines \
-    refused prints failure makes stdout value exit hangs error warning stderr shows hides";
+    installed refused prints failure makes stdout value exit hangs error warning stderr shows hides";
 
 fn check(language: &str, scenario: &str) -> Result<(), String> {
     let sections: Vec<(&str, &str, &str)> = scenario
@@ -51,6 +52,9 @@ fn check(language: &str, scenario: &str) -> Result<(), String> {
     if language == "zsh" {
         // It spells the project's name with escapes in any other locale.
         bench.env.insert("LC_ALL".into(), "C.UTF-8".into());
+    }
+    if !argument("installed").is_none_or(|names| crate::node_modules::install(&bench, names)) {
+        return Ok(());
     }
     for (_, path, text) in all("file") {
         bench.write(path, &format!("{text}\n"));

@@ -1,9 +1,12 @@
 //! Python.
 
+mod conda;
 mod imports;
+mod poetry;
 mod project;
 mod shape;
 mod syntax;
+mod testing;
 
 use crate::spec::{Driver, LanguageSpec, OTHER, SessionSpec, driver};
 
@@ -16,13 +19,14 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     launch: &["{dir}/runcode_main.py"],
     programs: "python pypy py",
     files: &[driver!("runcode_main.py"), FRAGMENT_DRIVER],
-    env: &[("PYTHONUNBUFFERED", "1"), ("PYTHONUTF8", "1"), ("PYTHONDONTWRITEBYTECODE", "1")],
+    env: testing::ENV,
     sandboxed_env: &[("MPLCONFIGDIR", "{dir}/matplotlib")],
     session: Some(&SESSION),
     syntax: &syntax::SYNTAX,
     keeps_shebang: true,
     imports: Some(&imports::IMPORTS),
     shape: shape::shape,
+    run_tests: Some(testing::run_tests),
     adapt: project::adapt,
     ..OTHER
 };

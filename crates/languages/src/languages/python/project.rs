@@ -1,38 +1,107 @@
 //! Finds the project's own Python.
 
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::{conda, poetry};
 use crate::job::Job;
 use crate::program::Program;
 use crate::project::Project;
-use std::path::{Path, PathBuf};
 
-/// Runs the built-in command in the project's virtualenv.
-pub fn adapt(job: &Job, program: &mut Program) {
-    let project = &job.project;
-    let Some(command) = program.run.first_mut().filter(|command| *command == "python3") else {
-        return;
-    };
-    let python = virtualenv_python(project);
-    let found = python.as_deref().and_then(|python| Some((python.to_str()?, python.parent()?)));
-    if let Some((python, bin)) = found {
-        python.clone_into(command);
-        let rest = project.var("PATH").into_iter().flat_map(std::env::split_paths);
-        let path = std::env::join_paths([bin.to_owned()].into_iter().chain(rest));
-        program.env.extend(path.ok().map(|path| ("PATH".to_owned(), path)));
-        let home = bin.parent().map(Path::as_os_str);
-        program.env.extend(home.map(|home| ("VIRTUAL_ENV".to_owned(), home.to_owned())));
-    } else if !project.has_program("python3") && project.has_program("python") {
-        "python".clone_into(command);
+const VIRTUALENVS: [&str; 4] = [".venv", "venv", "env", ".env"];
+
+/// A virtualenv, or an environment of conda or pixi.
+#[derive(Debug)]
+pub struct Environment {
+    pub prefix: PathBuf,
+    python: String,
+}
+
+impl Environment {
+    /// The project's environment, else the active one.
+    pub fn of(project: &Project) -> Option<Self> {
+        if project.site.remote {
+            return None;
+        }
+        let active = |name| Self::at(project.var(name)?.into());
+        let uv = uv_environment(project);
+        let is_moved = project.var("UV_PROJECT_ENVIRONMENT").is_some();
+        (uv.clone().filter(|_| is_moved).and_then(Self::at))
+            .or_else(|| project.folders().find_map(|folder| Self::within(project, folder)))
+            .or_else(|| Self::at(uv?))
+            .or_else(|| active("VIRTUAL_ENV"))
+            .or_else(|| project.folders().find_map(|folder| Self::named_by(project, folder)))
+            .or_else(|| active("CONDA_PREFIX"))
+    }
+
+    fn at(prefix: PathBuf) -> Option<Self> {
+        let names: &[&str] =
+            if cfg!(windows) { &["Scripts/python.exe", "python.exe"] } else { &["bin/python"] };
+        let python = names.iter().map(|name| prefix.join(name)).find(|path| path.is_file())?;
+        Some(Self { python: python.to_str()?.to_owned(), prefix })
+    }
+
+    /// An environment that is kept in `folder`.
+    fn within(project: &Project, folder: &Path) -> Option<Self> {
+        let pixi = folder.join(".pixi/envs");
+        // `pixi shell -e test` chooses another than the default.
+        let active = project.var("CONDA_PREFIX").map(PathBuf::from);
+        (VIRTUALENVS.iter().map(|name| folder.join(name)))
+            .chain(active.filter(|prefix| prefix.starts_with(&pixi)))
+            .chain([pixi.join("default")])
+            .find_map(Self::at)
+    }
+
+    /// An environment that a tool keeps elsewhere for the project in `folder`.
+    fn named_by(project: &Project, folder: &Path) -> Option<Self> {
+        (poetry::environments(project, folder).into_iter().find_map(Self::at))
+            .or_else(|| conda::environments(project, folder).into_iter().find_map(Self::at))
+    }
+
+    /// The variables that activate it.
+    fn variables(&self, project: &Project) -> Vec<(String, OsString)> {
+        let is_conda = self.prefix.join("conda-meta").is_dir();
+        let mut folders: Vec<_> =
+            Path::new(&self.python).parent().map(Path::to_owned).into_iter().collect();
+        if is_conda && cfg!(windows) {
+            folders.extend(["Library/bin", "Scripts"].map(|name| self.prefix.join(name)));
+        }
+        folders.extend(project.var("PATH").into_iter().flat_map(std::env::split_paths));
+        let path = std::env::join_paths(folders).ok().map(|path| ("PATH".to_owned(), path));
+        let name = if is_conda { "CONDA_PREFIX" } else { "VIRTUAL_ENV" };
+        path.into_iter().chain([(name.to_owned(), self.prefix.clone().into())]).collect()
     }
 }
 
-/// The Python of the project's virtualenv, else of the active one.
-fn virtualenv_python(project: &Project) -> Option<PathBuf> {
-    let python = if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" };
-    let active = || {
-        let python = Path::new(project.var("VIRTUAL_ENV")?).join(python);
-        (!project.site.remote && python.is_file()).then_some(python)
+/// Where uv would keep the environment: that of the workspace, which may be above the root.
+fn uv_environment(project: &Project) -> Option<PathBuf> {
+    let manifest = project.find(&["pyproject.toml"])?;
+    let member = manifest.parent()?;
+    let is_workspace = |folder: &Path| {
+        let text = project.read(&folder.join("pyproject.toml"));
+        text.is_some_and(|text| text.contains("[tool.uv.workspace]"))
     };
-    project
-        .find(&[".venv", "venv", "env", ".env"].map(|name| Path::new(name).join(python)))
-        .or_else(active)
+    // A project with a lock of its own is no member.
+    let is_alone = member.join("uv.lock").is_file();
+    let top = member.ancestors().find(|folder| !is_alone && is_workspace(folder));
+    let name = project.var("UV_PROJECT_ENVIRONMENT").unwrap_or(".venv".as_ref());
+    Some(top.unwrap_or(member).join(name))
+}
+
+/// Runs the built-in command in the project's environment.
+pub fn adapt(job: &Job, program: &mut Program) {
+    if program.run.first().is_some_and(|command| command == "python3") {
+        enter(&job.project, Environment::of(&job.project).as_ref(), program);
+    }
+}
+
+/// Changes a program whose first word is `python3`.
+pub fn enter(project: &Project, environment: Option<&Environment>, program: &mut Program) {
+    let Some(command) = program.run.first_mut() else { return };
+    if let Some(environment) = environment {
+        command.clone_from(&environment.python);
+        program.env.extend(environment.variables(project));
+    } else if !project.has_program("python3") && project.has_program("python") {
+        "python".clone_into(command);
+    }
 }

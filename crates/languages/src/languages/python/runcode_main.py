@@ -25,7 +25,7 @@ def main(namespace: dict) -> None:
     del namespace["main"]
     namespace.update(__file__=itself, __doc__=None)
     sys.argv[0] = itself
-    fragment.enter_project(namespace, folder, cwd, in_file)
+    fragment.enter_project(namespace, folder, cwd, in_file, text)
     # A selection that only starts its own file would go on doing so for ever.
     fragment.copies.by_name = not (copy and in_file)
     figures = fragment.Figures(os.path.join(here, "images"))
