@@ -18,7 +18,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     run: &["julia", "--startup-file=no", "--project=@.", "{file}"],
     launch: &["{dir}/runcode_main.jl"],
     programs: "julia",
-    files: &[driver!("runcode_main.jl")],
+    files: &[driver!("runcode_main.jl"), driver!("runcode_value.jl")],
     env: &[("JULIA_STACKTRACE_CONTRACT_HOMEDIR", "false")],
     syntax: &SYNTAX,
     imports: Some(&IMPORTS),

@@ -14,12 +14,13 @@ let
     Core.eval(Base, :(PROGRAM_FILE = $itself))
     task_local_storage()[:SOURCE_PATH] = joinpath(folder, basename(itself))
     push!(LOAD_PATH, folder)
-    code = Meta.parseall(read(source, String); filename = itself)
+    text = read(source, String)
+    code = written = Meta.parseall(text; filename = itself)
     if returns(code)
         body = Expr(:block, filter(!outermost, code.args)...)
         code = Expr(:toplevel, filter(outermost, code.args)..., Expr(:call, Expr(:->, Expr(:tuple), body)))
     end
-    try
+    value = try
         Core.eval(Main, soft(code))
     catch problem
         frames = stacktrace(catch_backtrace())
@@ -28,5 +29,9 @@ let
         Base.invokelatest(showerror, stderr, problem, frames[1:last])
         println(stderr)
         exit(1)
+    end
+    if value !== nothing
+        keep = Base.include(Module(), joinpath(@__DIR__, "runcode_value.jl"))
+        Base.invokelatest(keep, value, written, text, joinpath(@__DIR__, "value"))
     end
 end

@@ -30,6 +30,21 @@ local({
     sprintf("%s:%d: %s%s: %s", job[1], at, kind, within, conditionMessage(condition))
   }
 
+  # The last value is printed once, as Rscript prints it, and a copy of that text is kept.
+  show <- function(value) eval(quote(print(x)), list(x = value), globalenv())
+  show_and_keep <- function(value) {
+    # Under a sink, packages would leave out a terminal's colours.
+    if (is.null(value) || isatty(stdout())) return(show(value))
+    copy <- file.path(here, "printed")
+    sink(copy, split = TRUE)
+    tryCatch(show(value), finally = sink())
+    try(silent = TRUE, {
+      bytes <- readBin(copy, "raw", 2^20 + 2)
+      last <- max(0, which(bytes != as.raw(10)))
+      if (last > 0) writeBin(bytes[seq_len(last)], file.path(here, "value"))
+    })
+  }
+
   # Scripts compare sys.nframe() with 0 to learn that they were not sourced.
   depth <- 0
   attach(list(sys.nframe = function() max(0L, base::sys.nframe() - depth)), name = "script", warn.conflicts = FALSE)
@@ -40,7 +55,7 @@ local({
       result <- eval(call("list", call("withVisible", code[[index]]), finished = file), globalenv())
       # A return() leaves the eval before its list is made.
       if (!is.list(result) || !identical(result[["finished"]], file)) return(if (!is.null(result)) print(result))
-      if (result[[1]]$visible) eval(quote(print(x)), list(x = result[[1]]$value), globalenv())
+      if (result[[1]]$visible) (if (index == length(code)) show_and_keep else show)(result[[1]]$value)
     }
   }
   report <- NULL

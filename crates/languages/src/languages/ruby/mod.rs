@@ -14,7 +14,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     run: &["ruby", "{file}"],
     launch: &["-Eutf-8", "{dir}/runcode_main.rb"],
     programs: "ruby",
-    files: &[driver!("runcode_main.rb")],
+    files: &[driver!("runcode_main.rb"), driver!("runcode_value.rb")],
     syntax: &syntax::SYNTAX,
     imports: Some(&imports::IMPORTS),
     marks: &[("{dir}/runcode_main.rb:", Mark::Wrapper), ("<compiled>'", Mark::Becomes("<main>'"))],

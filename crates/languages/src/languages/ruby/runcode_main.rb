@@ -1,4 +1,5 @@
 # Runs the fragment in this folder as the main script.
+# The lambda keeps these variables out of TOPLEVEL_BINDING.
 lambda do
   _, source, itself, folder = File.read(File.join(__dir__, "runcode_job"), encoding: "UTF-8").split("\x1f")
   text = File.read(source, encoding: "UTF-8")
@@ -10,13 +11,20 @@ lambda do
   end
   # The second path is the one that require_relative and __dir__ start from.
   home = itself == source ? File.join(folder, File.basename(source)) : itself
-  begin
-    RubyVM::InstructionSequence.compile(text, itself, home)
-  rescue SyntaxError => error
-    raise unless error.message.match?(/Invalid (next|break)|Can't escape from eval/)
+  program = begin
+    begin
+      RubyVM::InstructionSequence.compile(text, itself, home)
+    rescue SyntaxError => error
+      raise unless error.message.match?(/Invalid (next|break)|Can't escape from eval/)
 
-    RubyVM::InstructionSequence.compile("1.times do #{text}\nend", itself, home)
+      text = "1.times do #{text}\nend"
+      RubyVM::InstructionSequence.compile(text, itself, home)
+    end
+  rescue SyntaxError => error
+    abort(error.message)
   end
-rescue SyntaxError => error
-  abort(error.message)
-end.call.eval
+  keep = RubyVM::InstructionSequence.compile_file(File.join(__dir__, "runcode_value.rb")).eval
+  value_file, process = File.join(__dir__, "value"), Process.pid
+  value = program.eval
+  keep.call(value, text, value_file) if Process.pid == process
+end.call

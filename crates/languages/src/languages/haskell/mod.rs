@@ -1,5 +1,7 @@
 //! Haskell.
 
+mod value;
+
 use crate::imports::{Import, Item, Rules, each, owned, words};
 use crate::job::{Job, Shaped};
 use crate::lex::literals::{self, LOOKAHEAD};
@@ -9,7 +11,7 @@ use crate::project::Project;
 use crate::shape::blocks;
 use crate::snippet::{Edit, Snippet};
 use crate::source::{Numbering, Source};
-use crate::spec::{LanguageSpec, OTHER, UTF8_LOCALE};
+use crate::spec::{LanguageSpec, OTHER, UTF8_LOCALE, driver};
 
 #[rustfmt::skip]
 pub static SPEC: LanguageSpec = LanguageSpec {
@@ -17,8 +19,9 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     aliases: &["hs", "runghc", "runhaskell"],
     extensions: &["hs"],
     run: &["runghc", "{file}"],
-    launch: &["--ghc-arg=-i{folder}", "--ghc-arg=-i{root}/src", "{file}"],
+    launch: &["--ghc-arg=-i{folder}", "--ghc-arg=-i{root}/src", "--ghc-arg=-i{dir}", "{file}"],
     programs: "runghc runhaskell",
+    files: &[driver!("LastValue.hs")],
     // It can't print what its locale can't encode, and a locale that is not installed is ASCII.
     env: &[("LC_ALL", UTF8_LOCALE)],
     syntax: &SYNTAX,
@@ -26,6 +29,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     shape,
     numbering: Numbering::Directive("{-# LINE {line} \"{path}\" #-}"),
     called: "{lines}",
+    adapt: value::adapt,
     ..OTHER
 };
 
@@ -98,9 +102,15 @@ fn is_haskell_definition(block: &[Token]) -> bool {
         token.depth == 0
             && (token.among("let do <- \\ if case") || token.among("= ::") && is_alone(index))
     };
+    // Names with commas between them, where a name may be an operator in brackets.
     let is_signature = |at: usize| {
-        block[..at].iter().filter(|token| token.is_word() && token.depth == 0).count()
-            <= block[..at].iter().filter(|token| token.text == ",").count() + 1
+        block[..at].split(|token| token.text == ",").all(|name| match name {
+            [word] => word.is_word(),
+            [open, signs @ .., _] => {
+                open.text == "(" && signs.iter().all(|sign| sign.kind == Kind::Punct)
+            }
+            [] => false,
+        })
     };
     block[0].among("data type newtype class instance infix infixl infixr deriving foreign")
         || block[0].kind == Kind::Directive
@@ -115,6 +125,8 @@ fn shape(job: &Job) -> Shaped {
         Head,
         Top,
         Main,
+        /// The last statement, if it may have a value.
+        Last,
     }
     let snippet = &job.snippet;
     let blocks = blocks(snippet, "where then else in |");
@@ -131,7 +143,14 @@ fn shape(job: &Job) -> Shaped {
         word if word == "import" || has_main || is_haskell_definition(block) => Place::Top,
         _ => Place::Main,
     };
-    let placed: Vec<_> = blocks.into_iter().map(|block| (block, place(block))).collect();
+    let mut placed: Vec<_> = blocks.into_iter().map(|block| (block, place(block))).collect();
+    // `maxBound :: Int` is a signature only if the code defines that name.
+    if let Some(((last, place), earlier)) = placed.split_last_mut().filter(|_| !has_main) {
+        let is_defined = earlier.iter().any(|(block, _)| block.outer(last[0].text).is_some());
+        if last.text(1) == "::" && last.outer("=").is_none() && !is_defined {
+            *place = Place::Main;
+        }
+    }
     let margin = snippet.margin();
     let mut edits: Vec<Edit> = Vec::new();
     for (block, place) in &placed {
@@ -147,25 +166,40 @@ fn shape(job: &Job) -> Shaped {
             }
         }
     }
+    let first = placed.iter().find(|(_, place)| *place == Place::Main).map(|(block, _)| &block[0]);
+    let indent = first.filter(|_| margin > 0).map_or("  ".to_owned(), |first| {
+        " ".repeat(snippet.column_of(first) - snippet.left_of(first.start).len())
+            + snippet.left_of(first.start)
+    });
+    if let Some((last, place @ Place::Main)) = placed.last_mut()
+        && value::may_have_value(&snippet.tokens, last)
+    {
+        *place = Place::Last;
+    }
     let mut runs = snippet.split(&placed, &edits);
-    if let Some((_, first)) = runs.first_mut().filter(|(place, _)| *place != Place::Main) {
+    if let Some((Place::Head | Place::Top, first)) = runs.first_mut() {
         first.unindent_first(snippet.column);
     }
     let part = |wanted| {
         runs.iter().filter(move |(place, _)| *place == wanted).map(|(_, code)| code.clone())
     };
-    let mut source: Source =
-        part(Place::Head).chain([job.imports.clone()]).chain(part(Place::Top)).collect();
-    if !has_main {
-        source.scaffold("main :: IO ()\nmain = do");
-        source.extend(part(Place::Main));
-        let left =
-            placed.iter().find(|(_, place)| *place == Place::Main).map(|(block, _)| &block[0]);
-        let indent = left.filter(|_| margin > 0).map_or("  ".to_owned(), |first| {
-            " ".repeat(snippet.column_of(first) - snippet.left_of(first.start).len())
-                + snippet.left_of(first.start)
-        });
-        source.scaffold(indent + "return ()");
-    }
-    source.into()
+    let program = |valued: bool| {
+        let added = |text: &str| valued.then(|| Source::scaffolding(text));
+        let mut source: Source =
+            added(value::PRAGMA).into_iter().chain(part(Place::Head)).collect();
+        source.append(job.imports.clone());
+        source.extend(added(value::IMPORT));
+        source.extend(part(Place::Top));
+        if !has_main {
+            source.scaffold("main :: IO ()\nmain = do");
+            source.extend(part(Place::Main));
+            source.extend(added(&format!("{indent}{}", value::OPEN)));
+            source.extend(part(Place::Last));
+            source.extend(added(value::CLOSE));
+            source.scaffold(format!("{indent}return ()"));
+        }
+        source
+    };
+    let valued = part(Place::Last).next().map(|_| program(true));
+    Shaped { valued, ..program(false).into() }
 }

@@ -1,0 +1,66 @@
+# Gives a function that writes the value of a program's last expression to a file.
+# All of it runs once, so compiling it well would only cost time.
+Base.Experimental.@compiler_options optimize = 0 compile = min infer = false
+
+# In seconds. It includes compiling `show`.
+const PATIENCE = 5
+const MAX_LENGTH = 2^20 + 1
+const STATEMENTS = (:function, :macro, :struct, :abstract, :primitive, :module, :const, :global, :local)
+# What these return was printed already, or only says that they worked.
+const QUIET = Symbol.(split("write include atexit run @show @doc @enum @test @testset @test_throws @btime"))
+
+is(node, heads...) = node isa Expr && node.head in heads
+name_of(node) = node isa GlobalRef ? node.name : node isa QuoteNode ? node.value :
+    is(node, :.) ? name_of(node.args[end]) : is(node, :call, :where, :(::)) ? name_of(node.args[1]) : node
+assigns(node) = endswith(String(node.head), "=")
+
+# Whether the last expression under `node` is there for its value. `bodies` has those of the program's
+# own functions, since a call of one that ends in `@show x` has printed its value too.
+function gives(node, bodies, within_function = false)
+    node isa Expr || return true
+    parts = filter(part -> !(part isa LineNumberNode), node.args)
+    each(nodes) = all(part -> gives(part, bodies, within_function), nodes)
+    isempty(parts) && return true
+    is(node, :toplevel, :block, :let, :return, :&&, :||) && return each(parts[end:end])
+    is(node, :if, :elseif) && return each(parts[2:end])
+    is(node, :try, :do) && return each(parts[1:1])
+    is(node, :call, :macrocall) || return within_function || !(assigns(node) || node.head in STATEMENTS)
+    name = name_of(parts[1])
+    haskey(bodies, name) && return gives(pop!(bodies, name), bodies, true)
+    !(name in QUIET) && (is(node, :call) || each(parts[end:end]))
+end
+
+function ends_in_value(code, text)
+    is_function(node) = is(node, :function, :(=)) && length(node.args) == 2 && is(node.args[1], :call, :where, :(::))
+    bodies = Dict{Any,Any}(name_of(node.args[1]) => node.args[2] for node in code.args if is_function(node))
+    # As in the REPL, a `;` at the end hides the value. Only a line with a `;` is a `toplevel` of its own.
+    hidden = is(code.args[end], :toplevel) && occursin(r";\s*(#[^\n]*\s*)*\z", text)
+    !hidden && gives(code, bodies)
+end
+
+# `show` may fail, print or never end, so it runs muted, on another thread if there is one.
+function describe(value)
+    buffer = IOBuffer(maxsize = MAX_LENGTH)
+    context = IOContext(buffer, :limit => true, :module => Main)
+    task = redirect_stdout(devnull) do
+        redirect_stderr(devnull) do
+            task = Threads.@spawn show(context, value)
+            deadline = time() + PATIENCE
+            while !istaskdone(task) && time() < deadline
+                yield()
+                Libc.systemsleep(0.002)
+            end
+            task
+        end
+    end
+    istaskdone(task) && !istaskfailed(task) ? take!(buffer) : "<$(nameof(typeof(value)))>"
+end
+
+function keep(value, code, text, path)
+    try
+        value isa Union{IO,Task} || ends_in_value(code, text) && write(path, describe(value))
+    catch
+        # The program itself has worked.
+    end
+    nothing
+end
