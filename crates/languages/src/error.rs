@@ -43,6 +43,9 @@ pub enum Refusal {
     /// The function can't be called, or the parameter can't be given a value.
     #[error("{0}")]
     Call(String),
+    /// The language's programs have no arguments.
+    #[error("{0} takes no arguments: leave out `args`")]
+    Arguments(String),
     /// The language has no grammar here.
     #[error("runcode has no grammar for {0}")]
     NoGrammar(String),

@@ -183,6 +183,9 @@ fn error_map(name: String, mut marks: Vec<(String, Mark)>, lines: LineMap) -> Er
 
 /// Turns code into a program, with all that [`Input`] can ask for.
 pub fn plan(language: &Language, input: &Input, site: &Site) -> Result<(Program, Report), Refusal> {
+    if !input.args.is_empty() && !language.takes_arguments() {
+        return Err(Refusal::Arguments(language.name().to_owned()));
+    }
     if let (Some(true), Some(run)) = (input.test, language.spec.and_then(|spec| spec.run_tests)) {
         let origin = input.origin;
         let text = origin.and_then(|origin| origin.context.as_deref()).unwrap_or(input.code);

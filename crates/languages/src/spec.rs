@@ -41,6 +41,8 @@ pub(crate) struct LanguageSpec {
     pub env: Pairs,
     /// Caches, for when the home folder is read-only.
     pub sandboxed_env: Pairs,
+    /// Whether `run` hands further words to the program, as its arguments.
+    pub takes_arguments: bool,
     pub shell: Option<Shell>,
     /// What keeps an interpreter alive between runs.
     pub session: Option<&'static SessionSpec>,
@@ -74,6 +76,7 @@ pub(crate) const OTHER: LanguageSpec = LanguageSpec {
     files: &[],
     env: &[],
     sandboxed_env: &[],
+    takes_arguments: true,
     shell: None,
     session: None,
     syntax: &NONE,

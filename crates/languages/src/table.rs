@@ -62,6 +62,11 @@ impl Language {
         self.compile.as_ref().unwrap_or(&self.run).first().map_or("", String::as_str)
     }
 
+    /// Whether words after its command reach the program. A person's own command is trusted to.
+    pub(crate) fn takes_arguments(&self) -> bool {
+        self.spec.is_none_or(|spec| spec.takes_arguments || self.run != spec.run)
+    }
+
     fn from_spec(spec: &'static LanguageSpec) -> Self {
         let words =
             |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect::<Vec<_>>();

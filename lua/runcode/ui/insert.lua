@@ -14,10 +14,11 @@ local MARK = ">>"
 local COMMENTS = { c = "// %s", cpp = "// %s", java = "// %s", php = "// %s", sql = "-- %s", [""] = "# %s" }
 
 ---@param result runcode.Result
+---@param plan? runcode.Plan
 ---@return string[]
-local function output(result)
+local function output(result, plan)
   local lines = vim.list_extend(text.lines(result.stdout), text.lines(result.stderr))
-  vim.list_extend(lines, text.lines(result.value or ""))
+  vim.list_extend(lines, text.lines(text.unprinted_value(result, plan) or ""))
   lines[#lines + 1] = result.stderr == "" and result.message or nil
   if #lines > MAX_LINES then
     local rest = #lines - MAX_LINES
@@ -129,7 +130,7 @@ function M.write(run)
   elseif not vim.bo[anchor.buf].modifiable then
     error("the buffer is not modifiable, so the output was not inserted", 0)
   end
-  local lines = output(assert(run.result, "the run has not ended"))
+  local lines = output(assert(run.result, "the run has not ended"), run.plan)
   local from, to, replacement
   if fences.is_document(anchor.buf) then
     from, to, replacement = as_fence(anchor.buf, last, lines)

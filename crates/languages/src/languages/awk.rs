@@ -12,7 +12,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     name: "awk",
     aliases: &["gawk", "mawk", "nawk"],
     extensions: &["awk"],
-    run: &["awk", "-f", "{file}"],
+    run: &["awk", "-f", "{file}", "--"],
     syntax: &SYNTAX,
     shape,
     adapt: unbuffer,

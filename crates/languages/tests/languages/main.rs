@@ -2,6 +2,7 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
+mod arguments;
 mod cases;
 mod filter;
 mod node_modules;

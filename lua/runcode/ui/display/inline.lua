@@ -85,7 +85,7 @@ function Inline:render()
     return nil
   end
   local rows = vim.list_extend(vim.list_slice(self.rows), self.partial)
-  for _, note in ipairs(self.result and require("runcode.ui.display.summary")(self.result) or {}) do
+  for _, note in ipairs(self.result and require("runcode.ui.display.summary")(self.result, self.pane.run.plan) or {}) do
     rows[#rows + 1] = { note.lines[1], note.group }
   end
   local hidden = self.total - #self.rows + math.max(0, #rows - MAX_ROWS)

@@ -179,7 +179,7 @@ end
 
 ---@param result runcode.Result
 function Scratch:finish(result)
-  self.result, self.summary = result, require("runcode.ui.display.summary")(result)
+  self.result, self.summary = result, require("runcode.ui.display.summary")(result, self.run.plan)
   self:render({})
   split.refresh()
   if #vim.fn.win_findbuf(self.buf) > 0 then

@@ -10,13 +10,14 @@ local MAX_VALUE = { bytes = 64 * 1024, lines = 1000 }
 ---@field image? string
 
 ---@param result runcode.Result
+---@param plan? runcode.Plan
 ---@return runcode.Note[]
-return function(result)
+return function(result, plan)
   local notes = {}
   local function add(group, line, image)
     notes[#notes + 1] = { group = group, lines = { (text.reveal(line)) }, image = image }
   end
-  if result.value then
+  if text.unprinted_value(result, plan) then
     local value = text.head(result.value, MAX_VALUE.bytes)
     local lines = text.lines(value)
     for index, line in ipairs(vim.list_slice(lines, 1, MAX_VALUE.lines)) do

@@ -1,9 +1,8 @@
 # Gives a function that writes the value of a program's last expression to a file.
 # All of it runs once, so compiling it well would only cost time.
-Base.Experimental.@compiler_options optimize = 0 compile = min infer = false
+Base.Experimental.@compiler_options optimize = 0 infer = false
 
-# In seconds. It includes compiling `show`.
-const PATIENCE = 5
+const PATIENCE = 2.0
 const MAX_LENGTH = 2^20 + 1
 const STATEMENTS = (:function, :macro, :struct, :abstract, :primitive, :module, :const, :global, :local)
 # What these return was printed already, or only says that they worked.
@@ -38,22 +37,29 @@ function ends_in_value(code, text)
     !hidden && gives(code, bodies)
 end
 
-# `show` may fail, print or never end, so it runs muted, on another thread if there is one.
+# Ends a `show` that has written too much, by an error.
+struct Bounded <: IO
+    buffer::IOBuffer
+end
+is_full(io) = position(io.buffer) >= MAX_LENGTH
+Base.write(io::Bounded, byte::UInt8) = is_full(io) ? error("full") : write(io.buffer, byte)
+Base.unsafe_write(io::Bounded, bytes::Ptr{UInt8}, count::UInt) =
+    is_full(io) ? error("full") : unsafe_write(io.buffer, bytes, min(count, UInt(MAX_LENGTH)))
+
+# `show` may fail, print or wait for ever, so it is a task of its own, and muted.
 function describe(value)
-    buffer = IOBuffer(maxsize = MAX_LENGTH)
-    context = IOContext(buffer, :limit => true, :module => Main)
-    task = redirect_stdout(devnull) do
+    # This has a `show` that is compiled already.
+    value isa Union{Bool,Int,Float64} && return repr(value)
+    io = Bounded(IOBuffer())
+    task = @task show(IOContext(io, :limit => true, :module => Main), value)
+    redirect_stdout(devnull) do
         redirect_stderr(devnull) do
-            task = Threads.@spawn show(context, value)
-            deadline = time() + PATIENCE
-            while !istaskdone(task) && time() < deadline
-                yield()
-                Libc.systemsleep(0.002)
-            end
-            task
+            schedule(task)
+            yield()
+            istaskdone(task) || timedwait(() -> istaskdone(task), PATIENCE)
         end
     end
-    istaskdone(task) && !istaskfailed(task) ? take!(buffer) : "<$(nameof(typeof(value)))>"
+    is_full(io) || istaskdone(task) && !istaskfailed(task) ? take!(io.buffer) : "<$(nameof(typeof(value)))>"
 end
 
 function keep(value, code, text, path)

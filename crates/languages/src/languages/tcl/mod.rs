@@ -5,7 +5,7 @@ use crate::lex::syntax::{HASH, Syntax, long};
 use crate::lex::{Tokens, lines};
 use crate::project::Project;
 use crate::snippet::Snippet;
-use crate::spec::{LanguageSpec, OTHER, driver};
+use crate::spec::{LanguageSpec, OTHER, driver, utf8_locale};
 
 #[rustfmt::skip]
 pub static SPEC: LanguageSpec = LanguageSpec {
@@ -18,6 +18,8 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     files: &[driver!("runcode_main.tcl")],
     syntax: &SYNTAX,
     imports: Some(&IMPORTS),
+    // Its arguments are decoded before the driver can set the encoding.
+    adapt: utf8_locale,
     ..OTHER
 };
 
