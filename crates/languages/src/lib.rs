@@ -12,6 +12,7 @@ mod command;
 pub mod drivers;
 mod error;
 mod errors;
+mod file_cache;
 mod imports;
 mod input;
 mod job;

@@ -14,6 +14,8 @@ pub(crate) struct Project<'a> {
     pub site: &'a Site<'a>,
     /// The buffer's file, if it is on the disk where the code runs.
     pub file: Option<&'a Path>,
+    /// The same, even if it has never been saved.
+    pub path: Option<&'a Path>,
     /// The folder that the code belongs to: its buffer's, else the working one.
     pub folder: &'a Path,
 }
@@ -23,7 +25,12 @@ impl<'a> Project<'a> {
         let path = origin.and_then(|origin| origin.path.as_deref());
         let path = path.filter(|path| !site.remote && path.to_str().is_some());
         let folder = path.and_then(Path::parent).filter(|folder| folder.is_dir());
-        Self { site, file: path.filter(|path| path.is_file()), folder: folder.unwrap_or(site.cwd) }
+        Self {
+            site,
+            path,
+            file: path.filter(|path| path.is_file()),
+            folder: folder.unwrap_or(site.cwd),
+        }
     }
 
     /// A variable of the run's environment, unless it is empty.

@@ -1,88 +1,255 @@
 //! Builds Go within the buffer's package and module.
+//!
+//! An overlay shows the compiler the program in the place of the buffer's file, and hides the files
+//! that are not needed. Nothing is written into the project.
 
-use super::shape::{declared, free_names, statements};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::constraints::Built;
+use super::module::{self, Module};
+use super::package::{File, Package, Summary};
+use super::shape::{OTHER_MAIN, uses_and_declares};
+use super::statements::{declared, rename, statements};
 use super::syntax::SYNTAX;
+use super::value;
 use crate::job::Job;
 use crate::lex::{Tokens, lex};
 use crate::program::Program;
-use std::collections::BTreeSet;
-use std::path::Path;
+use crate::snippet::Snippet;
 
-/// The program's name in the buffer's folder, where only the compiler sees it.
-const OVERLAID: &str = "runcode_snippet.go";
+const VALUE_HELPER: &str = "runcode_value.go";
+/// The program with its last expression reported, as `prepare` names it.
+const VALUED: &str = "runcode_valued";
+/// Builds the code so that it reports its last call's results, or as it is if the call has none.
+const TRY_VALUED: &str = r#""$@" 2>/dev/null || { cp "$0.plain" "$0" && exec "$@"; }"#;
 
-const MAX_SIBLINGS: usize = 200;
-
-/// The files of the buffer's package that declare what the code uses, each with its text as part of
-/// `package main` unless it is that already.
-fn siblings(job: &Job) -> Vec<(String, Option<String>)> {
-    let (project, tokens) = (&job.project, &job.snippet.tokens[..]);
-    let entries =
-        project.file.and_then(|_| project.folder.read_dir().ok()).into_iter().flatten().flatten();
-    let paths = entries.filter_map(|entry| entry.path().into_os_string().into_string().ok());
-    let is_source = |path: &String| {
-        path.ends_with(".go")
-            && !path.ends_with("_test.go")
-            && project.file != Some(Path::new(path))
-    };
-    let read = |path: String| Some((project.read(Path::new(&path))?, path));
-    let texts: Vec<_> = paths.filter(is_source).take(MAX_SIBLINGS).filter_map(read).collect();
-    let own: BTreeSet<_> = statements(tokens).flat_map(declared).chain(["main"]).collect();
-    let whole = lex(&SYNTAX, job.context.unwrap_or(job.snippet.code)).tokens;
-    let package =
-        whole.get(1).filter(|_| whole.text(0) == "package").map_or("main", |name| name.text);
-    let mut files = Vec::new();
-    for (text, path) in &texts {
-        let tokens = lex(&SYNTAX, text).tokens;
-        let names: Vec<_> = statements(&tokens).flat_map(declared).collect();
-        if tokens.text(1) == package && !names.iter().any(|name| own.contains(name)) {
-            files.push(((path, text), names, tokens));
-        }
-    }
-    let (mut needed, mut taken): (BTreeSet<_>, _) = (free_names(tokens).collect(), Vec::new());
-    while let Some(next) =
-        files.iter().position(|(_, names, _)| names.iter().any(|name| needed.contains(name)))
-    {
-        let ((path, text), _, tokens) = files.swap_remove(next);
-        needed.extend(free_names(&tokens));
-        let renamed = || format!("{}main{}", &text[..tokens[1].start], &text[tokens[1].end()..]);
-        taken.push((path.clone(), (package != "main").then(renamed)));
-    }
-    taken.sort();
-    taken
+/// The files that the compiler sees instead of those on the disk.
+struct Overlay<'a> {
+    dir: &'a Path,
+    /// Each path, and the file that has its text. An empty one hides it.
+    replaced: BTreeMap<PathBuf, PathBuf>,
+    /// The files for the run's folder.
+    files: Vec<(String, String)>,
 }
 
-/// Builds the program as if its file were beside the buffer, so that it is in that module and package.
+impl Overlay<'_> {
+    fn add(&mut self, path: PathBuf, text: &str) {
+        let name = format!("overlaid{}.go", self.files.len());
+        let text = format!("//line {}:1:1\n{text}", path.display().to_string().replace('\n', " "));
+        self.replaced.insert(path, self.dir.join(&name));
+        self.files.push((name, text));
+    }
+
+    /// Gives the flag that names it.
+    fn write(self, program: &mut Program) -> String {
+        let text = |path: &PathBuf| path.to_string_lossy().into_owned();
+        let replaced: BTreeMap<_, _> =
+            self.replaced.iter().map(|(a, b)| (text(a), text(b))).collect();
+        let json = serde_json::json!({ "Replace": replaced }).to_string();
+        program.files.extend(self.files.into_iter().chain([("overlay.json".to_owned(), json)]));
+        format!("-overlay={}", self.dir.join("overlay.json").display())
+    }
+}
+
+/// A file's text as part of the package `name`, and with one of its names changed.
+fn rewritten(text: &str, name: &str, renamed: Option<(&str, &str)>) -> String {
+    let file = Snippet::new(&SYNTAX, text.trim_start_matches('\u{feff}'), None);
+    let clause = file.tokens.get(1).filter(|_| file.tokens.text(0) == "package");
+    let mut edits = Vec::from_iter(clause.map(|old| (old.start..old.end(), name.to_owned())));
+    edits.extend(renamed.into_iter().flat_map(|(old, new)| rename(&file.tokens, old, new)));
+    edits.sort_by_key(|(range, _)| range.start);
+    file.edited(0..file.code.len(), &edits)
+}
+
+fn take_file(program: &mut Program, name: &str) -> Option<String> {
+    let at = program.files.iter().position(|(other, _)| other == name)?;
+    Some(program.files.remove(at).1)
+}
+
 pub fn adapt(job: &Job, program: &mut Program) {
+    let (valued, helper) = (take_file(program, VALUED), take_file(program, VALUE_HELPER));
     let project = &job.project;
-    let module = project.find(&["go.mod"]);
-    let is_built_in =
-        |words: &&mut Vec<String>| words.len() == 5 && words[..3] == ["go", "build", "-o"];
-    let Some(compile) = program.compile.as_mut().filter(is_built_in) else { return };
-    let (siblings, beside) = (siblings(job), project.folder.join(OVERLAID));
-    let Some(beside) = beside.to_str().filter(|_| module.is_some() || !siblings.is_empty()) else {
-        return;
+    let is_build = |words: &Vec<String>| {
+        let is_file = |(name, _): &(String, _)| words.last().is_some_and(|it| it.ends_with(name));
+        words.len() > 2
+            && words[..2] == ["go", "build"]
+            && program.files.first().is_some_and(is_file)
     };
+    let Some(mut compile) = program.compile.clone().filter(is_build) else { return };
     let file = compile.pop().unwrap_or_default();
-    let mut overlay = serde_json::json!({ "Replace": { beside: file } });
-    for (index, (path, text)) in siblings.iter().enumerate() {
-        let (Some(text), name) = (text, format!("sibling{index}.go")) else { continue };
-        overlay["Replace"][path] = Path::new(&file).with_file_name(&name).to_string_lossy().into();
-        program.files.push((name, format!("//line {path}:1:1\n{text}")));
+
+    let definitions = job.definitions.shown();
+    let last = value::last(&job.snippet.tokens, &lex(&SYNTAX, &definitions).tokens);
+    let is_sure = last.is_some_and(|last| last.is_sure);
+    let valued = valued.filter(|_| is_sure || cfg!(unix) && project.has_program("go"));
+    let helper = helper.filter(|_| valued.is_some());
+    let plain = valued.map(|valued| std::mem::replace(&mut program.files[0].1, valued));
+
+    let package = Package::new(project, job.context.unwrap_or(job.snippet.code));
+    let module = Module::around(project, project.folder);
+    let build = Build { job, package: &package, module: module.as_ref(), file: &file };
+    let name = build.arrange(program, helper, &mut compile);
+    if let Some(plain) = plain.filter(|_| !is_sure) {
+        program
+            .files
+            .push((format!("{}.plain", program.files[0].0), rewritten(&plain, name, None)));
+        compile.splice(0..0, ["sh", "-c", TRY_VALUED, &file].map(str::to_owned));
     }
-    program.files.push(("overlay.json".to_owned(), overlay.to_string()));
-    compile.push(format!("-overlay={}", Path::new(&file).with_file_name("overlay.json").display()));
-    compile
-        .extend([beside.to_owned()].into_iter().chain(siblings.into_iter().map(|(path, _)| path)));
-    let top =
-        module.as_deref().and_then(Path::parent).filter(|top| !project.site.cwd.starts_with(top));
-    if let Some(top) = top.and_then(Path::to_str) {
-        // Go before 1.20 has no `-C`.
-        let (at, words) = if cfg!(windows) {
-            (1, vec!["-C", top])
+    module::enter(project, module.as_ref(), &mut compile);
+    program.compile = Some(compile);
+}
+
+struct Build<'b, 'a> {
+    job: &'b Job<'a>,
+    package: &'b Package<'a>,
+    module: Option<&'b Module>,
+    /// The program, in the run's folder.
+    file: &'b str,
+}
+
+impl<'b> Build<'b, '_> {
+    /// Completes the command, and gives the name of the package that the program becomes part of.
+    fn arrange(
+        &self,
+        program: &mut Program,
+        value_helper: Option<String>,
+        compile: &mut Vec<String>,
+    ) -> &'b str {
+        let Self { job, package, module, file } = *self;
+        let (project, folder) = (&job.project, job.project.folder);
+        let text = program.files[0].1.clone();
+        let tokens = lex(&SYNTAX, &text).tokens;
+        let (mut uses, declares) = uses_and_declares(&tokens);
+        uses.extend(uses.contains(OTHER_MAIN).then_some("main"));
+        let mut siblings = package.needed(uses, &declares);
+        if folder.to_str().is_none() || module.is_none() && siblings.is_empty() && !self.is_test() {
+            compile.push(file.to_owned());
+            if let Some(helper) = value_helper {
+                compile.push(Path::new(file).with_file_name(VALUE_HELPER).display().to_string());
+                program.files.push((VALUE_HELPER.to_owned(), helper));
+            }
+            return "main";
+        }
+
+        // Go builds a folder by its own rules. Files that are named one by one make a `main` package.
+        let import_path = (module.filter(|module| self.is_test() || !module.is_standard()))
+            .and_then(|module| module.import_path(folder))
+            .filter(|_| package.member.is_some());
+        let keeps_name = import_path.is_some() || self.is_test();
+        let name = if keeps_name { package.name.as_str() } else { "main" };
+        siblings.retain(|file| import_path.is_some() || file.built >= Built::Likely);
+        if name != "main" {
+            program.files[0].1 = rewritten(&text, name, None);
+            program.source = rewritten(&program.source, name, None);
+        }
+
+        let dir = project.site.dir;
+        let mut overlay = Overlay { dir, replaced: BTreeMap::new(), files: vec![] };
+        let suffix = if self.is_test() { "_test.go" } else { ".go" };
+        let added = |stem: &str| folder.join(format!("{stem}{suffix}"));
+        let own_path = package.member.map_or_else(|| added("runcode_snippet"), Path::to_owned);
+        overlay.replaced.insert(own_path, file.into());
+        if let Some(helper) = value_helper {
+            overlay.add(added("runcode_value"), &rewritten(&helper, name, None));
+        }
+        let tested = self.tested_files();
+        for file in siblings.iter().chain(&tested) {
+            self.fit(file, name, &mut overlay);
+        }
+
+        let mut target = folder.to_owned();
+        if self.is_test() {
+            let has_own = statements(&tokens).any(|one| declared(one) == ["TestMain"]);
+            if has_own {
+                program.files[0].1 = rewritten(&text, name, Some(TEST_MAIN));
+            }
+            overlay.add(added("runcode_entry"), &test_entry(name, folder));
+            compile.splice(1..2, ["test", "-c", "-vet=off"].map(str::to_owned));
+        } else if let Some(path) = import_path.as_ref().filter(|_| name != "main") {
+            let entry = format!("package {name}\nfunc Runcode_entry() {{ main() }}\n");
+            overlay.add(added("runcode_entry"), &entry);
+            target = folder.join("runcode_entry");
+            let main =
+                format!("package main\nimport p {path:?}\nfunc main() {{ p.Runcode_entry() }}\n");
+            overlay.add(target.join("main.go"), &main);
+        }
+        let built = || siblings.iter().chain(&tested).map(|file| &file.path);
+        let targets: BTreeSet<_> = if import_path.is_some() {
+            let built: BTreeSet<_> = built().collect();
+            let hidden: Vec<_> =
+                package.files.iter().filter(|it| !built.contains(&it.path)).collect();
+            overlay.add(added("runcode_imports"), &self.imports_of(&hidden));
+            overlay.replaced.extend(hidden.iter().map(|file| (file.path.clone(), PathBuf::new())));
+            // Stamping would run git, which fails in another user's repository.
+            compile.push("-buildvcs=false".to_owned());
+            [target].into()
         } else {
-            (0, vec!["sh", "-c", "cd \"$0\" && exec \"$@\"", top])
+            overlay.replaced.keys().chain(built()).cloned().collect()
         };
-        compile.splice(at..at, words.into_iter().map(str::to_owned));
+        compile.extend(package.target.flag());
+        compile.push(overlay.write(program));
+        compile.extend(targets.iter().map(|path| path.display().to_string()));
+        // Go compares paths as they are spelt, and takes the working folder's from here.
+        program.env.push(("PWD".to_owned(), project.site.cwd.into()));
+        name
     }
+
+    fn is_test(&self) -> bool {
+        self.package.is_test && self.package.member.is_some()
+    }
+
+    /// For an external test, all the files of the package that it tests.
+    fn tested_files(&self) -> Vec<&'b File> {
+        let tested = self.package.name.strip_suffix("_test").filter(|_| self.is_test());
+        let is_tested = |file: &&File| tested.is_some() && file.header.package.as_deref() == tested;
+        self.package.files.iter().filter(is_tested).collect()
+    }
+
+    /// Changes a file that would not fit beside the program, which is in the package `name`.
+    fn fit(&self, file: &File, name: &str, overlay: &mut Overlay) {
+        let Some(own_name) = file.header.package.as_deref() else { return };
+        let is_sibling = own_name == self.package.name;
+        let Summary { declares, uses, .. } = file.summary();
+        // The code may be the very `main` that a sibling calls.
+        let mut code = statements(&self.job.snippet.tokens);
+        let calls_other = uses.contains("main") && code.all(|one| declared(one) != ["main"]);
+        let renamed = if file.is_test() && declares.contains(TEST_MAIN.0) {
+            Some(TEST_MAIN)
+        } else {
+            let has_other = is_sibling && (declares.contains("main") || calls_other);
+            has_other.then_some(("main", OTHER_MAIN))
+        };
+        let name = if is_sibling { name } else { own_name };
+        if renamed.is_some() || name != own_name {
+            let text = self.job.project.read(&file.path);
+            text.inspect(|text| overlay.add(file.path.clone(), &rewritten(text, name, renamed)));
+        }
+    }
+
+    /// A file that imports what the hidden ones do, since importing a package may register something.
+    fn imports_of(&self, hidden: &[&File]) -> String {
+        let is_sure = |file: &&File| {
+            file.built == Built::Yes
+                && hidden.iter().any(|other| other.path == file.path)
+                && !file.summary().declares.contains("main")
+        };
+        let imports = self.package.siblings().filter(is_sure).flat_map(|it| &it.header.imports);
+        let paths: BTreeSet<_> = imports.map(|it| &it.path).filter(|path| *path != "C").collect();
+        let lines: String = paths.iter().map(|path| format!("import _ {path:?}\n")).collect();
+        format!("package {}\n{lines}", self.package.name)
+    }
+}
+
+/// The package's `TestMain` is work that was not selected, and the program needs its place.
+const TEST_MAIN: (&str, &str) = ("TestMain", "testMain_");
+
+/// Makes a test binary run the program instead of the tests, in the folder where those run.
+fn test_entry(package: &str, folder: &Path) -> String {
+    let folder = serde_json::Value::from(folder.to_string_lossy());
+    format!(
+        "package {package}\nimport (runcode_os \"os\"; runcode_testing \"testing\")\n\
+        var _ = runcode_os.Chdir({folder})\n\
+        func TestMain(*runcode_testing.M) {{ main() }}\n"
+    )
 }

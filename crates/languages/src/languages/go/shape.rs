@@ -1,19 +1,21 @@
-//! Go: puts statements in a `main`, and gives the program exactly the imports that it uses.
+//! Go: puts statements in a `main`, after the definitions that they use.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::header::gap_before;
+use super::imports::{self, Needs};
+use super::package::Package;
+use super::statements::{declared, function, rename, statements, unique_names};
 use super::syntax::SYNTAX;
+use super::{relax, scopes, value};
 use crate::job::{Job, Shaped};
-use crate::lex::{Kind, Token, Tokens, lex};
-use crate::shape::{head_of, jumps, outside_functions};
-use crate::snippet::{Edit, insert};
+use crate::lex::{Token, Tokens, lex};
+use crate::shape::jumps;
+use crate::snippet::{Edit, Snippet, insert};
 use crate::source::Source;
 
-/// The packages that a fragment may use without an import.
-const LIBRARY: &str = "bufio bytes cmp container/heap container/list context crypto/md5 crypto/sha256 \
-    encoding/base64 encoding/binary encoding/csv encoding/hex encoding/json errors flag fmt io log maps \
-    math math/big math/bits math/rand net net/http net/url os os/exec os/signal path path/filepath \
-    reflect regexp runtime slices sort strconv strings sync sync/atomic syscall time unicode unicode/utf8";
+/// What the package's own `main` is called when the code gets another.
+pub const OTHER_MAIN: &str = "main_";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Place {
@@ -23,250 +25,189 @@ enum Place {
     Main,
 }
 
-fn ends_line(token: &Token) -> bool {
-    token.kind != Kind::Open && (token.kind != Kind::Punct || token.among("++ -- ;"))
+type Placed<'t, 'a> = Vec<(&'t [Token<'a>], Place)>;
+
+/// The names that a whole program uses, and those that no other file of its package may declare.
+pub fn uses_and_declares<'a>(tokens: &[Token<'a>]) -> (BTreeSet<&'a str>, BTreeSet<String>) {
+    let names = scopes::names(tokens);
+    let mut uses = &names.free | &names.keys;
+    uses.extend(statements(tokens).flat_map(declared));
+    let mut declares: BTreeSet<_> = statements(tokens).flat_map(unique_names).collect();
+    uses.remove("main");
+    declares.remove("main");
+    (uses, declares)
 }
 
-/// The statements that are as deep as the first token.
-pub fn statements<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
-    let (depth, mut in_head) = (tokens.first().map_or(0, |first| first.depth), false);
-    tokens.chunk_by(move |last, next| {
-        if last.depth == depth {
-            in_head = last.among("for if switch") || in_head && last.text != "}";
-        }
-        let ends = next.first && ends_line(last) || last.text == ";" && !in_head;
-        next.depth > depth || next.kind == Kind::Close && next.depth == depth || !ends
-    })
-}
-
-/// The names that a statement declares. A method gives its receiver's type.
-pub fn declared<'a>(statement: &[Token<'a>]) -> Vec<&'a str> {
-    let list = |tokens: &[Token<'a>]| -> Vec<&'a str> {
-        let count = tokens.chunks(2).take_while(|pair| pair.text(1) == ",").count() + 1;
-        tokens
-            .iter()
-            .step_by(2)
-            .take(count)
-            .filter(|name| name.is_word() && name.text != "_")
-            .map(|name| name.text)
-            .collect()
+/// Says where each statement goes. `used_outside` tells whether the rest of the package uses a name.
+fn places<'t, 'a>(job: &'t Job<'a>, used_outside: impl Fn(&str) -> bool) -> Placed<'t, 'a> {
+    let snippet = &job.snippet;
+    let all: Vec<_> = statements(&snippet.tokens).collect();
+    let has_functions = all.iter().any(|statement| function(statement).is_some());
+    let is_local = job.function_head.is_some() && !has_functions;
+    let has_main = all.iter().any(|statement| is_main(statement));
+    let is_plain = |statement: &&[Token]| {
+        statement[0].among("package import type const var") || function(statement).is_some()
     };
-    match (statement.text(0), statement.text(1)) {
-        ("var" | "const" | "type", "(") => statements(&statement[2..]).flat_map(list).collect(),
-        ("func", "(") => {
-            let close = statement.closer(1);
-            let is_method = statement.text(close + 2) == "("
-                && statement[close + 1].is_word()
-                && statement.text(close + 1) != "func";
-            let receiver =
-                statement[..close].iter().rfind(|token| token.is_word() && token.depth == 1);
-            receiver.filter(|_| is_method).map(|receiver| receiver.text).into_iter().collect()
-        }
-        ("var" | "const" | "type" | "func", _) => list(&statement[1..]),
-        _ => {
-            let mut head = statement.iter().enumerate();
-            let after = head
-                .find(|(at, token)| if at % 2 == 0 { !token.is_word() } else { token.text != "," });
-            if after.is_some_and(|(_, token)| token.text == ":=") {
-                list(statement)
-            } else {
-                vec![]
-            }
-        }
-    }
-}
-
-/// Each import's name, and its tokens.
-fn imports<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<(&'t str, &'t [Token<'a>])> {
-    let mut found = Vec::new();
-    for statement in statements(tokens).filter(|statement| statement.text(0) == "import") {
-        for path in (1..statement.len()).filter(|&at| statement[at].kind == Kind::Text) {
-            let named = path > 1 && !statement[path].first && !statement[path - 1].among("( ;");
-            let is_version =
-                |part: &&str| part.strip_prefix('v').is_some_and(|n| n.parse::<u32>().is_ok());
-            let last =
-                statement[path].unquoted().rsplit('/').find(|part| !is_version(part)).unwrap_or("");
-            let guess = last.trim_start_matches("go-").split(['.', '-']).next().unwrap_or(last);
-            let name = if named { statement[path - 1].text } else { guess };
-            found.push((name, &statement[path - usize::from(named)..=path]));
-        }
-    }
-    found
-}
-
-/// The names before a dot that are not variables.
-fn packages_used<'a>(tokens: &[Token<'a>]) -> BTreeSet<&'a str> {
-    let (mut used, mut first_lines) = (BTreeSet::new(), BTreeMap::new());
-    for (index, token) in tokens.iter().enumerate() {
-        let (before, after) = (tokens.before(index), tokens.text(index + 1));
-        let is_field = after == ":"
-            || token.depth > 0 && token.first && tokens.get(index + 1).is_some_and(Token::is_word);
-        if token.is_word() && before != "." && !is_field {
-            let declared_on = if after == "." {
-                first_lines.get(token.text)
-            } else {
-                Some(&*first_lines.entry(token.text).or_insert(token.line))
-            };
-            // `url, err := url.Parse(text)`
-            let rest_of_line =
-                || tokens[..index].iter().rev().take_while(|other| other.line == token.line);
-            let same_statement = || {
-                rest_of_line()
-                    .take_while(|other| !other.among("{ ;"))
-                    .any(|other| other.text == token.text)
-            };
-            if after == "."
-                && declared_on.is_none_or(|&line| line == token.line && same_statement())
-            {
-                used.insert(token.text);
-            }
-        }
-    }
-    used
-}
-
-fn place(statement: &[Token], shared: &BTreeSet<&str>) -> Place {
-    let names = declared(statement);
-    match statement.text(0) {
-        "package" => Place::Package,
-        "import" => Place::Import,
-        "type" | "const" => Place::Top,
-        "func" if !names.is_empty() => Place::Top,
-        "var" if names.iter().any(|name| shared.contains(name)) => Place::Top,
-        _ => Place::Main,
-    }
-}
-
-/// The names that a definition takes from around it.
-pub fn free_names<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = &'a str> {
-    let is_own = |&index: &usize| {
-        let typed = ["(", ",", "var"].contains(&tokens.before(index))
-            && tokens.get(index + 1).is_some_and(Token::is_word);
-        tokens[index].depth > 0 && (typed || tokens.text(index + 1) == ":=")
+    let is_file = snippet.tokens.text(0) == "package" && all.iter().all(is_plain);
+    let place = |statement: &'t [Token<'a>]| {
+        let embeds = || gap_before(snippet.code, &snippet.tokens, &statement[0]).contains(EMBED);
+        let place = match statement.text(0) {
+            "package" => Place::Package,
+            "import" => Place::Import,
+            _ if has_main || is_file || function(statement).is_some() => Place::Top,
+            _ if is_local => Place::Main,
+            "type" | "const" => Place::Top,
+            "var" if embeds() || declared(statement).into_iter().any(&used_outside) => Place::Top,
+            _ => Place::Main,
+        };
+        (statement, place)
     };
-    let own: BTreeSet<_> =
-        (0..tokens.len()).filter(is_own).map(|index| tokens[index].text).collect();
-    let names =
-        (0..tokens.len()).filter(|&index| tokens[index].is_word() && tokens.before(index) != ".");
-    names.map(|index| tokens[index].text).filter(move |name| !own.contains(name))
+    all.into_iter().map(place).collect()
 }
 
-/// Lets a statement of `main` leave a variable unused, and `return` values.
-fn relax(statement: &[Token], last_reads: &BTreeMap<&str, usize>, edits: &mut Vec<Edit>) {
-    let opens_body =
-        |index: usize| head_of(statement, index, true).iter().any(|token| token.text == "func");
-    for at in outside_functions(statement, opens_body)
-        .into_iter()
-        .filter(|&at| statement[at].text == "return")
-    {
-        let rest = &statement[at + 1..];
-        let values = statements(rest).next().filter(|values| !values[0].first).unwrap_or_default();
-        let values = values.iter().take_while(|token| token.depth >= statement[at].depth);
-        if let Some(last) = values.filter(|token| token.text != ";").last() {
-            edits.push((
-                statement[at].start..statement[at].end(),
-                "func(...interface{}) {}(".to_owned(),
-            ));
-            edits.push(insert(last.end(), "); return"));
-        }
-    }
-    let Some(last) = statement.iter().rfind(|token| token.text != ";") else { return };
-    for name in declared(statement) {
-        if last_reads.get(name).is_none_or(|&read| read < last.end()) {
-            edits.push(insert(last.end(), format!("; _ = {name}")));
-        }
-    }
+const EMBED: &str = "//go:embed";
+
+fn is_main(statement: &[Token]) -> bool {
+    statement.text(0) == "func" && statement.text(1) == "main"
 }
 
-pub fn shape(job: &Job) -> Shaped {
-    let (snippet, tokens) = (&job.snippet, &job.snippet.tokens[..]);
-    let all: Vec<_> = statements(tokens).collect();
-    let has_main =
-        all.iter().any(|statement| statement.text(0) == "func" && statement.text(1) == "main");
-    let is_program = has_main && tokens.text(0) == "package";
-    let (mut placed, mut shared) = (Vec::new(), BTreeSet::new());
-    shared.extend(
-        all.iter()
-            .filter(|all| place(all, &BTreeSet::new()) == Place::Top)
-            .flat_map(|all| free_names(all)),
-    );
-    for &statement in all.iter().rev() {
-        let place = place(statement, &shared);
-        shared.extend(free_names(statement).filter(|_| place == Place::Top));
-        placed.push((statement, if has_main && place == Place::Main { Place::Top } else { place }));
+/// Moves the variables that the code's own functions use out of `main`.
+fn hoist(placed: &mut Placed, packages: &BTreeSet<&str>) -> Vec<Edit> {
+    let uses = |statement| {
+        let names = scopes::names(statement);
+        names.free.into_iter().chain(names.keys)
+    };
+    let tops = || placed.iter().filter(|(_, place)| *place == Place::Top).map(|(top, _)| *top);
+    let mut shared: BTreeSet<_> = tops().flat_map(uses).collect();
+    let mut taken: BTreeSet<_> = tops().flat_map(declared).collect();
+    for (statement, place) in placed.iter_mut().rev() {
+        let names = declared(statement);
+        if statement.text(0) == "var" && names.iter().any(|name| shared.contains(name)) {
+            shared.extend(uses(statement));
+            taken.extend(names);
+            *place = Place::Top;
+        }
     }
-    placed.reverse();
     // A function may use a variable that `:=` declares, if no other statement has to run before that.
-    let mut edits = Vec::new();
-    let mut used = packages_used(tokens);
-    let tops = placed.iter().filter(|(_, place)| *place == Place::Top);
-    let taken: BTreeSet<_> = tops.flat_map(|(top, _)| declared(top)).chain(used.clone()).collect();
-    let is_new =
-        |statement: &[Token]| statement.text(1) == ":=" && !taken.contains(statement.text(0));
+    let is_new = |statement: &[Token]| {
+        let name = statement.text(0);
+        statement.text(1) == ":=" && !taken.contains(name) && !packages.contains(name)
+    };
     let leading = placed.iter_mut().filter(|(_, place)| *place == Place::Main);
     let leading: Vec<_> = leading.take_while(|(statement, _)| is_new(statement)).collect();
     let count = leading.iter().rposition(|(statement, _)| shared.contains(statement[0].text));
+    let mut edits = Vec::new();
     for (statement, place) in leading.into_iter().take(count.map_or(0, |last| last + 1)) {
         edits.push(insert(statement[0].start, "var "));
         edits.push((statement[1].start..statement[1].end(), "=".to_owned()));
         *place = Place::Top;
     }
+    edits
+}
 
-    let is_read = |&index: &usize| {
-        tokens.before(index) != "."
-            && !crate::lex::listed("= := , : ++ -- += -=", tokens.text(index + 1))
+/// The buffer's definitions, with the `//go:embed` lines that belong to them.
+fn definitions(job: &Job) -> Source {
+    let Some(context) = job.context.filter(|context| context.contains(EMBED)) else {
+        return job.definitions.clone();
     };
-    let last_reads = (0..tokens.len())
-        .filter(is_read)
-        .map(|index| (tokens[index].text, tokens[index].start))
-        .collect();
-    for (statement, place) in &placed {
-        match place {
-            Place::Main => relax(statement, &last_reads, &mut edits),
-            Place::Package => edits
-                .extend(statement.get(1).map(|name| (name.start..name.end(), "main".to_owned()))),
-            _ => {}
+    let buffer: Vec<_> = context.lines().collect();
+    let listing: Vec<_> = job.definitions.listing().collect();
+    let present: BTreeSet<_> = listing.iter().filter_map(|(_, line, _)| *line).collect();
+    let mut source = Source::default();
+    let follows = |a: &(_, Option<u32>, _), b: &(_, Option<u32>, _)| {
+        a.1.map(|line| line + 1) == b.1 && a.2 == b.2
+    };
+    for run in listing.chunk_by(follows) {
+        let (text, role) = (run.iter().map(|line| line.0).collect::<Vec<_>>().join("\n"), run[0].2);
+        let Some(first) = run[0].1 else {
+            source.scaffold(text);
+            continue;
+        };
+        let above =
+            (1..first).rev().filter_map(|line| Some((line, *buffer.get(line as usize - 1)?)));
+        let comments = above.take_while(|(line, text)| {
+            !present.contains(line) && (text.trim().is_empty() || text.trim().starts_with("//"))
+        });
+        let directives: BTreeMap<_, _> =
+            comments.filter(|(_, text)| text.trim().starts_with(EMBED)).collect();
+        for (line, directive) in directives {
+            source.taken(directive, line, role);
         }
+        source.taken(text, first, role);
     }
-    let stray = jumps::stray(tokens).into_iter().filter(|_| !has_main);
-    edits.extend(stray.map(|jump| jumps::replace(jump, "return")));
-    let before_dots = tokens.windows(2).filter(|pair| pair[1].text == ".");
-    let before_dots: BTreeSet<_> = before_dots.map(|pair| pair[0].text).collect();
-    for (name, spec) in imports(tokens) {
-        let mentioned = before_dots.contains(name);
-        used.remove(name);
-        if !mentioned
-            && !is_program
-            && spec.len() == 1
-            && crate::lex::listed(LIBRARY, spec[0].unquoted())
-        {
-            edits.push(insert(spec[0].start, "_ "));
-        }
-    }
-    edits.sort_by_key(|(range, _)| range.start);
+    source
+}
 
-    let runs = snippet.split(&placed, &edits);
-    let part = |wanted| {
-        runs.iter().filter(move |(place, _)| *place == wanted).map(|(_, code)| code.clone())
-    };
-    let mut source: Source = part(Place::Package).collect();
-    if source.is_empty() {
-        source.scaffold("package main");
-    }
-    let context = lex(&SYNTAX, job.context.unwrap_or_default()).tokens;
-    for (_, spec) in imports(&context).into_iter().filter(|(name, _)| used.remove(name)) {
-        source.code(format!("import {}", spec.joined()), spec[0].line + 1);
-    }
-    for path in LIBRARY.split_ascii_whitespace().filter(|_| !is_program) {
-        if used.remove(path.rsplit('/').next().unwrap_or(path)) {
-            source.scaffold(format!("import \"{path}\""));
-        }
-    }
-    source.extend(part(Place::Import).chain(part(Place::Top)));
+pub fn shape(job: &Job) -> Shaped {
+    let (snippet, tokens) = (&job.snippet, &job.snippet.tokens[..]);
+    let package = Package::new(&job.project, job.context.unwrap_or(snippet.code));
+    let mut definitions = definitions(job);
+    let defined_text = definitions.shown();
+    let defined = lex(&SYNTAX, &defined_text).tokens;
+    let (own, taken) = (scopes::names(tokens), scopes::names(&defined));
+
+    let mut placed = places(job, |name| {
+        taken.free.contains(name) || package.siblings().any(|it| it.summary().uses.contains(name))
+    });
+    let mut edits = hoist(&mut placed, &own.qualifiers);
+    let at = |wanted| placed.iter().filter(move |(_, place)| *place == wanted).map(|(it, _)| *it);
+    let (body, has_main): (Vec<_>, _) = (at(Place::Main).collect(), at(Place::Top).any(is_main));
+    edits.extend(relax::returns(&body));
+    edits.extend(relax::unused(&body, &own));
+    let blocks = job.function_head.as_ref().map_or(vec![], |_| relax::shadows(&body));
+    let end = "}".repeat(blocks.len() + 1);
+    edits.extend(blocks);
+    let clause = at(Place::Package).filter_map(|clause| clause.get(1));
+    edits.extend(clause.map(|name| (name.start..name.end(), "main".to_owned())));
     if !has_main {
-        source.scaffold("func main() {");
-        source.extend(part(Place::Main));
-        source.scaffold("}");
+        edits.extend(jumps::stray(tokens).into_iter().map(|jump| jumps::replace(jump, "return")));
+        if statements(&defined).any(is_main) || package.declares("main") {
+            edits.extend(rename(tokens, "main", OTHER_MAIN));
+            definitions = definitions.map(|text| {
+                let piece = Snippet::new(&SYNTAX, text, None);
+                piece.edited(0..text.len(), &rename(&piece.tokens, "main", OTHER_MAIN))
+            });
+        }
     }
-    source.into()
+
+    let mut names = scopes::Names {
+        free: &own.free | &taken.free,
+        qualifiers: &own.qualifiers | &taken.qualifiers,
+        ..Default::default()
+    };
+    for name in at(Place::Top).chain(statements(&defined)).flat_map(declared) {
+        names.free.remove(name);
+        names.qualifiers.remove(name);
+    }
+    let has_directive = |text, tokens: &[Token]| {
+        tokens.iter().any(|token| token.first && gap_before(text, tokens, token).contains(EMBED))
+    };
+    let embeds = has_directive(snippet.code, tokens) || has_directive(&defined_text, &defined);
+    let is_complete = has_main && tokens.text(0) == "package";
+    let (imports, blanked) =
+        imports::needed(job, &package, &Needs { names: &names, embeds, is_complete });
+    edits.extend(blanked);
+
+    let assemble = |mut edits: Vec<Edit>| {
+        edits.sort_by_key(|(range, _)| (range.start, range.end));
+        let runs = snippet.split(&placed, &edits);
+        let part = |wanted| {
+            runs.iter().filter(move |(place, _)| *place == wanted).map(|(_, code)| code.clone())
+        };
+        let mut source: Source = part(Place::Package).collect();
+        if source.is_empty() {
+            source.scaffold("package main");
+        }
+        source.append(imports.clone());
+        source.extend(part(Place::Import).chain([definitions.clone()]).chain(part(Place::Top)));
+        if !has_main {
+            source.scaffold("func main() {");
+            source.extend(part(Place::Main));
+            source.scaffold(&end);
+        }
+        source
+    };
+    let last = value::last(tokens, &defined);
+    let valued = last.map(|last| assemble([&edits[..], &last.edits(snippet)].concat()));
+    Shaped { valued, ..assemble(edits).into() }
 }

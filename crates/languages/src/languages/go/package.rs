@@ -1,0 +1,222 @@
+//! The other files of the buffer's package, and which of them a program needs.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::constraints::{Built, Target};
+use super::header::{Header, Import};
+use super::scopes;
+use super::statements::{declared, function, rename, statements, unique_names};
+use super::syntax::SYNTAX;
+use crate::file_cache::FileCache;
+use crate::lex::{Token, Tokens, lex, listed};
+use crate::project::Project;
+
+const MAX_FILES: usize = 1000;
+/// Calls that only make a value.
+const PURE: &str = "New Errorf MustCompile make new len byte rune string int int64 uint64 float64";
+
+static SUMMARIES: FileCache<Summary> = FileCache::new(8 << 20);
+static HEADERS: FileCache<Header> = FileCache::new(8 << 20);
+
+/// What a file gives to its package, and takes from it.
+#[derive(Debug, Default)]
+pub struct Summary {
+    /// Its names, with a method as `Type.Method`.
+    pub declares: BTreeSet<String>,
+    /// The types that it gives methods.
+    extends: BTreeSet<String>,
+    pub uses: BTreeSet<String>,
+    /// It can change a program that names nothing of it, as by an `init`.
+    has_effects: bool,
+}
+
+impl Summary {
+    fn of(text: &str) -> Self {
+        let (tokens, mut summary) = (lex(&SYNTAX, text).tokens, Self::default());
+        for statement in statements(&tokens) {
+            summary.declares.extend(unique_names(statement));
+            let function = function(statement);
+            summary.extends.extend(function.and_then(|it| it.receiver).map(str::to_owned));
+            summary.has_effects |= match statement.text(0) {
+                "func" => declared(statement) == ["init"],
+                "var" => calls(statement),
+                // Methods may be declared under an alias.
+                "type" => statement.iter().any(|token| token.text == "="),
+                _ => false,
+            };
+        }
+        let names = scopes::names(&tokens);
+        summary.uses = names.free.union(&names.keys).map(|&name| name.to_owned()).collect();
+        summary.uses.retain(|name| !summary.declares.contains(name) && name != "init");
+        // Its package clause says `main` too.
+        if rename(&tokens, "main", "").is_empty() {
+            summary.uses.remove("main");
+        }
+        summary
+    }
+}
+
+fn calls(statement: &[Token]) -> bool {
+    let mut values = statement.windows(2).skip_while(|pair| pair[0].text != "=");
+    values.any(|pair| {
+        let is_callee = pair[0].is_word() && !listed(PURE, pair[0].text) || pair[0].among("} ) ]");
+        pair[1].text == "(" && !pair[1].first && is_callee && pair[0].text != "func"
+    })
+}
+
+/// A Go file on the disk.
+#[derive(Debug)]
+pub struct File {
+    pub path: PathBuf,
+    pub header: Arc<Header>,
+    pub built: Built,
+    summary: std::cell::OnceCell<Arc<Summary>>,
+}
+
+impl File {
+    pub fn summary(&self) -> &Summary {
+        self.summary.get_or_init(|| SUMMARIES.get(&self.path, Summary::of).unwrap_or_default())
+    }
+
+    pub fn is_test(&self) -> bool {
+        is_test(&self.path)
+    }
+}
+
+pub fn is_test(path: &Path) -> bool {
+    file_name(path).ends_with("_test.go")
+}
+
+pub fn file_name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.take(10 * MAX_FILES).map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// The Go files of a folder that may be built, in Go's order.
+pub fn files(folder: &Path, target: &Target, with_tests: bool) -> Vec<File> {
+    let read = |path: PathBuf| {
+        let name = file_name(&path);
+        (name.ends_with(".go") && (with_tests || !is_test(&path))).then_some(())?;
+        let header = HEADERS.get(&path, Header::read)?;
+        let built = target.builds(name, header.constraint.as_deref());
+        (built != Built::No).then(|| File { path, header, built, summary: Default::default() })
+    };
+    entries(folder).into_iter().filter_map(read).take(MAX_FILES).collect()
+}
+
+/// The package that a buffer is in.
+#[derive(Debug)]
+pub struct Package<'a> {
+    pub name: String,
+    pub header: Header,
+    pub target: Target,
+    /// The buffer's path, if Go would build it as one of its folder's files. A document is not, nor
+    /// is a program that is marked `ignore`.
+    pub member: Option<&'a Path>,
+    pub is_test: bool,
+    /// The folder's other files, of whatever package.
+    pub files: Vec<File>,
+    buffer: &'a str,
+    folder: &'a Path,
+}
+
+impl<'a> Package<'a> {
+    pub fn new(project: &Project<'a>, buffer: &'a str) -> Self {
+        let path = project.path.filter(|path| path.parent() == Some(project.folder));
+        let source = path.filter(|path| file_name(path).ends_with(".go"));
+        // A document has imports in any of its fences.
+        let header = match source {
+            Some(_) => Header::read(buffer),
+            None => Header::of(buffer, &lex(&SYNTAX, buffer).tokens),
+        };
+        let constraint = header.constraint.as_deref();
+        let target = Target::new(project, constraint);
+        let is_built = |path: &&Path| target.builds(file_name(path), constraint) >= Built::Likely;
+        let member = source.filter(is_built).filter(|_| header.package.is_some());
+        let is_test = source.is_some_and(is_test);
+        let mut files = path.map_or(vec![], |_| files(project.folder, &target, is_test));
+        files.retain(|file| Some(file.path.as_path()) != path);
+        let name = header.package.clone().unwrap_or_else(|| "main".to_owned());
+        Self { name, header, target, member, is_test, files, buffer, folder: project.folder }
+    }
+
+    /// The other files of this very package.
+    pub fn siblings(&self) -> impl Iterator<Item = &File> {
+        let has_main = memchr::memmem::find(self.buffer.as_bytes(), b"\nfunc main(").is_some();
+        self.files.iter().filter(move |file| {
+            // A folder of small programs is no package.
+            file.header.package.as_ref() == Some(&self.name)
+                && !(has_main && file.summary().declares.contains("main"))
+        })
+    }
+
+    pub fn declares(&self, name: &str) -> bool {
+        self.siblings().any(|file| file.summary().declares.contains(name))
+    }
+
+    /// The siblings that can make a difference to code which uses `names` and declares `own`.
+    ///
+    /// The rest are left out, so that a mistake in one of them, or its use of the buffer's work,
+    /// does not stop the run.
+    pub fn needed<'n>(
+        &'n self,
+        names: impl IntoIterator<Item = &'n str>,
+        own: &BTreeSet<String>,
+    ) -> Vec<&'n File> {
+        let mut left: Vec<_> = self.siblings().collect();
+        left.retain(|file| file.summary().declares.is_disjoint(own));
+        let has_main = |file: &File| file.summary().declares.contains("main");
+        let has_one_main = left.iter().filter(|file| has_main(file)).count() == 1;
+        // Assembly and C may call anything.
+        let is_foreign = |path: &PathBuf| {
+            path.extension().is_some_and(|end| ["s", "c", "cc", "cpp"].iter().any(|it| end == *it))
+        };
+        let takes_all = self.member.is_some() && entries(self.folder).iter().any(is_foreign);
+        let (mut names, mut taken): (BTreeSet<_>, Vec<&File>) =
+            (names.into_iter().collect(), vec![]);
+        loop {
+            let is_in_package = self.member.is_some() || !taken.is_empty();
+            let is_needed = |file: &&File| {
+                let Summary { declares, extends, has_effects, .. } = file.summary();
+                let is_blank = |import: &Import| import.alias.as_deref() == Some("_");
+                let acts = takes_all || *has_effects || file.header.imports.iter().any(is_blank);
+                declares.iter().chain(extends).any(|name| names.contains(name.as_str()))
+                    || acts && is_in_package && (has_one_main || !has_main(file))
+            };
+            let (new, rest): (Vec<_>, _) = left.into_iter().partition(is_needed);
+            if new.is_empty() {
+                taken.sort_by_key(|file| &file.path);
+                return taken;
+            }
+            for summary in new.iter().map(|file| file.summary()) {
+                let declared = summary.declares.iter().filter(|name| *name != "main");
+                names.extend(summary.uses.iter().chain(declared).map(String::as_str));
+            }
+            taken.extend(new);
+            left = rest;
+        }
+    }
+}
+
+/// What the siblings use, and what they declare, as the buffer may have methods of their types.
+pub fn neighbours_need(
+    project: &Project,
+    buffer: &str,
+    names: &BTreeSet<String>,
+) -> BTreeSet<String> {
+    if project.path.is_none() {
+        return BTreeSet::new();
+    }
+    let package = Package::new(project, buffer);
+    let needed = package.needed(names.iter().map(String::as_str), &BTreeSet::new());
+    let all = needed.iter().flat_map(|file| file.summary().uses.union(&file.summary().declares));
+    all.filter(|name| !name.contains('.')).cloned().collect()
+}

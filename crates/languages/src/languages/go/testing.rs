@@ -1,0 +1,148 @@
+//! Runs Go's tests through `go test`.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::constraints::{Built, Target};
+use super::header::Header;
+use super::module::{self, Module};
+use super::package::{self, file_name, is_test};
+use super::test_report::Report;
+use crate::errors::ErrorMap;
+use crate::lex::is_word;
+use crate::program::Program;
+use crate::project::Project;
+use crate::snippet::clean;
+use crate::testing::{TestRun, Tests};
+
+/// Whether `go test` takes a function of this name for one of `kinds`.
+fn is_of_kind(name: &str, kinds: &[&str]) -> bool {
+    let rest = kinds.iter().find_map(|kind| name.strip_prefix(kind));
+    name != "TestMain" && rest.is_some_and(|rest| !rest.starts_with(char::is_lowercase))
+}
+
+/// The tests of a file, with their lines.
+fn functions(text: &str) -> BTreeMap<String, u32> {
+    let test = |(text, line): (&str, u32)| {
+        let name = text.strip_prefix("func ")?.trim_start().split(|c| !is_word(c)).next()?;
+        let is_test = is_of_kind(name, &["Test", "Example", "Fuzz", "Benchmark"]);
+        is_test.then(|| (name.to_owned(), line))
+    };
+    text.lines().zip(1..).filter_map(test).collect()
+}
+
+/// What matches these tests and no others. A path has a test's name, and then those of subtests.
+fn pattern(paths: &[Vec<String>]) -> String {
+    let level = |name: &String| {
+        let name: String =
+            serde_json::from_str(name).unwrap_or_else(|_| name.trim_matches('`').to_owned());
+        let escape = |c: char| match c {
+            '/' => "$/^".to_owned(),
+            _ if c.is_whitespace() => "_".to_owned(),
+            _ if r"\.+*?()|[]{}^$".contains(c) => format!(r"\{c}"),
+            _ => c.to_string(),
+        };
+        format!("^{}$", name.chars().map(escape).collect::<String>())
+    };
+    let one = |path: &Vec<String>| path.iter().map(level).collect::<Vec<_>>().join("/");
+    paths.iter().map(one).reduce(|all, one| all + "|" + &one).unwrap_or_else(|| "^$".to_owned())
+}
+
+/// The flags that choose the tests. For a file that has none, they are those of its `_test.go`, or
+/// else the package's.
+fn choice(project: &Project, tests: &Tests, path: &Path) -> Result<Vec<String>, String> {
+    let all_of = |text: &str| functions(text).into_keys().map(|name| vec![name]).collect();
+    let chosen: Vec<Vec<String>> = if !is_test(path) {
+        let name = file_name(path).trim_end_matches(".go");
+        match project.read(&path.with_file_name(format!("{name}_test.go"))) {
+            Some(text) => all_of(&text),
+            None => return Ok(vec![]),
+        }
+    } else if tests.whole_file || tests.chosen.is_empty() {
+        all_of(tests.text)
+    } else {
+        tests.chosen.iter().map(|test| test.path.clone()).collect()
+    };
+    if chosen.is_empty() {
+        return Err("the file has no Test, Example, Benchmark or Fuzz function".to_owned());
+    }
+    let is_benchmark =
+        |path: &Vec<String>| path.first().is_some_and(|name| is_of_kind(name, &["Benchmark"]));
+    let (benchmarks, others): (Vec<_>, Vec<_>) = chosen.into_iter().partition(is_benchmark);
+    let mut flags = vec![format!("-run={}", pattern(&others))];
+    // As with `go test` itself, a file's benchmarks don't hold up its tests.
+    let is_chosen = is_test(path) && !tests.whole_file && !tests.chosen.is_empty();
+    if !benchmarks.is_empty() && (others.is_empty() || is_chosen) {
+        flags.push(format!("-bench={}", pattern(&benchmarks)));
+    }
+    Ok(flags)
+}
+
+pub fn run(project: &Project, tests: &Tests) -> Result<Option<TestRun>, String> {
+    let text = clean(tests.text, false);
+    let header = Header::read(&text);
+    let in_project = project
+        .path
+        .filter(|path| file_name(path).ends_with(".go") && path.parent() == Some(project.folder));
+    let refuse = |why: &str| if tests.asked { Err(why.to_owned()) } else { Ok(None) };
+    if header.package.is_none() {
+        return refuse("go test needs a whole file; begin it with a `package` line");
+    }
+    let copy = project.site.dir.join("snippet_test.go");
+    let path = in_project.unwrap_or(&copy);
+    if !is_test(path) && !tests.asked {
+        return Ok(None);
+    }
+    let mut command = ["go", "test", "-count=1", "-v"].map(str::to_owned).to_vec();
+    match choice(project, tests, path) {
+        Ok(flags) => command.extend(flags),
+        Err(why) => return refuse(&why),
+    }
+
+    let (mut files, mut env) = (Vec::new(), Vec::new());
+    let shown = path.to_string_lossy().replace('\n', " ");
+    let named = if in_project.is_some() { &shown } else { "/snippet_test.go" };
+    files.push((file_name(&copy).to_owned(), format!("//line {named}:1:1\n{text}")));
+    if in_project.is_some() {
+        let target = Target::new(project, header.constraint.as_deref());
+        if target.builds(file_name(path), header.constraint.as_deref()) == Built::No {
+            return refuse("go test skips this file here, for its name or its //go:build line");
+        }
+        command.extend(target.flag());
+        // An older vet reads the saved file whatever the overlay says.
+        if project.read(path).is_none_or(|saved| clean(&saved, false).trim_end() != text.trim_end())
+        {
+            command.push("-vet=off".to_owned());
+        }
+        let overlay =
+            serde_json::json!({ "Replace": { path.to_string_lossy(): copy.to_string_lossy() } });
+        files.push(("overlay.json".to_owned(), overlay.to_string()));
+        command.push(format!("-overlay={}", project.site.dir.join("overlay.json").display()));
+        let module = Module::around(project, project.folder);
+        if module.as_ref().is_some_and(|module| module.import_path(project.folder).is_some()) {
+            command.push(project.folder.display().to_string());
+        } else {
+            let tested = |header: &Header| Some(header.package.clone()?.replace("_test", ""));
+            let others = package::files(project.folder, &target, true).into_iter().filter(|file| {
+                file.path != path
+                    && file.built >= Built::Likely
+                    && tested(&file.header) == tested(&header)
+            });
+            command.extend(others.map(|file| file.path.display().to_string()));
+            command.push(path.display().to_string());
+        }
+        module::enter(project, module.as_ref(), &mut command);
+        env.push(("PWD".to_owned(), project.site.cwd.into()));
+    } else {
+        command.extend(["-vet=off".to_owned(), shown.clone()]);
+    }
+    if project.site.sandboxed {
+        env.push(("GOCACHE".to_owned(), project.site.dir.join("go-cache").into()));
+    }
+
+    let report = Report { path: named.into(), functions: functions(&text) };
+    let errors = ErrorMap::default().read_by(report);
+    let program =
+        Program { source: String::new(), files, compile: None, run: command, env, errors };
+    Ok(Some(TestRun { runner: "go test".to_owned(), program, reads_saved_file: false }))
+}
