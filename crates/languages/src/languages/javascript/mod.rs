@@ -1,16 +1,23 @@
 //! JavaScript and TypeScript.
 
+mod drivers;
 mod imports;
+mod jsx;
+mod runner;
 mod shape;
 mod syntax;
+mod test_names;
+mod test_report;
+mod testing;
 
+pub use self::drivers::FRAGMENT_DRIVER;
 use crate::spec::{Driver, LanguageSpec, OTHER, SessionSpec, driver};
 
 const NODE: LanguageSpec = LanguageSpec {
     run: &["node", "{file}"],
     launch: &["{dir}/runcode_main.cjs"],
     programs: "node nodejs",
-    files: &[driver!("runcode_main.cjs"), FRAGMENT_DRIVER],
+    files: drivers::ONE_OFF,
     session: Some(&SESSION),
     syntax: &syntax::SYNTAX,
     imports: Some(&imports::IMPORTS),
@@ -21,8 +28,9 @@ const NODE: LanguageSpec = LanguageSpec {
 #[rustfmt::skip]
 pub static JAVASCRIPT: LanguageSpec = LanguageSpec {
     name: "javascript",
-    aliases: &["js", "node", "nodejs", "mjs", "cjs", "javascriptreact"],
-    extensions: &["js", "mjs", "cjs"],
+    aliases: &["js", "node", "nodejs", "mjs", "cjs", "jsx", "javascriptreact"],
+    extensions: &["js", "mjs", "cjs", "jsx"],
+    run_tests: Some(|project, tests| testing::run_tests(project, tests, false)),
     ..NODE
 };
 
@@ -30,12 +38,10 @@ pub static JAVASCRIPT: LanguageSpec = LanguageSpec {
 pub static TYPESCRIPT: LanguageSpec = LanguageSpec {
     name: "typescript",
     aliases: &["ts", "mts", "cts", "ts-node", "tsx", "typescriptreact"],
-    extensions: &["ts", "mts", "cts"],
+    extensions: &["ts", "mts", "cts", "tsx"],
+    run_tests: Some(|project, tests| testing::run_tests(project, tests, true)),
     ..NODE
 };
-
-/// Has `run`, `compileScript`, `describe`, `printError`, `hideWrapperFrames` and `unbuffer`.
-pub const FRAGMENT_DRIVER: (&str, &str) = driver!("runcode_fragment.cjs");
 
 static SESSION: SessionSpec = SessionSpec {
     driver: Driver::Node,

@@ -6,7 +6,7 @@ const { fileURLToPath, pathToFileURL } = require("node:url");
 const util = require("node:util");
 const vm = require("node:vm");
 // In a session the code may take any global's name.
-const { Array, Buffer, Error, JSON, Math, Object, Promise, Proxy, Reflect, RegExp, Set, SyntaxError, URL, process } =
+const { Array, Buffer, Error, JSON, Map, Math, Object, Promise, Proxy, Reflect, RegExp, Set, SyntaxError, URL, process } =
   globalThis;
 
 /**
@@ -21,11 +21,23 @@ const { Array, Buffer, Error, JSON, Math, Object, Promise, Proxy, Reflect, RegEx
  * @property {boolean} [copy] Whether another run of the fragment started this one.
  */
 
-/** For each file whose lines moved when its types were compiled: the map back, and the lines added above. */
+/** The files that mod.rs appends to this one. They share its constants, and each is run when first needed. */
+const [parts, exported] = [{}, {}];
+
+function part(name) {
+  if (!exported[name]) parts[name]((exported[name] = {}));
+  return exported[name].exports;
+}
+
+/** For each piece of code whose lines moved when it was compiled: the map back, and the lines added above. */
+const maps = [];
+/** The same by the name that V8 has for the code. */
 const moved = new Map();
-/** The file of each module, by its URL. */
+/** The file of each module by its URL, and of each script that has another name. */
 const files = new Map();
 let lastValue, hooked, opener;
+/** The latest fragment, and how many there have been. */
+let [latest, runs] = [undefined, 0];
 Object.defineProperty(globalThis, "__runcode_value", { value: (value) => (lastValue = value) });
 
 /** Keeps an endless generator from filling the memory. */
@@ -56,7 +68,7 @@ function unbuffer() {
   for (const stream of [process.stdout, process.stderr]) stream._handle?.setBlocking?.(true);
 }
 
-/** Calls each module by its file, and not by the URL that it was loaded from. */
+/** Calls each fragment by its file, and not by the name that it was loaded under. */
 function withFileNames(text) {
   for (const [url, file] of files) text = text.replaceAll(`${url}:`, () => `${file}:`);
   return text;
@@ -95,60 +107,37 @@ function hideWrapperFrames() {
   };
 }
 
-/** Compiles what Node can't, with the project's own TypeScript and its settings. */
-function withCompiler(text, file) {
-  let ts;
-  const from = file.startsWith("file:") ? fileURLToPath(file) : file;
-  try {
-    ts = Module.createRequire(from)("typescript");
-  } catch {
-    // Said below.
-  }
-  if (!ts?.transpileModule) throw "Decorators need the `typescript` package, 6 or older, in the project's node_modules.";
-  const config = ts.findConfigFile(path.dirname(from), ts.sys.fileExists);
-  const host = { ...ts.sys, readDirectory: () => [], onUnRecoverableConfigFileDiagnostic() {} };
-  const { experimentalDecorators, emitDecoratorMetadata, useDefineForClassFields, target } =
-    (config && ts.getParsedCommandLineOfConfigFile(config, {}, host)?.options) ?? {};
-  const chosen = { experimentalDecorators, emitDecoratorMetadata, target: "es2022", module: "esnext" };
-  chosen.useDefineForClassFields = useDefineForClassFields ?? !(target < ts.ScriptTarget.ES2022);
-  return ts.transpileModule(text, { compilerOptions: { ...chosen, inlineSourceMap: true } }).outputText;
+/** Removes types and JSX. If that moves the lines, a last comment says which of `maps` leads back. */
+function toJavaScript(text, form) {
+  const { code, map } = part("runcode_plain.cjs").toJavaScript(text, form);
+  if (!map) return code;
+  useHooks();
+  return `${code}\n// runcode map ${maps.push({ map: new Module.SourceMap(JSON.parse(map)), above: form.above ?? 0 }) - 1}\n`;
 }
+
+const mapOf = (code) => maps[/\n\/\/ runcode map (\d+)\n(?![^]*\/\/ runcode map)/.exec(code)?.[1]];
 
 /** Removes the types from `text`, which has `above` lines more than the file. */
 function withoutTypes(text, file, above) {
-  if (!Module.stripTypeScriptTypes) throw `TypeScript needs Node 22.13 or newer, and this is ${process.version}.`;
-  const strip = (code, options) => quietly(() => Module.stripTypeScriptTypes(code, options));
-  try {
-    try {
-      // Only in code is this character an error, so it tells a decorator from an `@` in a string.
-      if (text.includes("@")) strip(text.replaceAll("@", "\x01"), { mode: "strip" });
-      return strip(text, { mode: "strip" });
-    } catch {
-      // Enums and the like need new code, which moves the lines.
-      let compiled = strip(text, { mode: "transform", sourceMap: true });
-      try {
-        if (text.includes("@")) strip(text.replaceAll("@", "\x01"), { mode: "transform" });
-      } catch {
-        compiled = withCompiler(text, file);
-      }
-      const [code, map] = compiled.split(/\/\/# sourceMappingURL=data:.*;base64,(?=\S*\s*$)/);
-      moved.set(file, { map: new Module.SourceMap(JSON.parse(Buffer.from(map, "base64").toString())), above });
-      return code;
-    }
-  } catch (error) {
-    const line = /^.*:(\d+)\n/.exec(error.stack)?.[1];
-    const last = text.split("\n").slice(above, above ? -1 : undefined).join("\n").trimEnd().split("\n").length;
-    throw line ? `${file}:${Math.min(line - above, last)}\nSyntaxError: ${error.message}` : error;
-  }
+  return toJavaScript(text, { file, above, typescript: true, module: !above });
+}
+
+/** The name for a script. In a session, code with a map can't share its name with other code of the file. */
+function scriptName(file, code) {
+  const map = mapOf(code);
+  const name = moved.has(file) || (map && runs > 1) ? `${file}?script${files.size}` : file;
+  if (name !== file) files.set(name, file);
+  if (map) moved.set(name, map);
+  return name;
 }
 
 /** The fragment as the body of a function, which takes CommonJS's variables and may `await` and `return`. */
-function compileScript({ text, valued, file, typescript }) {
+function compileScript({ text, valued, file, saved, typescript }) {
   const importModuleDynamically = vm.constants?.USE_MAIN_CONTEXT_DEFAULT_LOADER;
   const compile = (kind, body) => {
-    const code = `(function (exports, require, module, __filename, __dirname) { return ${kind} () {\n${body}\n}; })`;
-    const options = { filename: file, lineOffset: -1, importModuleDynamically };
-    return new vm.Script(typescript ? withoutTypes(code, file, 1) : code, options).runInThisContext();
+    const wrapped = `(function (exports, require, module, __filename, __dirname) { return ${kind} () {\n${body}\n}; })`;
+    const code = toJavaScript(wrapped, { file, saved, typescript, above: 1 });
+    return new vm.Script(code, { filename: scriptName(file, code), lineOffset: -1, importModuleDynamically }).runInThisContext();
   };
   if (importModuleDynamically && /\bimport\b/.test(text)) {
     quietly(() => vm.runInThisContext("import('node:vm')", { filename: file, importModuleDynamically }));
@@ -168,41 +157,71 @@ function compileScript({ text, valued, file, typescript }) {
       problem ??= error;
     }
   }
-  if (!typescript && Number(/^.*:(\d+)\n/.exec(problem.stack)?.[1]) > text.trimEnd().split("\n").length) {
+  if (!typescript && problem.stack && Number(/^.*:(\d+)\n/.exec(problem.stack)?.[1]) > text.trimEnd().split("\n").length) {
     // Brackets that don't match were noticed only in the wrapper.
     vm.compileFunction(text.trimEnd().replace(/\bawait\b/g, "     "), [], { filename: file });
   }
   throw problem;
 }
 
+/**
+ * Resolves an import or a `require` as a compiler or a bundler would, since projects are full of what only they accept.
+ * `usual` asks Node, and may give a promise. `found` makes a result of a file.
+ */
+function resolveImport(name, from, usual, found, main = latest) {
+  const isProjects = from && !/[\\/]node_modules[\\/]/.test(from) && !from.startsWith(path.join(__dirname, "runcode_"));
+  if (!isProjects || !main || Module.isBuiltin(name) || /^(\/|\w+:)/.test(name)) return usual();
+  const { aliased, guessed } = part("runcode_tsconfig.cjs");
+  const alias = aliased(name, from);
+  if (alias) return found(alias);
+  function guess(error) {
+    const file = guessed(name, from, main.file, main.typescript);
+    if (file) return found(file);
+    throw error;
+  }
+  try {
+    const result = usual();
+    return result?.then ? result.then(undefined, guess) : result;
+  } catch (error) {
+    return guess(error);
+  }
+}
+
+/** The same for a module hook. */
+function resolveURL(name, context, next, main) {
+  const from = context.parentURL?.startsWith("file:") ? fileURLToPath(context.parentURL) : undefined;
+  const found = (file) => ({ url: pathToFileURL(file).href, shortCircuit: true });
+  return resolveImport(name, from, () => next(name, context), found, main);
+}
+
+/** The same for `require`, which has no hooks until a file needs compiling. */
+function resolveRequires() {
+  const resolve = Module._resolveFilename;
+  Module._resolveFilename = (name, given, ...rest) => {
+    // `createRequire(import.meta.url)` may name a file that is not in the project.
+    const parent = given?.filename === latest.itself && latest.itself !== latest.file ? process.mainModule : given;
+    const file = resolveImport(name, parent?.filename, () => resolve.call(Module, name, parent, ...rest), (found) => found);
+    if (/\.(m?ts|[jt]sx)$/.test(file)) useHooks();
+    return file;
+  };
+}
+
+/** Only a script that may need them pays for the hooks. */
+function useHooks() {
+  hooked ??= Module.registerHooks?.(hooks({ url: "" }, resolveURL, compileProjectFile));
+}
+
 /** Module hooks that serve `source` as `url`. Old versions of Node run them on another thread, from their text. */
-function hooks({ url, from, source, typescript }, compileFile) {
+function hooks({ url, from, source, main }, resolveURL, compileFile) {
   return {
     resolve(specifier, context, next) {
       if (specifier === url) return { url, format: "module", shortCircuit: true };
-      const parentURL = context.parentURL === url ? from : context.parentURL;
-      const attempt = (name) => next(name, { ...context, parentURL });
-      try {
-        return attempt(specifier);
-      } catch (error) {
-        // TypeScript's compiler and bundlers accept these, so projects are full of them.
-        const stem = specifier.replace(/\.js$/, "");
-        const typed = typescript || /\.[cm]?ts$/.test(parentURL);
-        const endings = typed ? [".ts", ".js", "/index.ts", "/index.js"] : [".js", "/index.js"];
-        for (const ending of specifier.startsWith(".") ? endings : []) {
-          try {
-            return attempt(stem + ending);
-          } catch {
-            // On to the next.
-          }
-        }
-        throw error;
-      }
+      return resolveURL(specifier, context.parentURL === url ? { ...context, parentURL: from } : context, next, main);
     },
     load(wanted, context, next) {
       if (wanted === url) return { format: "module", source, shortCircuit: true };
       const compiled = compileFile?.(wanted, context);
-      return compiled ? { format: "module", source: compiled, shortCircuit: true } : next(wanted, context);
+      return compiled ? { ...compiled, shortCircuit: true } : next(wanted, context);
     },
   };
 }
@@ -214,26 +233,36 @@ function placeOfSyntaxError(source) {
   return /^\[stdin\](:\d+\n.*\n.*\n)/.exec(check.stderr ?? "")?.[1];
 }
 
-/** Blanks the imported names that only types used, as TypeScript's compiler would. */
-function withoutTypeImports(code) {
-  const head = /^(?:\s|\/\/.*|\/\*[^]*?\*\/|import\b[^"'(]*(["']).*?\1;?)*/.exec(code)[0];
-  const used = new Set(code.slice(head.length).match(/[\p{ID_Continue}$]+/gu));
-  const blank = (item, name) => (used.has(name) ? item : item.replace(/\S/g, " "));
-  const prune = (list) => list.replace(/(?:[\w$]+\s+as\s+)?([\w$]+)\s*(?:,|(?=\}))/g, blank);
-  const pruneDefault = (all, name, comma) => (used.has(name) ? all : (comma ? "" : "{}").padEnd(all.length));
-  const pruned = head.replace(/\{[\w$\s,]*\}(?=\s*from\b)/g, prune);
-  return pruned.replace(/(?<=\bimport )([\w$]+)(?:( *,)|(?=\s+from\b))/g, pruneDefault) + code.slice(head.length);
+/** A module as plain JavaScript, which V8 will call `url`. */
+function compileModule(text, url, form) {
+  const code = toJavaScript(text, form);
+  if (mapOf(code)) moved.set(url, mapOf(code));
+  return form.typescript ? part("runcode_plain.cjs").withoutTypeImports(code, text, form.file) : code;
 }
 
-/** A TypeScript module of the project. Node itself would refuse its enums, and keep its imports of types. */
+/** What a bundler makes of a component's styles and pictures, as far as code can tell. */
+function standIn(file) {
+  if (/\.(css|s[ac]ss|less)$/.test(file)) return "export default new Proxy({}, { get: (all, name) => all[name] ?? name });";
+  return /\.(svg|png|jpe?g|gif|webp|avif|ico)$/.test(file) ? `export default ${JSON.stringify(file)};` : undefined;
+}
+
+/** A file of the project. Node itself would refuse its JSX and enums, and keep its imports of types. */
 function compileProjectFile(url, { conditions, importAttributes }) {
+  if (!url.startsWith("file:") || importAttributes?.type) return undefined;
+  const [file, isRequired] = [fileURLToPath(url), [...(conditions ?? [])].includes("require")];
+  const asset = !isRequired && standIn(file);
+  if (asset) return { format: "module", source: asset };
   // Compilers and bundlers let JSON be imported without `with { type: "json" }`.
-  const json = url.endsWith(".json") && !importAttributes?.type && ![...conditions].includes("require");
-  if (!url.startsWith("file:") || !(json || /\.m?ts$/.test(url)) || url.includes("/node_modules/")) return undefined;
-  const text = require("node:fs").readFileSync(new URL(url), "utf8").replace(/^\uFEFF|^#!.*/, "");
-  if (json) return `export default JSON.parse(${JSON.stringify(text)});`;
-  const code = withoutTypes(text, url, 0);
-  return isModule(code) ? withoutTypeImports(code) : undefined;
+  const [json, typescript] = [file.endsWith(".json") && !isRequired, /\.(m?ts|tsx)$/.test(file)];
+  if (!(json || typescript || /\.jsx?$/.test(file)) || url.includes("/node_modules/")) return undefined;
+  const text = require("node:fs").readFileSync(file, "utf8").replace(/^\uFEFF|^#!.*/, "");
+  if (json) return { format: "module", source: `export default JSON.parse(${JSON.stringify(text)});` };
+  if (file.endsWith(".js") && !part("runcode_plain.cjs").hasJSX(text)) return undefined;
+  const module = file.endsWith("ts") || /^\s*(import\b\s*[^\s(]|export\b)/m.test(text) || !/\b(exports|require)\b/.test(text);
+  const source = compileModule(text, module ? url : file, { file, typescript, module, saved: true });
+  // A file of nothing but types must not be left to Node, which would look for the modules that it names.
+  if (file.endsWith("ts") && !isModule(source) && !/^\s*(import|export)\b[^=\n]*$/m.test(text)) return undefined;
+  return { format: module ? "module" : "commonjs", source };
 }
 
 function isModule(code) {
@@ -245,12 +274,12 @@ function isModule(code) {
 }
 
 async function runModule(fragment, variables) {
-  const { text, valued, file, itself, typescript } = fragment;
+  const { text, valued, file, itself, saved, typescript } = fragment;
   const plainURL = pathToFileURL(itself).href;
   // A module is loaded once for each URL.
   const url = files.size === 0 ? plainURL : `${plainURL}?${files.size}`;
   files.set(url, file);
-  const prepare = (code) => (typescript ? withoutTypeImports(withoutTypes(code, url, 0)) : code);
+  const prepare = (code) => compileModule(code, url, { file, saved, typescript, module: true });
   const plain = prepare(text);
   let source = plain;
   try {
@@ -259,11 +288,12 @@ async function runModule(fragment, variables) {
     // It runs without giving a value.
   }
   const named = url !== plainURL && text.includes("import.meta") ? `import.meta.url = ${JSON.stringify(plainURL)};` : "";
-  const job = { url, from: pathToFileURL(file).href, source: named + source, typescript };
+  const job = { url, from: pathToFileURL(file).href, source: named + source, main: { file, typescript } };
   if (Module.registerHooks) {
-    Module.registerHooks(hooks(job, compileProjectFile));
+    Module.registerHooks(hooks(job, resolveURL, compileProjectFile));
   } else if (Module.register) {
-    const code = `export const { resolve, load } = (${hooks})(${JSON.stringify(job)});`;
+    const code = `import driver from ${JSON.stringify(pathToFileURL(__filename).href)};
+      export const { resolve, load } = (${hooks})(${JSON.stringify(job)}, driver.resolveURL);`;
     Module.register(`data:text/javascript,${encodeURIComponent(code)}`);
   } else {
     throw `ES modules need Node 18.19 or newer, and this is ${process.version}.`;
@@ -345,19 +375,14 @@ function run(fragment, asWritten = fragment) {
   main.paths = Module._nodeModulePaths(main.path);
   process.mainModule = main;
   const variables = [main.exports, Module.createRequire(fragment.file), main, fragment.itself, main.path];
-  if (fragment.itself !== fragment.file) {
-    // For `createRequire(import.meta.url)`, which names a file that is not in the project.
-    const resolve = Module._resolveFilename;
-    Module._resolveFilename = (name, parent, ...rest) =>
-      resolve.call(Module, name, parent?.filename === fragment.itself ? main : parent, ...rest);
-  }
+  latest = fragment;
+  if (++runs === 1) resolveRequires();
+  // In a session the settings may have been edited since the last run.
+  else part("runcode_tsconfig.cjs").forget();
   lastValue = undefined;
   noteOpener(fragment);
   if (fragment.module) return runModule(fragment, variables).then(() => ({ value: lastValue }));
-  if (!hooked && (fragment.typescript || /\.[cm]?ts["'`]|\bimport\b/.test(fragment.text))) {
-    // Only a script that may need them pays for the hooks.
-    hooked = Module.registerHooks?.(hooks({ url: "", typescript: fragment.typescript }, compileProjectFile));
-  }
+  if (fragment.typescript || /\bimport\b/.test(fragment.text)) useHooks();
   const body = compileScript(fragment)(...variables);
   const result = body.call(main.exports);
   const finish = (returned) => ({ value: returned === undefined ? lastValue : returned });
@@ -379,4 +404,14 @@ function printError(error) {
   process.stderr.write(withFileNames(`${text}\n`));
 }
 
-module.exports = { compileScript, describe, hideWrapperFrames, printError, run, unbuffer, withoutTypes };
+module.exports = {
+  compileScript,
+  describe,
+  hideWrapperFrames,
+  printError,
+  resolveURL,
+  run,
+  toJavaScript,
+  unbuffer,
+  withoutTypes,
+};

@@ -196,7 +196,7 @@ function serve() {
     for (let at = 0; at < env.length; at += 2) process.env[env[at]] = env[at + 1];
     const form = { module: kind.includes("module"), typescript: kind.includes("typescript") };
     const file = saved || path.join(folder, form.typescript ? "snippet.ts" : "snippet.js");
-    const prepare = (code) => code && withGlobals(form.typescript ? withoutTypes(code, file) : code, form);
+    const prepare = (code) => code && withGlobals(toJavaScript(code, { file, saved: saved !== "", ...form }), form);
     process.argv[1] = file;
     const asWritten = { text, file, itself: file, saved: saved !== "", ...form };
     const ended = await fragment.run({ ...asWritten, text: prepare(text), valued: prepare(valued) }, asWritten);
@@ -205,9 +205,9 @@ function serve() {
     if (run === current) linger(run, value);
   }
 
-  function withoutTypes(code, file) {
+  function toJavaScript(code, form) {
     try {
-      return fragment.withoutTypes(code, file, 0);
+      return fragment.toJavaScript(code, { ...form, keepsImports: true });
     } catch {
       // It may `return`, which only the wrapped code can. If not, running it gives the error.
       return code;

@@ -1,10 +1,12 @@
 //! JavaScript and TypeScript: tells a module from a script, and finds the last expression.
 
+use super::syntax::SYNTAX;
 use crate::job::{Job, Shaped};
-use crate::lex::{Kind, Token, Tokens};
+use crate::lex::{Kind, Token, Tokens, lex};
 use crate::shape::braces::own_words;
 use crate::shape::jumps;
 use crate::snippet::insert;
+use crate::source::Source;
 
 /// Statements that end at their closing brace.
 const BLOCKS: &str = "{ function class if for while try switch do with enum interface namespace";
@@ -15,15 +17,10 @@ pub fn shape(job: &Job) -> Shaped {
     let statements = statements(tokens);
     let exports = statements.iter().any(|statement| statement.text(0) == "export");
     let last_import = statements.iter().rposition(|statement| is_import(statement));
-    let uses_meta = |tokens: &[Token]| {
-        tokens.windows(3).any(|three| [0, 1, 2].map(|at| three[at].text) == ["import", ".", "meta"])
-    };
-    let imported = job.imports.shown();
-    let module = exports
-        || last_import.is_some()
-        || uses_meta(tokens)
-        || uses_meta(&snippet.embedded)
-        || imported.lines().any(|line| line.starts_with("import "));
+    let taken = job.after_imports(Source::default());
+    let taken_text = taken.shown();
+    let lexed = lex(&SYNTAX, &taken_text);
+    let module = is_module(tokens, &snippet.embedded) || is_module(&lexed.tokens, &lexed.embedded);
 
     // A script is run as a function's body, but a module has no `return` of its own.
     let body = &statements[last_import.map_or(0, |index| index + 1)..];
@@ -34,8 +31,11 @@ pub fn shape(job: &Job) -> Shaped {
         && !tokens.windows(2).any(|pair| pair[0].among("var let const") && pair[1].text == "yield");
     let wrap = (module && returns || yields) && !exports && !body.is_empty();
     let last = statements.last().filter(|statement| is_expression(statement) && !yields);
+    // What was taken may end in a comment, or rely on a semicolon that was not taken.
+    let ends_cleanly =
+        lexed.tokens.last().is_none_or(|last| last.text == ";" && last.end() == taken_text.len());
     let build = |valued: bool| {
-        let (mut source, mut edits) = (job.imports.clone(), Vec::new());
+        let (mut source, mut edits) = (taken.clone(), Vec::new());
         if wrap {
             let function =
                 if yields { "__runcode_yielded(async function* () {" } else { "(async () => {" };
@@ -47,8 +47,8 @@ pub fn shape(job: &Job) -> Shaped {
                     edits.push(insert(tokens[previous].end(), format!("{end} {text}")));
                 }
                 None if snippet.line > 1 && source.is_empty() => source.scaffold(text),
-                None if source.extend_last(&format!(" {text}")) => {}
-                None => edits.push(insert(body[0][0].start, text)),
+                None if ends_cleanly && source.extend_last(&format!(" {text}")) => {}
+                None => edits.push(insert(body[0][0].start, format!(";{text}"))),
             }
         }
         if let Some(last) = last.filter(|_| valued) {
@@ -59,6 +59,10 @@ pub fn shape(job: &Job) -> Shaped {
             let end = last.iter().rfind(|token| token.text != ";").map_or(0, Token::end);
             edits.push(insert(end, "))"));
         }
+        let could_join = tokens.text(0).starts_with(['(', '[', '`', '+', '-', '/', '<']);
+        if could_join && !ends_cleanly && edits.iter().all(|(at, _)| at.start > tokens[0].start) {
+            edits.push(insert(tokens[0].start, ";"));
+        }
         edits.extend(jumps.iter().map(|jump| jumps::replace(jump, "return")));
         edits.sort_by_key(|(range, _)| range.start);
         source.append(snippet.whole(&edits));
@@ -68,6 +72,16 @@ pub fn shape(job: &Job) -> Shaped {
         source
     };
     Shaped { valued: (wrap || last.is_some()).then(|| build(true)), module, ..build(false).into() }
+}
+
+/// Whether code has what only an ES module may. `embedded` is the code within its strings.
+pub fn is_module(tokens: &[Token], embedded: &[Token]) -> bool {
+    let uses_meta = |tokens: &[Token]| {
+        tokens.windows(3).any(|three| [0, 1, 2].map(|at| three[at].text) == ["import", ".", "meta"])
+    };
+    statements(tokens).iter().any(|statement| statement.text(0) == "export" || is_import(statement))
+        || uses_meta(tokens)
+        || uses_meta(embedded)
 }
 
 pub fn is_import(statement: &[Token]) -> bool {

@@ -1,0 +1,20 @@
+//! The files that run a fragment in Node.
+
+use crate::spec::driver;
+
+/// A driver with its parts, as one file. The driver's `part` function runs them.
+macro_rules! bundle {
+    ($name:literal: $($part:literal),+) => {
+        ($name, concat!(
+            include_str!($name),
+            $("\nparts[\"", $part, "\"] = (module) => {\n", include_str!($part), "};\n"),+
+        ))
+    };
+}
+
+/// Has `run`, `compileScript`, `describe`, `printError`, `hideWrapperFrames` and `unbuffer`.
+pub const FRAGMENT_DRIVER: (&str, &str) = bundle!(
+    "runcode_fragment.cjs": "runcode_plain.cjs", "runcode_compilers.cjs", "runcode_tsconfig.cjs"
+);
+
+pub const ONE_OFF: &[(&str, &str)] = &[driver!("runcode_main.cjs"), FRAGMENT_DRIVER];

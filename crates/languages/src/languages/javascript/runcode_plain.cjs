@@ -1,0 +1,145 @@
+// Turns TypeScript and JSX into plain JavaScript.
+
+/**
+ * @typedef {object} Form
+ * @property {string} file Where the code is, which tells its project.
+ * @property {boolean} typescript
+ * @property {boolean} [module]
+ * @property {number} [above] How many lines of a wrapper come before the file's first.
+ * @property {boolean} [keepsImports] Later code may use what this only imports.
+ */
+
+const NEEDS_JSX = "JSX needs a compiler in the project; run `npm install -D esbuild`, or install typescript.";
+const NEEDS_DECORATORS = "Decorators need the `typescript` package in the project's node_modules.";
+const NAME = /[\p{ID_Continue}$]+/gu;
+const COMMENT = /\/\/.*\n|\/\*(?:[^*]|\*(?!\/))*\*\//g;
+const IMPORT = new RegExp(
+  `(?<=^|;)[ \\t]*import\\b((?:[\\p{ID_Continue}$\\s,{}*]|${COMMENT.source})+?)\\bfrom\\s*(["']).*?\\2(\\s*with\\s*\\{.*?\\})?`,
+  "gmu",
+);
+
+const blank = (text) => text.replace(/[^\n]/g, " ");
+const strip = (code, mode, sourceMap = false) => quietly(() => Module.stripTypeScriptTypes(code, { mode, sourceMap }));
+
+/** What `action` gives, or nothing if it throws. */
+function attempt(action) {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether all that `mark` replaces is in strings and comments. Only in code is its character an error. */
+const isOnlyText = (mark, mode = "strip") => attempt(() => strip(mark("\x01"), mode)) !== undefined;
+
+const mayHaveJSX = (text) => /<\/[\w.:-]*\s*>|\/>/.test(text);
+
+/** Whether JavaScript has JSX, and not only tags in its strings. V8 can check only scripts, so a module is made one. */
+function hasJSX(text) {
+  if (!mayHaveJSX(text)) return false;
+  const script = text
+    .replace(IMPORT, "")
+    .replace(/\bimport\s*(["']).*?\1|\bimport\.(?=meta)/g, "")
+    .replace(/\bexport\s*(\{[\w$\s,]*\}|\*(\s*as\s+[\w$]+)?)(\s*from\b)?|\bexport\s+(default\b)?/g, (...found) => (found[4] ? "0," : ""));
+  try {
+    return !new vm.Script(`(async function () {\n${script}\n})`);
+  } catch (error) {
+    return error.message === "Unexpected token '<'";
+  }
+}
+
+/** A script can't import the runtime that a compiler adds for JSX. */
+function asScript(code, above) {
+  const runtime = /^import (\{(?: (?:jsxs?|Fragment|createElement)(?: as \w+)?,?)+ \}) from ("[^"]+");$/gm;
+  const require = above ? "globalThis.process.mainModule.require" : "require";
+  const script = code
+    .replace(runtime, (_, names, from) => `const ${names.replaceAll(" as ", ": ")} = ${require}(${from});`)
+    .replace(/^export \{\};\s*$/m, "");
+  return above ? `{${script}\n}` : script;
+}
+
+function withCompiler(text, form, needs) {
+  const done = part("runcode_compilers.cjs").compile(text, form, needs);
+  return done && { ...done, code: form.module ? done.code : asScript(done.code, form.above) };
+}
+
+/** The line of the first tag, for want of a parser. */
+const lineOfJSX = (text) => text.slice(0, text.search(/(?<![\w$])<[\p{L}_$>]|$/u)).split("\n").length;
+
+function withJSX(text, form) {
+  const done = withCompiler(text, form, { jsx: true });
+  if (done) return done;
+  throw { line: lineOfJSX(text), message: NEEDS_JSX };
+}
+
+function withoutTypes(text, form) {
+  if (!Module.stripTypeScriptTypes) throw `TypeScript needs Node 22.13 or newer, and this is ${process.version}.`;
+  const hasNoDecorator = (mode) => !text.includes("@") || isOnlyText((mark) => text.replaceAll("@", mark), mode);
+  const stripped = attempt(() => strip(text, "strip"));
+  if (stripped !== undefined && hasNoDecorator("strip")) return { code: stripped };
+
+  // Enums and the like need new code, which moves the lines. `<a>b</a>` could be misread as a cast.
+  const compiled = form.file.endsWith("x") && mayHaveJSX(text) && withCompiler(text, form, { jsx: true });
+  if (compiled) return compiled;
+  let transformed;
+  try {
+    transformed = strip(text, "transform", true);
+  } catch (error) {
+    const line = Number(/^.*:(\d+)\n/.exec(error.stack)?.[1]);
+    if (mayHaveJSX(text) && !(line < lineOfJSX(text)) && !(form.saved && /\.[cm]?ts$/.test(form.file))) return withJSX(text, form);
+    throw line ? { line, message: error.message } : error;
+  }
+  if (hasNoDecorator("transform")) {
+    const [code, map] = transformed.split(/\/\/# sourceMappingURL=data:.*;base64,(?=\S*\s*$)/);
+    return { code, map: Buffer.from(map, "base64").toString() };
+  }
+  const decorated = withCompiler(text, form, { decorators: true });
+  if (decorated) return decorated;
+  throw NEEDS_DECORATORS;
+}
+
+/**
+ * The code, and its source map as JSON if its lines have moved.
+ * @param {Form} form
+ * @returns {{ code: string, map?: string }}
+ */
+function toJavaScript(text, form) {
+  try {
+    return form.typescript ? withoutTypes(text, form) : hasJSX(text) ? withJSX(text, form) : { code: text };
+  } catch (error) {
+    if (!error?.line) throw error;
+    const { above = 0, file } = form;
+    const last = text.split("\n").slice(above, above ? -1 : undefined).join("\n").trimEnd().split("\n").length;
+    throw `${file}:${Math.min(error.line - above, last)}\nSyntaxError: ${error.message}`;
+  }
+}
+
+/** Blanks the imports that only types used, as TypeScript's compiler would. `typed` is the code with its types. */
+function withoutTypeImports(code, typed, file) {
+  const body = code.replace(IMPORT, blank);
+  const uses = (name) => new RegExp(`(?<![\\w$]|[^.]\\.)${name.replaceAll("$", "\\$")}(?![\\w$])`, "g");
+  const count = (text, name) => text.match(uses(name))?.length ?? 0;
+  function isUsed(name) {
+    const places = [...body.matchAll(uses(name))].map(({ index }) => body.slice(body.lastIndexOf("\n", index) + 1, index));
+    if (places.some((before) => !/["'`*/]/.test(before))) return true;
+    return places.length > 0 && !isOnlyText((mark) => body.replace(uses(name), mark));
+  }
+  return code.replace(IMPORT, (statement, written, _quote, _attributes, at) => {
+    const clause = written.replace(COMMENT, blank);
+    const local = (item) => item.match(NAME).at(-1);
+    const items = /(?:\*\s*as\s+|[\p{ID_Continue}$]+\s+as\s+)?[\p{ID_Continue}$]+(?:\s*,)?/gu;
+    const names = (clause.match(items) ?? []).map(local);
+    const unused = names.filter((name) => !isUsed(name));
+    const hadTypes = names.length === 0 ? /\{\s{3}/.test(clause) : unused.some((name) => count(typed, name) > count(code, name));
+    if (unused.length === 0 && !hadTypes) return statement;
+    if (isOnlyText((mark) => code.slice(0, at) + mark + code.slice(at))) return statement;
+    // Its file may hold nothing but declarations.
+    const mayGo = () => !part("runcode_tsconfig.cjs").optionsFor(file).verbatimModuleSyntax;
+    if (unused.length === names.length && hadTypes && mayGo()) return blank(statement);
+    const pruned = clause.replace(items, (item) => (unused.includes(local(item)) && !item.startsWith("*") ? blank(item) : item));
+    return statement.replace(written, () => (pruned.trim() ? pruned : `{}${pruned.slice(2)}`));
+  });
+}
+
+module.exports = { hasJSX, toJavaScript, withoutTypeImports };
