@@ -1,7 +1,7 @@
-//! Rust's `use` and `mod` lines.
+//! Rust's `use`, `mod` and `extern crate` lines.
 
-use super::shape::module_path;
-use crate::imports::{Import, Item, Rules, ended, owned};
+use super::statements::{attribute_name, attributes, is_inner_attribute};
+use crate::imports::{Import, Item, Rules, owned};
 use crate::lex::{Token, Tokens, by_commas, listed};
 use crate::project::Project;
 use crate::snippet::Snippet;
@@ -28,21 +28,84 @@ const RUST_TRAITS: &[(&str, &str)] = &[
     ("Deref", "deref"),
     ("Borrow", "borrow"),
     ("IsTerminal", "is_terminal"),
+    ("BorrowMut", "borrow_mut"),
+    ("DerefMut", "deref_mut"),
+    ("BuildHasher", "build_hasher hash_one"),
+    ("Any", "type_id"),
+    ("Display", "fmt"),
+    ("Debug", "fmt"),
+    ("Future", "poll"),
+    ("ToSocketAddrs", "to_socket_addrs"),
+    ("RangeBounds", "end_bound start_bound"),
+    ("Termination", "report"),
+    ("Add", "add"),
+    ("Sub", "sub"),
+    ("Mul", "mul"),
+    ("Div", "div"),
+    ("Rem", "rem"),
+    ("Neg", "neg"),
+    ("Not", "not"),
+    ("Index", "index"),
+    ("AsFd", "as_fd"),
+    ("AsRawFd", "as_raw_fd"),
+    ("FromRawFd", "from_raw_fd"),
+    ("IntoRawFd", "into_raw_fd"),
 ];
 
-fn find_imports(context: &Snippet, project: &Project) -> Vec<Import> {
-    let mut imports = Vec::new();
-    for statement in ended(&context.tokens, "use mod") {
+/// A `use` has no more tokens than this.
+const MAX_TOKENS: usize = 2000;
+
+fn find_imports(context: &Snippet, _: &Project) -> Vec<Import> {
+    let (tokens, mut imports) = (&context.tokens[..], Vec::new());
+    for at in 0..tokens.len() {
+        let rest = &tokens[at..tokens.len().min(at + MAX_TOKENS)];
+        if is_inner_attribute(rest) && rest[0].depth == 0 && rest.text(3) == "feature" {
+            imports.push(Import::whole(&rest[0], Item::always(rest[..=rest.closer(2)].joined())));
+        }
+        let is_import = match (rest.text(0), rest.text(1), rest.text(2)) {
+            ("use", next, _) => next != "<",
+            ("mod", _, ";") | ("extern", "crate", _) => true,
+            _ => false,
+        };
+        let Some(end) = is_import.then(|| rest.outer(";")).flatten() else { continue };
+        let (statement, start) = (&rest[..=end], start_of(tokens, at));
+        let marks = attributes(&tokens[start..at]);
+        let marks: Vec<_> =
+            marks.filter(|one| listed("cfg macro_use path", &attribute_name(one))).collect();
+        let has = |name| marks.iter().any(|one| attribute_name(one) == name);
+        let before: String = marks.iter().map(|one| one.joined() + " ").collect();
+
+        let known = imports.len();
         if statement[0].text == "use" {
-            rust_tree(&statement[0], "", &statement[1..statement.len() - 1], &mut imports);
-        } else if let [first, name, _] = statement {
-            let text = format!("{}mod {};", module_path(project, name.text), name.text);
-            imports.push(Import::whole(first, Item::named(text, name.text)));
+            rust_tree(&statement[0], "", &statement[1..end], &mut imports);
+        } else {
+            let item = Item::named(statement.joined(), statement.text(end - 1));
+            imports.push(Import::whole(&statement[0], Item { open: has("macro_use"), ..item }));
+        }
+        for item in imports[known..].iter_mut().flat_map(|import| &mut import.items) {
+            item.text.insert_str(0, &before);
+            // Each platform may have its own import of a name, and only the compiler can choose.
+            if has("cfg") {
+                item.hints.extend(item.names.clone());
+            }
         }
     }
     // An item may be used above where it is declared, but the search for what an import needs goes upwards.
-    imports.sort_by_key(|import| import.items[0].text.starts_with("use"));
+    imports.sort_by_key(|import| import.items[0].text.split(' ').any(|word| word == "use"));
     imports
+}
+
+/// Where the attributes and the visibility before the keyword at `at` begin.
+fn start_of(tokens: &[Token], mut at: usize) -> usize {
+    loop {
+        let open = || tokens.opener(at - 1);
+        at = match tokens.before(at) {
+            "pub" => at - 1,
+            ")" if tokens.before(open()) == "pub" => open() - 1,
+            "]" if tokens.before(open()) == "#" => open() - 1,
+            _ => return at,
+        };
+    }
 }
 
 /// One import for each leaf of `a::{b, c::{d}}`.
@@ -59,7 +122,11 @@ fn rust_tree(first: &Token, prefix: &str, tree: &[Token], imports: &mut Vec<Impo
     let methods = RUST_TRAITS
         .iter()
         .filter(|(known, _)| *known == original || name == "*" && path.contains("io::prelude"));
+    // These are traits, of whose methods nothing is known.
+    let is_extension =
+        original.ends_with("Ext") || name == "_" || name == "*" && path.contains("prelude");
     let item = Item {
+        always: is_extension && root == "std",
         hints: owned(methods.flat_map(|(_, methods)| methods.split(' '))),
         open: name == "*" && root != "super",
         ..Item::named(format!("use {path};"), name)

@@ -1,8 +1,16 @@
 //! Rust.
 
+mod blocks;
+mod cargo;
+mod entry;
 mod imports;
+mod moved;
 mod shape;
+mod statements;
 mod syntax;
+mod test_report;
+mod testing;
+mod value;
 
 use crate::spec::{LanguageSpec, OTHER};
 
@@ -11,9 +19,11 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     name: "rust",
     aliases: &["rs"],
     extensions: &["rs"],
-    compile: &["rustc", "--edition=2021", "--color=never", "-o", "{output}", "{file}"],
+    compile: cargo::COMPILE,
     syntax: &syntax::SYNTAX,
     imports: Some(&imports::IMPORTS),
     shape: shape::shape,
+    run_tests: Some(testing::run_tests),
+    adapt: cargo::adapt,
     ..OTHER
 };

@@ -1,0 +1,138 @@
+//! The modules, impls, traits and functions of a file, and which of them a selection is in.
+
+use std::ops::RangeInclusive;
+
+use super::statements::{attributes, is_inner_attribute, kind_and_name, statements};
+use super::syntax::SYNTAX;
+use crate::job::Job;
+use crate::lex::{Kind, Token, Tokens};
+use crate::snippet::Snippet;
+
+/// An item with a body, or a `mod name;`. Its numbers are indices of tokens.
+#[derive(Clone, Copy, Debug)]
+pub struct Block<'a> {
+    /// `mod`, `impl`, `trait` or `fn`.
+    pub kind: &'a str,
+    pub name: &'a str,
+    /// Its first token, attributes included.
+    pub start: usize,
+    /// Its braces. Both are the `;` of a module that has a file of its own.
+    pub open: usize,
+    pub close: usize,
+}
+
+/// A lexed file.
+#[derive(Debug)]
+pub struct File<'a> {
+    pub text: Snippet<'a>,
+    /// In the order in which they open.
+    pub blocks: Vec<Block<'a>>,
+}
+
+impl<'a> File<'a> {
+    pub fn new(code: &'a str) -> Self {
+        let text = Snippet::new(&SYNTAX, code, None);
+        Self { blocks: find_blocks(&text.tokens), text }
+    }
+
+    pub fn head(&self, block: &Block) -> &[Token<'a>] {
+        &self.text.tokens[block.start..block.open]
+    }
+
+    /// The lines from its first attribute to its end, from 1.
+    pub fn lines(&self, block: &Block) -> RangeInclusive<u32> {
+        self.text.tokens[block.start].line + 1..=self.text.tokens[block.close].line + 1
+    }
+
+    /// The blocks whose body holds a token, from the outermost.
+    pub fn around(&self, token: usize) -> impl DoubleEndedIterator<Item = &Block<'a>> {
+        self.blocks.iter().filter(move |block| block.open < token && token <= block.close)
+    }
+
+    /// The same, and the block whose head holds it.
+    pub fn holding(&self, token: usize) -> impl DoubleEndedIterator<Item = &Block<'a>> {
+        self.blocks.iter().filter(move |block| (block.start..=block.close).contains(&token))
+    }
+
+    /// The names of the inline modules around a token.
+    pub fn modules_around(&self, token: usize) -> Vec<&'a str> {
+        self.around(token).filter(|block| block.kind == "mod").map(|block| block.name).collect()
+    }
+
+    /// The statements of a block's body, or else of the file.
+    pub fn statements(&self, block: Option<&Block>) -> Vec<&[Token<'a>]> {
+        let tokens = &self.text.tokens[..];
+        statements(
+            block.map_or(tokens, |block| &tokens[(block.open + 1).min(block.close)..block.close]),
+        )
+    }
+
+    /// The attributes that apply to a token: the file's own, and those of the blocks that hold it.
+    pub fn attributes_at(&self, token: usize) -> Vec<&[Token<'a>]> {
+        let (mut rest, mut all) = (&self.text.tokens[..], Vec::new());
+        while is_inner_attribute(rest) && rest.len() > 2 {
+            let attribute;
+            (attribute, rest) = rest.split_at(rest.closer(2) + 1);
+            all.push(attribute);
+        }
+        all.extend(self.holding(token).flat_map(|block| attributes(self.head(block))));
+        all
+    }
+
+    /// The index of the first token that was selected, if this is the job's buffer.
+    pub fn selection(&self, job: &Job) -> usize {
+        let (line, tokens) = (job.selected.0, &self.text.tokens);
+        let first = tokens.partition_point(|token| token.line + 1 < line);
+        let column = if job.snippet.line == line { job.snippet.column } else { 0 };
+        let Some(token) = tokens.get(first).filter(|token| token.line + 1 == line) else {
+            return first;
+        };
+        let offset = token.start - self.text.left_of(token.start).len() + column;
+        first + tokens[first..].partition_point(|token| token.start < offset)
+    }
+}
+
+/// Those within a macro's call count too, as in `cfg_if!`.
+fn find_blocks<'a>(tokens: &[Token<'a>]) -> Vec<Block<'a>> {
+    // For each open bracket: where the statement around it began, and the block that it opens.
+    let mut open: Vec<(usize, Option<usize>)> = Vec::new();
+    let (mut blocks, mut start) = (Vec::<Block>::new(), 0);
+    for (index, token) in tokens.iter().enumerate() {
+        let block = |kinds: &str, close| {
+            let (kind, name) = kind_and_name(&tokens[start..index]);
+            crate::lex::listed(kinds, kind).then_some(Block {
+                kind,
+                name,
+                start,
+                open: index,
+                close,
+            })
+        };
+        match token.kind {
+            Kind::Open => {
+                let found =
+                    (token.text == "{").then(|| block("mod impl trait fn", tokens.len() - 1));
+                let found = found.flatten();
+                open.push((start, found.map(|_| blocks.len())));
+                blocks.extend(found);
+                start = index + 1;
+            }
+            Kind::Close => {
+                let (outer, closed) = open.pop().unwrap_or((index + 1, None));
+                if let Some(closed) = closed {
+                    blocks[closed].close = index;
+                }
+                let ends = token.text == "}" || is_inner_attribute(&tokens[outer..]);
+                start = if ends { index + 1 } else { outer };
+            }
+            _ if token.text == ";" => {
+                blocks.extend(
+                    block("mod", index).filter(|_| tokens.text(index - 2.min(index)) == "mod"),
+                );
+                start = index + 1;
+            }
+            _ => {}
+        }
+    }
+    blocks
+}

@@ -1,0 +1,351 @@
+//! Grafts a selection onto its crate. The buffer includes it as a function at the end of its
+//! module, and the crate's root gets a `main` that calls that function.
+
+use std::collections::BTreeSet;
+
+use super::super::blocks::{Block, File};
+use super::super::entry::{Setting, main_function};
+use super::super::moved::{self, OLD_MAIN};
+use super::super::shape::{FLUSHING_PRINT, Layout, Place, library_imports};
+use super::super::statements::{
+    EXPRESSION_MACROS, attribute_name, attributes, called_macro, is_inner_attribute, is_item,
+    is_test_attribute, kind_and_name, span, statements,
+};
+use super::manifest::Kind;
+use super::modules::Home;
+use super::repair::{blank, stub};
+use crate::job::Job;
+use crate::lex::{Token, Tokens, listed};
+use crate::report::Role;
+use crate::snippet::{Edit, insert};
+use crate::source::Source;
+
+/// The file in the run's folder that the buffer includes.
+pub const INCLUDED: &str = "selection.rs";
+/// An impl is found from anywhere, so the root can call into a module that is private to another.
+const CALLER: &str = "
+pub(crate) struct SelectedLines;
+fn main() -> impl std::process::Termination { SelectedLines::run_unless_cfg_is_off() }
+";
+const CALLED: &str = "impl crate::SelectedLines { \
+    pub(crate) fn run_unless_cfg_is_off() -> impl std::process::Termination {";
+
+/// A selection, and the buffer that it is in.
+#[derive(Debug)]
+pub struct Graft<'t, 'a> {
+    job: &'t Job<'a>,
+    home: &'t Home,
+    buffer: &'t File<'a>,
+    /// The index of the first selected token.
+    at: usize,
+    /// The innermost inline module around it.
+    module: Option<&'t Block<'a>>,
+    /// The statements of that module or the file, and whether each can stay there.
+    siblings: Vec<(&'t [Token<'a>], bool)>,
+}
+
+impl<'t, 'a> Graft<'t, 'a> {
+    pub fn new(job: &'t Job<'a>, home: &'t Home, buffer: &'t File<'a>) -> Self {
+        let at = buffer.selection(job);
+        let module = buffer.around(at).rfind(|block| block.kind == "mod");
+        let mut graft = Self { job, home, buffer, at, module, siblings: vec![] };
+        graft.siblings = graft.sort(&buffer.statements(module));
+        graft
+    }
+
+    fn is_selected(&self, statement: &[Token]) -> bool {
+        (self.job.selected.0..=self.job.selected.1).contains(&(statement[0].line + 1))
+    }
+
+    /// A module takes only items, but a person may type statements there to run them.
+    fn sort(&self, all: &[&'t [Token<'a>]]) -> Vec<(&'t [Token<'a>], bool)> {
+        let is_code = |statement: &[Token]| match called_macro(statement) {
+            Some(name) => listed(EXPRESSION_MACROS, name),
+            None => !is_item(statement) && !is_inner_attribute(statement),
+        };
+        let (selected, others): (Vec<_>, Vec<_>) =
+            all.iter().copied().partition(|one| self.is_selected(one));
+        let has_code = selected.iter().any(|one| is_code(one));
+        let defines =
+            |one: &[Token]| is_item(one) && !listed("use macro_rules", kind_and_name(one).0);
+        let only_defines = !has_code
+            && (selected.iter().any(|one| defines(one))
+                || self.is_whole_program()
+                    && selected
+                        .iter()
+                        .any(|one| called_macro(one).is_some_and(|name| name.ends_with("main"))));
+        let mut given = BTreeSet::new();
+        for other in others.iter().filter(|_| has_code) {
+            given.extend(imported(other).chain(is_item(other).then(|| kind_and_name(other).1)));
+        }
+
+        let mut has_variables = false;
+        let stays = |&statement: &&'t [Token<'a>]| {
+            let (kind, name) = kind_and_name(statement);
+            has_variables |= kind == "let";
+            let stays = match kind {
+                _ if is_code(statement) => false,
+                _ if !self.is_selected(statement) => true,
+                // As an example from the docs does, it may import what the module has already.
+                "use" => {
+                    !(has_code && name == self.home.target.name
+                        || imported(statement).any(|name| given.contains(name)))
+                }
+                "macro_rules" => !has_variables,
+                _ => called_macro(statement).is_none() || only_defines || makes_items(statement),
+            };
+            (statement, stays)
+        };
+        all.iter().map(stays).collect()
+    }
+
+    fn is_whole_program(&self) -> bool {
+        let last = self.buffer.text.tokens.last();
+        self.home.is_root()
+            && self.home.target.kind != Kind::Library
+            && self.at == 0
+            && last.is_some_and(|last| last.line < self.job.selected.1)
+    }
+
+    /// Where each statement of the selection goes.
+    fn layout(&self) -> Layout<'t, 'a> {
+        let (snippet, buffer) = (&self.job.snippet, self.buffer);
+        let block =
+            buffer.around(self.at).next_back().filter(|block| listed("impl trait", block.kind));
+        let members = block.map(|block| buffer.statements(Some(block))).unwrap_or_default();
+        let staying = self.siblings.iter().filter(|(_, stays)| *stays).map(|(one, _)| *one);
+        // By their ends, since a selection may leave out an item's attributes.
+        let ends = |one: &[Token]| (one[one.len() - 1].line + 1, &buffer.text.code[span(one)]);
+        let staying: BTreeSet<_> = staying.chain(members).map(ends).collect();
+        let mut layout = Layout::new(snippet);
+        for (statement, place) in &mut layout.placed {
+            let (line, text) = (
+                snippet.line + statement[statement.len() - 1].line,
+                &snippet.code[span(statement)],
+            );
+            let stays =
+                staying.range((line, "")..(line + 1, "")).any(|(_, one)| one.ends_with(text));
+            if stays
+                && (is_item(statement)
+                    || is_inner_attribute(statement)
+                    || called_macro(statement).is_some())
+            {
+                *place = Place::Buffer;
+            }
+        }
+        layout
+    }
+
+    /// The buffer for `cargo run`, if the selection is all of a program.
+    pub fn whole_program(&self) -> Option<String> {
+        let layout = Some(self.layout()).filter(|_| self.is_whole_program())?;
+        let is_executable =
+            [Kind::Binary, Kind::Example].contains(&self.home.target.kind) || layout.has_main;
+        (is_executable && layout.placed.iter().all(|(_, place)| *place == Place::Buffer))
+            .then_some(())?;
+        let code = self.buffer.text.code;
+        // An empty line between two items has room for the macro.
+        let mut ends = self.siblings.iter().map(|(statement, _)| span(statement).end);
+        let room = ends.find(|&end| {
+            code[end..].starts_with("\n\n") && !code[end..].trim_start().starts_with("#!")
+        });
+        let edit =
+            room.filter(|_| self.needs_flushing()).map(|end| insert(end + 1, FLUSHING_PRINT));
+        Some(self.buffer.text.edited(0..code.len(), edit.as_slice()))
+    }
+
+    fn needs_flushing(&self) -> bool {
+        self.job
+            .snippet
+            .tokens
+            .windows(2)
+            .any(|pair| (pair[0].text, pair[1].text) == ("print", "!"))
+            && !self.siblings.iter().any(|(one, _)| imported(one).any(|name| name == "print"))
+    }
+
+    /// The text of [`INCLUDED`].
+    pub fn included(&self, runtime: Option<&str>) -> Source {
+        let (job, layout) = (self.job, self.layout());
+        let main =
+            if self.home.is_root() && self.module.is_none() { OLD_MAIN } else { "self::main" };
+        let main_stays = |(statement, place): &(&[Token], Place)| {
+            *place == Place::Buffer && kind_and_name(statement) == ("fn", "main")
+        };
+        let mut edits = moved::outside_impl(job);
+        edits.extend(moved::files(&job.project, &job.snippet.tokens));
+        if !layout.has_main {
+            edits.extend(moved::renamed_main(&job.snippet.tokens, main));
+        }
+        let (_, items, body) = layout.split(&job.snippet, edits);
+
+        let mut source = Source::scaffolding("const _: () = {");
+        if self.needs_flushing() {
+            source.plumbing(FLUSHING_PRINT);
+        }
+        let mut around: Vec<_> = self.siblings.iter().map(|(statement, _)| *statement).collect();
+        // A block for each, so that an inner import hides an outer one.
+        let local = self.local_imports();
+        for import in &local {
+            let text = &self.buffer.text.code[span(import)];
+            source.taken(format!("{text} {{"), import[0].line + 1, Role::Import);
+        }
+        around.extend(&local);
+        source.append(items);
+        if !layout.has_main {
+            source.extend(library_imports(&job.snippet, &around));
+            source.append(main_function(job, body, Setting { in_module: true, runtime }));
+        }
+        let called = if layout.placed.iter().any(main_stays) { main } else { "main" };
+        source.scaffold(format!("{CALLED} {called}() }} }} {}}};", "}".repeat(local.len())));
+        source
+    }
+
+    /// The `use`s in the blocks of the function around the selection. Which traits are called for
+    /// can't be told from names.
+    fn local_imports(&self) -> Vec<&'t [Token<'a>]> {
+        let (tokens, start) =
+            (&self.buffer.text.tokens[..], self.module.map_or(0, |module| module.open));
+        let function =
+            self.buffer.around(self.at).find(|block| block.kind == "fn" && block.open > start);
+        let (mut imports, mut open) = (Vec::new(), function.map(|function| function.open));
+        while let Some(brace) = open {
+            let (close, depth) = (tokens.closer(brace), tokens[brace].depth + 1);
+            let all = statements(tokens.get(brace + 1..close).unwrap_or_default());
+            imports.extend(
+                all.into_iter()
+                    .filter(|one| kind_and_name(one).0 == "use" && !self.is_selected(one)),
+            );
+            let inner = (brace + 1..self.at.min(close)).rfind(|&at| tokens[at].depth == depth);
+            open = inner.filter(|&at| tokens[at].kind == crate::lex::Kind::Open);
+        }
+        imports
+    }
+
+    /// The buffer as it is; then with the bodies of other functions left out; then with only the
+    /// items that the selection uses. The first that compiles runs.
+    pub fn versions(&self, included: &str) -> Vec<String> {
+        let (buffer, mut edits) = (self.buffer, Vec::new());
+        let (code, tokens) = (buffer.text.code, &buffer.text.tokens[..]);
+        // With the comments above it, which may be about it.
+        let removed = |statement: &[Token]| {
+            let first = tokens.partition_point(|token| token.start < statement[0].start);
+            blank(code, first.checked_sub(1).map_or(0, |at| tokens[at].end())..span(statement).end)
+        };
+        edits.extend(self.siblings.iter().filter(|(_, stays)| !stays).map(|(one, _)| removed(one)));
+        // Without the harness a test is not compiled, and so can't be called.
+        let called = buffer.holding(self.at).next_back().filter(|block| self.at < block.open);
+        let marks = called.into_iter().flat_map(|block| attributes(buffer.head(block)));
+        edits.extend(marks.filter(|one| is_test_attribute(one)).map(|one| blank(code, span(one))));
+        let end = self.module.map_or(code.len(), |module| tokens[module.close].start);
+        let line_break = if self.module.is_none() { "\n" } else { "" };
+        edits.push(insert(end, format!("{line_break}include!({included:?});")));
+        if self.home.is_root() {
+            edits.extend(self.root_edits(buffer));
+        }
+
+        let taken = self.job.imports.listing().chain(self.job.definitions.listing());
+        let taken: BTreeSet<u32> = taken.filter_map(|(_, line, _)| line).collect();
+        let is_unused = |block: &&Block| {
+            let head = buffer.head(block);
+            block.kind == "fn"
+                && !taken.contains(&(tokens[block.open].line + 1))
+                && !self.is_selected(&tokens[block.open..])
+                && !self.job.snippet.tokens.iter().any(|token| token.text == block.name)
+                // Their bodies are needed to compile their callers.
+                && !head.iter().any(|token| token.text == "const")
+                && !head.iter().skip_while(|token| token.text != "->").any(|token| token.text == "impl")
+        };
+        let stubs = buffer.blocks.iter().filter(is_unused);
+        let stubs =
+            stubs.map(|block| stub(code, span(&tokens[block.open..=block.close]), block.name));
+
+        let modules = buffer.around(self.at).filter(|block| block.kind == "mod");
+        let all = modules.map(Some).chain([None]).flat_map(|module| buffer.statements(module));
+        let is_spare = |one: &&[Token]| {
+            let (first, last) = (one[0].line + 1, one[one.len() - 1].line + 1);
+            let is_shared = match kind_and_name(one).0 {
+                "mod" => one.text(one.len() - 1) == ";",
+                "use" => one.iter().any(|token| token.among("pub * _")),
+                kind => listed("extern macro_rules #", kind),
+            };
+            let holds_selection = first <= self.job.selected.1 && self.job.selected.0 <= last;
+            !is_shared && !holds_selection && taken.range(first..=last).next().is_none()
+        };
+        let spare = all.filter(is_spare).map(removed);
+
+        let mut versions = Vec::new();
+        for more in [vec![], stubs.collect(), spare.collect()] {
+            edits.extend(more);
+            edits.sort_by_key(|(range, _)| {
+                (range.start, !range.is_empty(), std::cmp::Reverse(range.end))
+            });
+            versions.push(buffer.text.edited(0..code.len(), &edits));
+        }
+        versions
+    }
+
+    /// The crate's root, if that is another file.
+    pub fn root(&self, saved: &str) -> String {
+        let root = File::new(saved);
+        let mut edits = self.root_edits(&root);
+        edits.sort_by_key(|(range, _)| range.start);
+        root.text.edited(0..saved.len(), &edits)
+    }
+
+    /// What makes a program with the selection's `main` of any crate.
+    fn root_edits(&self, root: &File) -> Vec<Edit> {
+        let (code, mut edits, mut added) = (root.text.code, Vec::new(), CALLER.to_owned());
+        let is_old = self.home.package.edition() == "2015";
+        for statement in root.statements(None) {
+            let has = |words: &str| statement.iter().any(|token| token.among(words));
+            if is_inner_attribute(statement) && has("no_std no_main") {
+                edits.push(blank(code, span(statement)));
+                // In the first edition, a crate has only one of `std` and `core` unless it asks.
+                if is_old
+                    && has("no_std")
+                    && !code.contains("extern crate core")
+                    && !code.contains(" as core;")
+                {
+                    added.push_str("extern crate core;\n");
+                }
+            } else if is_old && statement.joined().ends_with("extern crate std;")
+                || called_macro(statement).is_some_and(|name| name.ends_with("main"))
+            {
+                edits.push(blank(code, span(statement)));
+            } else if kind_and_name(statement) == ("fn", "main") {
+                edits.extend(moved::renamed_main(statement, OLD_MAIN));
+            }
+            let macros =
+                attributes(statement).filter(|one| attribute_name(one).starts_with("proc_macro"));
+            edits.extend(macros.map(|one| blank(code, span(one))));
+        }
+        let name = &self.home.target.name;
+        let names_itself = self.home.target.kind == Kind::Library
+            && self
+                .buffer
+                .text
+                .tokens
+                .windows(2)
+                .any(|pair| pair[0].text == name && pair[1].text == "::");
+        if names_itself && !code.contains(&format!("self as {name};")) {
+            added.push_str(&format!("extern crate self as {name};\n"));
+        }
+        edits.push(insert(code.len(), added));
+        edits
+    }
+}
+
+/// The names that a statement gives if it is a `use`.
+fn imported<'a>(statement: &[Token<'a>]) -> impl Iterator<Item = &'a str> {
+    let pairs = if kind_and_name(statement).0 == "use" { statement } else { &[] }.windows(2);
+    pairs
+        .filter(|pair| pair[0].is_word() && !pair[0].among("self _") && pair[1].among(", } ;"))
+        .map(|pair| pair[0].text)
+}
+
+/// Whether a macro's call looks as if it defines things.
+fn makes_items(call: &[Token]) -> bool {
+    let has =
+        |words| call.iter().any(|token| token.depth == call[0].depth + 1 && token.among(words));
+    has("fn struct enum impl static mod pub #") && !has("let")
+}

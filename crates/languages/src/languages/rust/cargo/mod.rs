@@ -1,0 +1,293 @@
+//! Builds code with its Cargo project. `runcode_cargo.sh` says how cargo's flags are had.
+//!
+//! A selection from a file of a crate is compiled as part of that crate. Any other code is a crate
+//! of its own, and goes through cargo only if it names a dependency or the package's library.
+
+mod graft;
+pub mod manifest;
+pub mod modules;
+mod repair;
+mod runtime;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use self::graft::{Graft, INCLUDED};
+use self::manifest::{Kind, Package, Target, real};
+use self::modules::{Home, Needs};
+use self::runtime::runtime;
+use super::blocks::File;
+use super::shape::standalone;
+use super::syntax::SYNTAX;
+use crate::errors::{ErrorMap, Mark, Rules};
+use crate::job::Job;
+use crate::lex::{Token, Tokens, lex, listed};
+use crate::program::{Program, quote};
+use crate::project::Project;
+use crate::snippet::clean;
+use crate::source::{Numbering, Source};
+use crate::spec::driver;
+
+/// The command outside Cargo.
+pub const COMPILE: &[&str] =
+    &["rustc", "--edition=2021", "--color=never", "-o", "{output}", "{file}"];
+const SCRIPT: (&str, &str) = driver!("runcode_cargo.sh");
+/// The words with which code that needs only `std` can still tell how it was built.
+const SEES_BUILD: &str =
+    "cfg cfg! cfg_attr env! option_env! file! line! module_path! include! mod crate super extern";
+
+/// A `cargo rustc` command, and what the script is to do with it.
+#[derive(Debug, Default)]
+struct Build {
+    /// The variables that the script reads.
+    settings: Vec<(&'static str, String)>,
+    files: Vec<(String, String)>,
+    /// The selection as a function of its module.
+    included: Source,
+    /// The selection as a crate of its own.
+    alone: Source,
+    /// What the buffer is called in errors.
+    names: Vec<String>,
+}
+
+pub fn adapt(job: &Job, program: &mut Program) {
+    let project = &job.project;
+    let is_built_in = program
+        .compile
+        .as_ref()
+        .is_some_and(|words| words.len() == COMPILE.len() && words[..4] == COMPILE[..4]);
+    if !is_built_in || !cfg!(unix) || !project.has_program("cargo") {
+        return;
+    }
+    match Home::find(project) {
+        Some(home) => in_crate(job, &home, program),
+        None => _ = beside_crates(job, program),
+    }
+}
+
+/// The start of a cargo command for one target.
+pub fn command(
+    project: &Project,
+    verb: &str,
+    package: &Package,
+    target: &Target,
+    needs: &Needs,
+) -> Vec<String> {
+    let mut words =
+        ["cargo", verb, "--manifest-path", &package.manifest_path()].map(str::to_owned).to_vec();
+    words.extend(target.flags());
+    words.extend(needs.feature_flags());
+    words.extend(project.site.sandboxed.then(|| "--offline".to_owned()));
+    words
+}
+
+fn in_crate(job: &Job, home: &Home, program: &mut Program) {
+    let (project, package) = (&job.project, &home.package);
+    let read = |path: &Path| project.read(path).map(|text| clean(&text, false).into_owned());
+    let text = match job.context {
+        Some(context) => context.to_owned(),
+        None if job.snippet.line == 1 => job.snippet.code.to_owned(),
+        None => read(&home.file).unwrap_or_default(),
+    };
+    let is_needed = |name: &str| job.snippet.tokens.iter().any(|token| token.text == name);
+    let text = repair::balanced(&text, job.selected.0..=job.selected.1, is_needed);
+    let buffer = File::new(&text);
+    let root = if home.is_root() { None } else { read(&home.target.root) };
+
+    let (at, mut needs) = (buffer.selection(job), home.needs.clone());
+    needs.add(package, &buffer.attributes_at(at));
+    let code = job.after_imports(job.snippet.verbatim()).shown();
+    let named = first_words(&lex(&SYNTAX, &code).tokens);
+    let names_dependency = add_dependencies(package, &named, &mut needs);
+    let runtime = runtime(job, package, Some(&buffer), root.as_deref(), &mut needs);
+
+    let mut build = Build { names: home.names(project), ..Build::default() };
+    build.alone = standalone(job, runtime.as_deref());
+    let graft = Graft::new(job, home, &buffer);
+    let versions = if let Some(whole) = graft.whole_program() {
+        build.settings.extend([("lints", "yes".to_owned()), ("blamed", "1".to_owned())]);
+        needs.test = false;
+        vec![whole]
+    } else {
+        // The second version has the fewest errors that are none of the selection's.
+        build.settings.extend([("alone", "yes".to_owned()), ("blamed", "2".to_owned())]);
+        build.included = graft.included(runtime.as_deref());
+        build.files.extend(root.map(|root| ("root.rs".to_owned(), graft.root(&root))));
+        graft.versions(&format!("{}/{INCLUDED}", project.site.dir.display()))
+    };
+    let numbers: Vec<_> = (1..=versions.len()).map(|number| number.to_string()).collect();
+    build.files.extend(numbers.iter().map(|number| format!("version_{number}.rs")).zip(versions));
+
+    let has_glob =
+        buffer.text.tokens.windows(2).any(|pair| (pair[0].text, pair[1].text) == ("::", "*"));
+    let is_apart =
+        job.definitions.is_empty() && !names_dependency && !has_glob && !package.changes_profile();
+    let plain = match sees_build(&build.alone) {
+        true => "",
+        false if is_apart => "first",
+        false => "last",
+    };
+    // Paths in the crate may lead out of its workspace.
+    let project_root = real(project.site.root);
+    let paths = [&home.file, &home.target.root, &package.workspace];
+    let holds_all = |folder: &&Path| paths.iter().all(|path| path.starts_with(folder));
+    let top =
+        [project_root.as_path()].into_iter().chain(package.workspace.ancestors()).find(holds_all);
+    let text = |path: &Path| path.to_string_lossy().trim_end_matches('/').to_owned();
+    build.settings.extend([
+        ("edition", package.edition().to_owned()),
+        ("buffer", text(&home.file)),
+        ("root", text(&home.target.root)),
+        ("top", top.map(text).unwrap_or_default()),
+        ("versions", numbers.join(" ")),
+        ("plain", plain.to_owned()),
+    ]);
+    build.apply(project, (package, &home.target, &needs), program);
+}
+
+/// For code that is no part of a crate, in a folder that has a package or a workspace.
+fn beside_crates(job: &Job, program: &mut Program) -> Option<()> {
+    let project = &job.project;
+    let folder = real(project.folder);
+    let code = job.after_imports(job.definitions.clone()).shown() + "\n" + job.snippet.code;
+    let mut named = first_words(&lex(&SYNTAX, &code).tokens);
+    named.retain(|name| {
+        name.starts_with(char::is_lowercase) && !listed("std core alloc self", name)
+    });
+    let nearest = Package::above(project, &folder).next();
+    let edition = nearest.as_ref().map_or("2021", |package| package.edition().max("2021"));
+    program.compile.as_mut()?[1] = format!("--edition={edition}");
+    let reads_package = code.contains("env!(\"CARGO_") || code.contains("env!(\"OUT_DIR");
+    (reads_package || !named.is_empty()).then_some(())?;
+
+    let library =
+        |package: &Package| package.library().filter(|library| named.contains(&library.name));
+    let gives = |package: &Package| {
+        let dependencies = package.dependencies().into_iter().map(|one| one.key.replace('-', "_"));
+        dependencies
+            .chain(library(package).map(|library| library.name))
+            .filter(|name| named.contains(name))
+            .collect::<BTreeSet<_>>()
+            .len()
+    };
+    let package = match nearest {
+        Some(nearest) if reads_package || gives(&nearest) > 0 => nearest,
+        _ => {
+            Package::members(project, &folder)
+                .map(|member| ((gives(&member), library(&member).is_some()), member))
+                .filter(|((count, _), _)| *count > 0)
+                .max_by_key(|(rank, _)| *rank)?
+                .1
+        }
+    };
+    let target = package.targets().into_iter().next()?;
+    let mut needs =
+        Needs { features: target.required_features.iter().cloned().collect(), test: false };
+    add_dependencies(&package, &named, &mut needs);
+    let runtime = runtime(job, &package, None, None, &mut needs);
+    let settings = vec![
+        ("edition", package.edition().max("2021").to_owned()),
+        ("alone", "yes".to_owned()),
+        ("blamed", "alone".to_owned()),
+        ("library", library(&package).map(|library| library.name).unwrap_or_default()),
+    ];
+    let build = Build { settings, alone: standalone(job, runtime.as_deref()), ..Build::default() };
+    build.apply(project, (&package, &target, &needs), program);
+    Some(())
+}
+
+impl Build {
+    fn apply(
+        mut self,
+        project: &Project,
+        (package, target, needs): (&Package, &Target, &Needs),
+        program: &mut Program,
+    ) {
+        let dir = project.site.dir.display();
+        let mut words = vec!["sh".to_owned(), format!("{dir}/{}", SCRIPT.0)];
+        words.extend(command(project, "rustc", package, target, needs));
+        let has_tests_apart = [Kind::Library, Kind::Binary, Kind::Example].contains(&target.kind);
+        if needs.test && has_tests_apart {
+            words.push("--profile=test".to_owned());
+        } else if target.kind == Kind::Library && !package.is_proc_macro() {
+            // For a crate that is not linked, cargo does not wait for its dependencies' code.
+            words.push("--crate-type=staticlib".to_owned());
+        }
+        words.extend(["--quiet", "--color=never"].map(str::to_owned));
+        program.compile = Some(words);
+        program.env.push(("CARGO_MANIFEST_DIR".to_owned(), package.folder.clone().into()));
+
+        // Errors have one map of lines, so the second file's lines come after the first's.
+        let included = self.included.render(Numbering::Padding, "").0;
+        self.included.append(self.alone);
+        let (both, lines) = self.included.render(Numbering::Padding, "");
+        let alone = "\n".repeat(included.lines().count()) + &both[included.len()..];
+        let rules = program.errors.rules();
+        let mut marks = rules.marks.clone();
+        marks.retain(|(_, mark)| *mark != Mark::Lasting);
+        marks.push((format!("{dir}/{INCLUDED}"), Mark::Temporary));
+        marks.extend(self.names.into_iter().map(|name| (name, Mark::Whole)));
+        marks.sort_by(|(a, _), (b, _)| (b.len(), b).cmp(&(a.len(), a)));
+        marks.dedup();
+        program.errors = ErrorMap::new(Rules { name: rules.name.clone(), marks, lines });
+
+        let folders = [("package", &package.folder), ("workspace", &package.workspace)];
+        self.settings
+            .extend(folders.map(|(name, path)| (name, path.to_string_lossy().into_owned())));
+        let settings =
+            self.settings.iter().map(|(name, value)| format!("{name}={}\n", quote(value)));
+        program.files = self.files;
+        program.files.extend([
+            ("snippet.rs".to_owned(), alone),
+            (INCLUDED.to_owned(), included),
+            ("cargo_job".to_owned(), settings.collect()),
+            (SCRIPT.0.to_owned(), SCRIPT.1.to_owned()),
+        ]);
+    }
+}
+
+/// The words that begin a path, and so may name a crate.
+fn first_words(tokens: &[Token]) -> BTreeSet<String> {
+    let begins = |&at: &usize| {
+        let follows_word = tokens.before(at) == "::"
+            && at > 1
+            && tokens[at - 2].end() == tokens[at - 1].start
+            && (tokens[at - 2].is_word() || tokens[at - 2].text == ">");
+        let is_path = tokens.text(at + 1) == "::" && tokens.text(at + 2) != "<";
+        tokens[at].is_word()
+            && !follows_word
+            && (is_path || ["use", "crate"].contains(&tokens.before(at)))
+    };
+    (0..tokens.len()).filter(begins).map(|at| tokens[at].text.to_owned()).collect()
+}
+
+/// Turns on the dependencies among the `named` that are optional or only for tests. Says whether
+/// any dependency is named.
+fn add_dependencies(package: &Package, named: &BTreeSet<String>, needs: &mut Needs) -> bool {
+    let mut all = package.dependencies();
+    all.retain(|one| named.contains(&one.key.replace('-', "_")));
+    for one in &all {
+        let entries = || all.iter().filter(|other| other.key == one.key);
+        let is_there = entries().any(|entry| {
+            !entry.only_for_tests
+                && entry
+                    .feature
+                    .as_ref()
+                    .is_none_or(|name| package.is_default(name) || needs.features.contains(name))
+        });
+        if !is_there && entries().any(|entry| entry.only_for_tests) {
+            needs.test = true;
+        } else if !is_there {
+            needs.features.extend(one.feature.clone());
+        }
+    }
+    !all.is_empty()
+}
+
+fn sees_build(source: &Source) -> bool {
+    let text = source.shown();
+    let tokens = lex(&SYNTAX, &text).tokens;
+    let word =
+        |pair: &[Token]| format!("{}{}", pair[0].text, if pair[1].text == "!" { "!" } else { "" });
+    tokens.windows(2).any(|pair| pair[0].is_word() && listed(SEES_BUILD, &word(pair)))
+}

@@ -1,0 +1,203 @@
+//! Runs tests with `cargo test`, or outside a Cargo project with `rustc --test`.
+
+use super::blocks::{Block, File};
+use super::cargo;
+use super::cargo::manifest::real;
+use super::cargo::modules::Home;
+use super::moved;
+use super::statements::{attribute_name, attributes, called_macro, is_test_attribute};
+use super::test_report::{Known, TestReport};
+use crate::errors::{ErrorMap, Mark, Rules};
+use crate::lex::listed;
+use crate::program::Program;
+use crate::project::Project;
+use crate::snippet::clean;
+use crate::testing::{TestRun, Tests};
+
+/// The attributes that make several tests of one function, in a module of its name.
+const WITH_CASES: &str = "rstest test_case test_matrix parameterized";
+/// Files that give a folder a toolchain or flags of its own.
+const CONFIGURATION: [&str; 4] =
+    [".cargo/config.toml", ".cargo/config", "rust-toolchain.toml", "rust-toolchain"];
+
+/// A function that is a test.
+#[derive(Debug)]
+struct Found<'a> {
+    block: &'a Block<'a>,
+    /// As the harness spells it.
+    name: String,
+    has_cases: bool,
+}
+
+/// `module` is the path of the file's own.
+fn find<'a>(file: &'a File, module: &[String]) -> Vec<Found<'a>> {
+    let test = |block: &'a Block<'a>| {
+        let marks = || attributes(file.head(block));
+        let last_words =
+            marks().map(|mark| attribute_name(mark).rsplit(':').next().unwrap_or("").to_owned());
+        let words: Vec<_> = last_words.collect();
+        let has_cases = words.iter().any(|word| listed(WITH_CASES, word));
+        let is_test = marks().any(is_test_attribute)
+            || words.iter().any(|word| word.ends_with("_test") || word == "quickcheck");
+        (block.kind == "fn" && block.name != "$" && (is_test || has_cases)).then_some(())?;
+        Some(Found { block, name: qualified(file, module, block), has_cases })
+    };
+    file.blocks.iter().filter_map(test).collect()
+}
+
+fn qualified(file: &File, module: &[String], block: &Block) -> String {
+    let inner = file.modules_around(block.start).into_iter().chain([block.name]);
+    module.iter().map(String::as_str).chain(inner).collect::<Vec<_>>().join("::")
+}
+
+/// The harness's arguments for the `chosen` tests. Names are exact unless macros make them.
+fn filters(file: &File, module: &[String], tests: &Tests, chosen: &[&Found]) -> Vec<String> {
+    let is_chosen = |block: &&Block| {
+        let ends_here = |last| *file.lines(block).end() == last;
+        tests.whole_file
+            || tests
+                .chosen
+                .iter()
+                .any(|test| test.is_group && (test.lines.0..=test.lines.1).any(ends_here))
+    };
+    let has_macros = |block: Option<&Block>| {
+        let is_opaque = |one: &&[_]| {
+            called_macro(one)
+                .is_some_and(|name| name.contains("test") || name.contains("quickcheck"))
+                && !one.iter().any(|token: &crate::lex::Token| token.text == "fn")
+        };
+        file.statements(block).iter().any(is_opaque)
+    };
+    let modules = file.blocks.iter().filter(|block| block.kind == "mod");
+    let generating = modules.filter(is_chosen).filter(|block| has_macros(Some(block)));
+    let mut prefixes: Vec<_> =
+        generating.map(|block| qualified(file, module, block) + "::").collect();
+    if tests.whole_file
+        && (chosen.is_empty()
+            || has_macros(None)
+            || file.text.code.contains("macro_rules")
+                && file.blocks.iter().any(|block| block.name == "$"))
+    {
+        return (!module.is_empty()).then(|| module.join("::") + "::").into_iter().collect();
+    }
+    let is_exact = prefixes.is_empty() && !chosen.iter().any(|test| test.has_cases);
+    prefixes.extend(chosen.iter().map(|test| test.name.clone()));
+    // One test that is asked for by itself runs even if it is ignored.
+    let is_single = !tests.whole_file && tests.chosen.len() == 1 && !tests.chosen[0].is_group;
+    let flags = [("--exact", is_exact), ("--include-ignored", is_single && tests.asked)];
+    flags.iter().filter(|(_, on)| *on).map(|(flag, _)| (*flag).to_owned()).chain(prefixes).collect()
+}
+
+pub fn run_tests(project: &Project, tests: &Tests) -> Result<Option<TestRun>, String> {
+    let text = clean(tests.text, false);
+    let (file, home) =
+        (File::new(&text), Home::find(project).filter(|_| project.has_program("cargo")));
+    let module = home.as_ref().map_or(&[][..], |home| &home.path);
+    let found = find(&file, module);
+    let is_chosen = |test: &&Found| {
+        let last = *file.lines(test.block).end();
+        tests.whole_file
+            || tests.chosen.iter().any(|one| (one.lines.0..=one.lines.1).contains(&last))
+    };
+    let chosen: Vec<_> = found.iter().filter(is_chosen).collect();
+    if chosen.is_empty() && !tests.asked {
+        return Ok(None);
+    }
+    let filters = filters(&file, module, tests, &chosen);
+    if !tests.whole_file && filters.iter().all(|word| word.starts_with("--")) {
+        return Err("no test is here: put the cursor in a #[test] function".to_owned());
+    }
+
+    let mut run = match &home {
+        Some(home) => {
+            let mut needs = home.needs.clone();
+            needs.add(&home.package, &file.attributes_at(usize::MAX));
+            for test in &chosen {
+                needs.add(&home.package, &file.attributes_at(test.block.start));
+            }
+            with_cargo(
+                project,
+                home,
+                cargo::command(project, "test", &home.package, &home.target, &needs),
+            )
+        }
+        None => with_rustc(project, tests.name, &file),
+    };
+    let has_harness = home.as_ref().is_none_or(|home| home.target.has_harness);
+    if has_harness {
+        run.program.run.extend(filters);
+    }
+
+    let mut names = match &home {
+        Some(home) => home.names(project),
+        None => vec![format!("{}/tests.rs", project.site.dir.display())],
+    };
+    names.sort_by(|a, b| (b.len(), b).cmp(&(a.len(), a)));
+    names.dedup();
+    let marks = names.iter().map(|name| (name.clone(), Mark::Whole)).collect();
+    names.push(tests.name.to_owned());
+    let name_line = |block: &Block| {
+        file.head(block).iter().rfind(|token| token.text == "fn").map_or(1, |token| token.line + 1)
+    };
+    let known =
+        found.iter().map(|test| Known { name: test.name.clone(), line: name_line(test.block) });
+    let errors = ErrorMap::new(Rules { name: tests.name.to_owned(), marks, ..Rules::default() });
+    let report =
+        TestReport { compiler: errors.clone(), names, tests: known.collect(), has_harness };
+    run.program.errors = errors.read_by(report);
+    Ok(Some(run))
+}
+
+fn program(run: Vec<String>) -> Program {
+    Program {
+        source: String::new(),
+        files: vec![],
+        compile: None,
+        run,
+        env: vec![],
+        errors: ErrorMap::default(),
+    }
+}
+
+fn with_cargo(project: &Project, home: &Home, mut words: Vec<String>) -> TestRun {
+    words.push("--".to_owned());
+    // Cargo looks for these from its working folder, and would build everything again without them.
+    let (cwd, folder) = (real(project.site.cwd), &home.package.folder);
+    let mut apart = folder.ancestors().take_while(|folder| !cwd.starts_with(folder));
+    if cfg!(unix)
+        && apart.any(|folder| CONFIGURATION.iter().any(|name| folder.join(name).is_file()))
+    {
+        let enter =
+            ["sh", "-c", "cd \"$0\" && exec \"$@\"", &folder.to_string_lossy()].map(str::to_owned);
+        words.splice(..0, enter);
+    }
+    TestRun { runner: "cargo test".to_owned(), program: program(words), reads_saved_file: true }
+}
+
+fn with_rustc(project: &Project, name: &str, file: &File) -> TestRun {
+    let dir = project.site.dir.display();
+    let (source, output) = (format!("{dir}/tests.rs"), format!("{dir}/program"));
+    let mut edits = moved::files(project, &file.text.tokens);
+    edits.sort_by_key(|(range, _)| range.start);
+    let mut program = program(vec![output.clone()]);
+    program.files =
+        vec![("tests.rs".to_owned(), file.text.edited(0..file.text.code.len(), &edits))];
+    let mut compile = [
+        "rustc",
+        "--edition=2021",
+        "--color=never",
+        "--test",
+        "-Adead_code",
+        "-o",
+        &output,
+        &source,
+    ]
+    .map(str::to_owned)
+    .to_vec();
+    // The harness reports on stdout, which no filter changes. The flag can't take a `=` here.
+    if !name.contains('=') {
+        compile.push(format!("--remap-path-prefix={source}={name}"));
+    }
+    program.compile = Some(compile);
+    TestRun { runner: "rustc --test".to_owned(), program, reads_saved_file: false }
+}
