@@ -17,7 +17,7 @@ pub type Library = &'static [&'static [(&'static str, &'static str)]];
 pub const C: Library = &[STANDARD_C];
 pub const CPP: Library = &[STANDARD_C, STANDARD_CPP];
 /// Bounds the walk through the project's headers.
-pub const MAX_HEADERS: usize = 64;
+const MAX_HEADERS: usize = 64;
 
 #[rustfmt::skip]
 const STANDARD_C: &[(&str, &str)] = &[
@@ -99,13 +99,14 @@ fn macro_name<'a>(token: &Token<'a>) -> Option<&'a str> {
 }
 
 /// Where the compiler is told to look for the project's headers.
-pub fn find_local(project: &Project, name: &str) -> Option<PathBuf> {
+fn find_local(project: &Project, name: &str) -> Option<PathBuf> {
     let root = project.site.root;
     let folders = [project.folder, root, &root.join("include")];
     folders
         .iter()
         .map(|folder| folder.join(name))
         .find(|path| !project.site.remote && path.is_file())
+        .or_else(|| super::flags::find_header(project, name))
 }
 
 fn includes(context: &Snippet, project: &Project) -> Vec<Import> {

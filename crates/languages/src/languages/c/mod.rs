@@ -1,8 +1,13 @@
 //! C and C++.
 
+mod candidates;
+mod conditions;
+mod flags;
 mod headers;
 mod project;
 mod shape;
+mod sources;
+mod symbols;
 mod syntax;
 
 use crate::errors::Mark;
@@ -13,7 +18,7 @@ use crate::spec::{LanguageSpec, OTHER, driver};
 const C_FAMILY: LanguageSpec = LanguageSpec {
     launch: &[
         "-g1", "-iquote", "{folder}", "-idirafter", "{root}", "-I{root}/include",
-        "-fmacro-prefix-map={lines}={name}", "{file}", "{more}", "{dir}/runcode_unbuffer.c",
+        "-fmacro-prefix-map={lines}={name}", "{file}", "{dir}/runcode_unbuffer.c",
     ],
     programs: "cc gcc clang c++ g++ clang++",
     files: &[driver!("runcode_unbuffer.c")],
@@ -32,6 +37,8 @@ pub static C: LanguageSpec = LanguageSpec {
     extensions: &["c"],
     compile: &["cc", "-o", "{output}", "{file}", "-lm", "-pthread"],
     shape: shape::c,
+    neighbours_need: |project, buffer, names| project::neighbours_need(project, buffer, names, false),
+    adapt: |job, program| project::adapt(job, program, false),
     ..C_FAMILY
 };
 
@@ -42,5 +49,7 @@ pub static CPP: LanguageSpec = LanguageSpec {
     extensions: &["cpp", "cc", "cxx"],
     compile: &["c++", "-std=gnu++2a", "-o", "{output}", "{file}", "-pthread"],
     shape: shape::cpp,
+    neighbours_need: |project, buffer, names| project::neighbours_need(project, buffer, names, true),
+    adapt: |job, program| project::adapt(job, program, true),
     ..C_FAMILY
 };

@@ -1,56 +1,117 @@
-//! Builds C and C++ with the project's other sources.
+//! Builds C and C++ with the project's flags and its other sources.
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use super::headers::{MAX_HEADERS, find_local, included};
-use super::syntax::{BLOCKS, SYNTAX};
+use super::flags::{Database, is_cpp, own_path};
+use super::sources::Linker;
+use super::symbols::{Unit, word};
 use crate::job::Job;
-use crate::lex::{Kind, Token, lex};
-use crate::shape::braces::{function_name, statements};
+use crate::program::{Program, quote};
+use crate::project::Project;
 
-/// The source files that lie beside the project's included headers, unless they would clash with the code.
-pub fn local_sources(job: &Job) -> Vec<String> {
+/// The word of a command before which the other sources go.
+const LAST_SOURCE: &str = "/runcode_unbuffer.c";
+const CPP_LIBRARY: &str = if cfg!(target_os = "macos") { "-lc++" } else { "-lstdc++" };
+
+/// The symbols of the buffer. The latest are kept, as a long one takes milliseconds to read.
+fn buffer_unit(text: &str, as_cpp: bool) -> Arc<Unit> {
+    static LATEST: Mutex<Option<(String, bool, Arc<Unit>)>> = Mutex::new(None);
+    let mut latest = LATEST.lock().unwrap_or_else(PoisonError::into_inner);
+    latest.take_if(|(old, was_cpp, _)| old != text || *was_cpp != as_cpp);
+    let new = || (text.to_owned(), as_cpp, Arc::new(Unit::of(text, as_cpp)));
+    Arc::clone(&latest.get_or_insert_with(new).2)
+}
+
+/// The buffer's functions and variables that the linked sources use.
+pub fn neighbours_need(
+    project: &Project,
+    buffer: &str,
+    names: &BTreeSet<String>,
+    as_cpp: bool,
+) -> BTreeSet<String> {
+    if project.site.remote {
+        return BTreeSet::new();
+    }
+    let (unit, database) = (buffer_unit(buffer, as_cpp), Database::find(project));
+    let mut linker = Linker::new(project, database.as_deref(), unit.has_main());
+    linker.link(&unit, names.iter().map(|name| word(name)).collect());
+    let needed = unit.defines.iter().filter(|symbol| linker.is_needed_elsewhere(symbol));
+    needed.map(|symbol| symbol.name.clone()).filter(|name| name != "main").collect()
+}
+
+/// Sources that are compiled in a step of their own.
+#[derive(Debug, PartialEq)]
+struct Step {
+    is_cpp: bool,
+    flags: Vec<String>,
+}
+
+impl Step {
+    /// A shell's loop that compiles the sources to numbered files in `$0`.
+    fn script(&self, sources: &[String], project: &Project) -> String {
+        let (folder, root) = (project.folder.display(), project.site.root.display());
+        let search =
+            [format!("-iquote{folder}"), format!("-idirafter{root}"), format!("-I{root}/include")];
+        let words =
+            |words: &[String]| words.iter().map(|word| quote(word) + " ").collect::<String>();
+        format!(
+            r#"for f in {}; do n=$((n+1)); {} -g1 {}{}-c "$f" -o "$0/$n.o" || exit; done; "#,
+            words(sources).trim_end(),
+            if self.is_cpp { "c++ -std=gnu++2a" } else { "cc" },
+            words(&self.flags),
+            words(&search),
+        )
+    }
+}
+
+pub fn adapt(job: &Job, program: &mut Program, as_cpp: bool) {
     let project = &job.project;
-    let functions = |tokens: &[Token]| -> BTreeSet<String> {
-        statements(tokens, BLOCKS)
-            .into_iter()
-            .filter_map(function_name)
-            .map(str::to_owned)
-            .collect()
+    let command = program.compile.as_mut().unwrap_or(&mut program.run);
+    // Only a command that names a known compiler has these.
+    let first = command.iter().position(|word| word == "-g1");
+    let last = command.iter().position(|word| word.ends_with(LAST_SOURCE));
+    let (Some(first), Some(last), false) = (first, last, project.site.remote) else { return };
+
+    let database = Database::find(project);
+    let flags_of = |path: &Path, as_cpp| {
+        database.as_ref().map_or(vec![], |database| database.flags(path, as_cpp).words)
     };
-    let mut own = functions(&job.snippet.tokens);
-    own.insert("main".to_owned());
-    let (mut texts, mut seen, mut sources) =
-        (vec![job.imports.shown(), job.snippet.code.to_owned()], Vec::new(), Vec::new());
-    while let Some(text) = texts.pop() {
-        let tokens = lex(&SYNTAX, &text).tokens;
-        let quoted =
-            tokens.iter().filter(|token| token.kind == Kind::Directive && token.text.contains('"'));
-        for header in quoted.filter_map(included).filter_map(|name| find_local(project, name)) {
-            if seen.contains(&header) || seen.len() >= MAX_HEADERS {
-                continue;
-            }
-            texts.extend(project.read(&header));
-            let elsewhere = header
-                .file_name()
-                .map(|name| [project.folder.join(name), project.site.root.join("src").join(name)]);
-            let places = [header.clone()].into_iter().chain(elsewhere.into_iter().flatten());
-            let mut beside = places.flat_map(|path| {
-                ["c", "cpp", "cc"].map(|extension| path.with_extension(extension))
-            });
-            let found = beside
-                .find_map(|path| Some((project.read(&path)?, path)))
-                .filter(|(_, path)| *path != header);
-            if let Some((text, path)) =
-                found.filter(|(text, _)| functions(&lex(&SYNTAX, text).tokens).is_disjoint(&own))
-            {
-                sources.extend(
-                    path.to_str().map(str::to_owned).filter(|path| !sources.contains(path)),
-                );
-                texts.push(text);
-            }
-            seen.push(header);
+    let own = Step { is_cpp: as_cpp, flags: flags_of(&own_path(project), as_cpp) };
+    let has_main = buffer_unit(job.context.unwrap_or(job.snippet.code), as_cpp).has_main();
+    let mut linker = Linker::new(project, database.as_deref(), has_main || cfg!(windows));
+    let unit = Arc::new(Unit::of(&program.source, as_cpp));
+    linker.link(&unit, unit.words.clone());
+
+    let (mut inputs, mut steps) = (Vec::new(), Vec::<(Step, Vec<String>)>::new());
+    for (path, &has_main) in &linker.sources {
+        let is_cpp = is_cpp(path).unwrap_or(as_cpp);
+        let mut step = Step { is_cpp, flags: flags_of(path, is_cpp) };
+        step.flags.extend(has_main.then(|| "-Dmain=unused_main".to_owned()));
+        let path = path.display().to_string();
+        if step == own {
+            inputs.push(path);
+        } else if cfg!(windows) {
+            // There is no shell to run more steps.
+            let language = if is_cpp { "-xc++" } else { "-xc" };
+            inputs.extend([language.to_owned(), path, "-xnone".to_owned()]);
+        } else if let Some((_, sources)) = steps.iter_mut().find(|(other, _)| *other == step) {
+            sources.push(path);
+        } else {
+            steps.push((step, vec![path]));
         }
     }
-    sources
+    let count: usize = steps.iter().map(|(_, sources)| sources.len()).sum();
+    let object = |number| project.site.dir.join(format!("{number}.o")).display().to_string();
+    inputs.extend((1..=count).map(object));
+    let has_cpp = |path: &PathBuf| is_cpp(path) == Some(true);
+    inputs.extend((!as_cpp && linker.sources.keys().any(has_cpp)).then(|| CPP_LIBRARY.to_owned()));
+    command.splice(last..last, inputs);
+    command.splice(first..first, own.flags);
+    if count > 0 {
+        let loops: String = steps.iter().map(|(step, all)| step.script(all, project)).collect();
+        let (script, dir) = (format!(r#"n=0; {loops}exec "$@""#), project.site.dir.display());
+        command.splice(0..0, ["sh".to_owned(), "-c".to_owned(), script, dir.to_string()]);
+    }
 }

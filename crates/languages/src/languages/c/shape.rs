@@ -40,7 +40,6 @@ fn shape(job: &Job, library: headers::Library) -> Shaped {
     let all = statements(&snippet.tokens, BLOCKS);
     let mut source = job.imports.clone();
     let missing = headers::missing(library, snippet, &source.shown());
-    let more = super::project::local_sources(job);
     let is_main = |index: usize| {
         let tokens = &snippet.tokens[..];
         tokens[index].depth == 0
@@ -58,7 +57,7 @@ fn shape(job: &Job, library: headers::Library) -> Shaped {
             source.append(missing);
         }
         source.append(snippet.whole(&[]));
-        return Shaped { more, ..source.into() };
+        return source.into();
     }
 
     let mut placed = places(&all);
@@ -105,7 +104,7 @@ fn shape(job: &Job, library: headers::Library) -> Shaped {
         .last()
         .is_some_and(|last| !last.among("; }") && last.kind != Kind::Directive);
     source.scaffold(if unfinished { ";}" } else { "}" });
-    Shaped { more, ..source.into() }
+    source.into()
 }
 
 fn places<'t, 'a>(statements: &[&'t [Token<'a>]]) -> Vec<(&'t [Token<'a>], Place)> {

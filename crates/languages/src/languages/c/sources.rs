@@ -1,0 +1,252 @@
+//! Finds the other sources that a program must be linked with.
+//!
+//! A symbol is wanted if the program uses its name, and it or a header of the project declares it
+//! without defining it. The first file that defines it is linked, and what that wants is found in turn.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::candidates::{Candidates, MAX_FILE, stem};
+use super::flags::{Database, is_cpp, normal, own_path};
+use super::symbols::{Symbol, Unit, Word, word, words_in};
+use crate::file_cache::FileCache;
+use crate::project::Project;
+
+const MAX_SOURCES: usize = 256;
+const MAX_HEADERS: usize = 1024;
+/// The headers in these folders belong to libraries, whose sources are not here.
+const SYSTEM: [&str; 4] = ["/usr/include", "/usr/lib", "/usr/local/include", "/opt/homebrew"];
+
+static UNITS: FileCache<Unit> = FileCache::new(MAX_FILE);
+
+fn read(path: &Path) -> Option<Arc<Unit>> {
+    UNITS.get(path, |text| Unit::of(text, is_cpp(path) != Some(false)))
+}
+
+/// A declaration: its file, its index there, and that file's name without the extension.
+type Promise = (Arc<Unit>, usize, Arc<str>);
+
+#[derive(Debug)]
+pub struct Linker<'a> {
+    project: &'a Project<'a>,
+    database: Option<&'a Database>,
+    /// The files to link, each with whether it has a `main` that must be given another name.
+    pub sources: BTreeMap<PathBuf, bool>,
+    /// Whether a file with a `main` is part of the same program.
+    may_take_main: bool,
+    used: HashSet<Word>,
+    /// What each word that is not used yet would bring in: a file, and an index into its `leads`.
+    leads: HashMap<Word, Vec<(Arc<Unit>, usize)>>,
+    promises: Vec<Promise>,
+    /// The names of all promises, kept or not.
+    declared: HashSet<Word>,
+    /// The classes that have any.
+    members_of: HashSet<String>,
+    defined: HashMap<String, Vec<Symbol>>,
+    /// The names that the program itself defines.
+    own: HashSet<String>,
+    headers: HashSet<PathBuf>,
+    /// The includes that were looked for, each from a folder.
+    searched: HashSet<(PathBuf, String)>,
+}
+
+impl<'a> Linker<'a> {
+    /// `buffer_has_main` tells that the project's other files with a `main` are other programs.
+    pub fn new(
+        project: &'a Project,
+        database: Option<&'a Database>,
+        buffer_has_main: bool,
+    ) -> Self {
+        Self {
+            project,
+            database,
+            sources: BTreeMap::new(),
+            may_take_main: !buffer_has_main,
+            used: HashSet::new(),
+            leads: HashMap::new(),
+            promises: Vec::new(),
+            declared: HashSet::new(),
+            members_of: HashSet::new(),
+            defined: HashMap::new(),
+            own: HashSet::new(),
+            headers: HashSet::new(),
+            searched: HashSet::new(),
+        }
+    }
+
+    /// Links what the program needs, of which the words `used` are compiled.
+    pub fn link(&mut self, program: &Arc<Unit>, used: Vec<Word>) {
+        self.own.extend(program.defines.iter().map(|symbol| symbol.name.clone()));
+        self.add(program, &own_path(self.project));
+        self.mark(used);
+        let candidates = OnceCell::new();
+        loop {
+            let promises = std::mem::take(&mut self.promises).into_iter();
+            let (wanted, rest): (Vec<_>, _) =
+                promises.partition(|(unit, at, _)| self.is_used(&unit.declares[*at]));
+            self.promises = rest;
+            if wanted.is_empty() {
+                return;
+            }
+            for (unit, at, header) in wanted {
+                let symbol = &unit.declares[at];
+                if self.is_defined(symbol) || self.sources.len() >= MAX_SOURCES {
+                    continue;
+                }
+                let all = candidates.get_or_init(|| Candidates::new(self.project, self.database));
+                if let Some((path, unit)) = self.find(all, symbol, &header) {
+                    self.sources.insert(path.to_owned(), unit.has_main());
+                    self.may_take_main &= !unit.has_main();
+                    self.add(&unit, &path);
+                    self.mark(unit.words.clone());
+                }
+            }
+        }
+    }
+
+    /// Whether a linked file may use one of the program's symbols.
+    pub fn is_needed_elsewhere(&self, symbol: &Symbol) -> bool {
+        // A class's virtual functions are needed wherever it is.
+        let is_used = self.used.contains(&word(&symbol.name))
+            || self.members_of.contains(&symbol.owner) && self.used.contains(&word(&symbol.owner));
+        !self.sources.is_empty() && is_used && self.declared.contains(&word(&symbol.name))
+    }
+
+    fn is_used(&self, symbol: &Symbol) -> bool {
+        // Constructors, virtual functions and operators are called without their names.
+        if symbol.is_member {
+            self.used.contains(&word(&symbol.owner))
+        } else if symbol.name == "operator" {
+            let kinds = symbol.parameters.iter().flatten().flat_map(|kind| words_in(kind));
+            let known = words_in("char double int long operator istream ostream string");
+            kinds.filter(|kind| !known.contains(kind)).any(|kind| self.used.contains(&kind))
+        } else {
+            self.used.contains(&word(&symbol.name))
+        }
+    }
+
+    fn definitions(&self, symbol: &Symbol) -> impl Iterator<Item = &Symbol> {
+        self.defined.get(&symbol.name).into_iter().flatten().filter(|other| other.is_same(symbol))
+    }
+
+    fn is_defined(&self, symbol: &Symbol) -> bool {
+        self.definitions(symbol).next().is_some()
+    }
+
+    /// Whether linking the file would define something twice.
+    fn clashes(&self, unit: &Unit) -> bool {
+        let is_firm = |symbol: &&Symbol| !symbol.is_doubtful && !symbol.is_inline;
+        // A name that nothing declares may be made `static` by a macro.
+        let is_public = |name: &str| self.own.contains(name) || self.declared.contains(&word(name));
+        unit.defines.iter().filter(is_firm).any(|symbol| {
+            symbol.name != "main"
+                && is_public(&symbol.name)
+                && self.definitions(symbol).any(|other| is_firm(&other))
+        })
+    }
+
+    /// The best file that defines the symbol.
+    fn find(
+        &self,
+        all: &Candidates,
+        symbol: &Symbol,
+        header: &str,
+    ) -> Option<(PathBuf, Arc<Unit>)> {
+        let names = [&symbol.name, &symbol.owner].into_iter().filter(|name| !name.is_empty());
+        let words: Vec<_> = names.map(|name| word(name)).collect();
+        let count = |symbol: &Symbol| symbol.parameters.as_ref().map(Vec::len);
+        // A type may have several spellings.
+        let is_like = |other: &Symbol| {
+            (&other.name, &other.owner, count(other))
+                == (&symbol.name, &symbol.owner, count(symbol))
+                && !self.is_defined(other)
+        };
+        let mut best: Option<(u8, &Path, Arc<Unit>)> = None;
+        for path in all.having(&words, header) {
+            let is_taken = self.sources.contains_key(path) || self.headers.contains(path);
+            let Some(unit) = (!is_taken).then(|| read(path)).flatten() else { continue };
+            let rank = if unit.defines.iter().any(|other| other.is_same(symbol)) {
+                if unit.has_main() { 2 } else { 0 }
+            } else if unit.has_main() {
+                continue;
+            } else if unit.defines.iter().any(is_like) {
+                1
+            } else if stem(path) == header {
+                // A macro may make the definition.
+                3
+            } else {
+                continue;
+            };
+            let fits = (self.may_take_main || !unit.has_main()) && !self.clashes(&unit);
+            if fits && best.as_ref().is_none_or(|(other, ..)| rank < *other) {
+                best = Some((rank, path, unit));
+                if rank == 0 {
+                    break;
+                }
+            }
+        }
+        best.map(|(_, path, unit)| (path.to_owned(), unit))
+    }
+
+    fn mark(&mut self, mut words: Vec<Word>) {
+        while let Some(next) = words.pop() {
+            self.used.insert(next);
+            for (unit, at) in self.leads.remove(&next).unwrap_or_default() {
+                words.extend(&unit.leads[at].1);
+            }
+        }
+    }
+
+    /// Takes in a file that is compiled, and the project's headers that it includes.
+    fn add(&mut self, unit: &Arc<Unit>, path: &Path) {
+        let root = self.project.site.root;
+        let flags = self.database.map(|all| all.flags(path, is_cpp(path) != Some(false)));
+        let mut folders = vec![self.project.folder.to_owned()];
+        folders.extend(flags.iter().flat_map(|flags| flags.folders.iter().cloned()));
+        folders.extend([root.join("include"), root.to_owned()]);
+        folders.retain(|folder| !SYSTEM.iter().any(|system| folder.starts_with(system)));
+
+        let mut left = vec![(Arc::clone(unit), path.to_owned(), true)];
+        while let Some((unit, path, is_source)) = left.pop() {
+            self.take_in(&unit, &path, is_source);
+            let beside = path.parent().unwrap_or(root).to_owned();
+            for name in &unit.includes {
+                if !self.searched.insert((beside.clone(), name.clone())) {
+                    continue;
+                }
+                let mut places = [&beside].into_iter().chain(&folders).map(|it| it.join(name));
+                let found = places.find(|path| path.is_file()).map(|path| normal(&path));
+                let Some(found) = found.filter(|_| self.headers.len() < MAX_HEADERS) else {
+                    continue;
+                };
+                let header = self.headers.insert(found.clone()).then(|| read(&found)).flatten();
+                if let Some(header) = header {
+                    let is_source = is_cpp(&found).is_some();
+                    self.mark(if is_source { header.words.clone() } else { vec![] });
+                    left.push((header, found, is_source));
+                }
+            }
+        }
+    }
+
+    fn take_in(&mut self, unit: &Arc<Unit>, path: &Path, is_source: bool) {
+        for symbol in unit.defines.iter().filter(|symbol| is_source || !symbol.is_doubtful) {
+            self.defined.entry(symbol.name.clone()).or_default().push(symbol.clone());
+        }
+        let name: Arc<str> = stem(path).into();
+        for (at, symbol) in unit.declares.iter().enumerate() {
+            self.declared.insert(word(&symbol.name));
+            self.members_of.extend(symbol.is_member.then(|| symbol.owner.clone()));
+            self.promises.push((Arc::clone(unit), at, Arc::clone(&name)));
+        }
+        for (at, (name, words)) in unit.leads.iter().enumerate() {
+            if self.used.contains(name) {
+                self.mark(words.clone());
+            } else {
+                self.leads.entry(*name).or_default().push((Arc::clone(unit), at));
+            }
+        }
+    }
+}
