@@ -11,6 +11,7 @@
 
 const NEEDS_JSX = "JSX needs a compiler in the project; run `npm install -D esbuild`, or install typescript.";
 const NEEDS_DECORATORS = "Decorators need the `typescript` package in the project's node_modules.";
+const NEEDS_COMPILER = "This Node needs a compiler for it; run `npm install -D typescript`.";
 const NAME = /[\p{ID_Continue}$]+/gu;
 const COMMENT = /\/\/.*\n|\/\*(?:[^*]|\*(?!\/))*\*\//g;
 const IMPORT = new RegExp(
@@ -19,19 +20,19 @@ const IMPORT = new RegExp(
 );
 
 const blank = (text) => text.replace(/[^\n]/g, " ");
-const strip = (code, mode, sourceMap = false) => quietly(() => Module.stripTypeScriptTypes(code, { mode, sourceMap }));
 
-/** What `action` gives, or nothing if it throws. */
-function attempt(action) {
+/** Has Node remove the types. `invalid` tells a syntax error from what it can't do, such as an enum. */
+function strip(text, options = { mode: "strip" }) {
   try {
-    return action();
-  } catch {
-    return undefined;
+    return { code: quietly(() => Module.stripTypeScriptTypes(text, options)) };
+  } catch (error) {
+    const problem = { line: Number(/^.*:(\d+)\n/.exec(error.stack)?.[1] ?? 1), message: error.message };
+    return { problem, invalid: error.code === "ERR_INVALID_TYPESCRIPT_SYNTAX" };
   }
 }
 
 /** Whether all that `mark` replaces is in strings and comments. Only in code is its character an error. */
-const isOnlyText = (mark, mode = "strip") => attempt(() => strip(mark("\x01"), mode)) !== undefined;
+const isOnlyText = (mark) => !strip(mark("\x01")).invalid;
 
 const mayHaveJSX = (text) => /<\/[\w.:-]*\s*>|\/>/.test(text);
 
@@ -75,28 +76,25 @@ function withJSX(text, form) {
 
 function withoutTypes(text, form) {
   if (!Module.stripTypeScriptTypes) throw `TypeScript needs Node 22.13 or newer, and this is ${process.version}.`;
-  const hasNoDecorator = (mode) => !text.includes("@") || isOnlyText((mark) => text.replaceAll("@", mark), mode);
-  const stripped = attempt(() => strip(text, "strip"));
-  if (stripped !== undefined && hasNoDecorator("strip")) return { code: stripped };
+  const { code, problem, invalid } = strip(text);
+  // `<a>b</a>` could be misread as a cast.
+  const isTSX = form.file.endsWith("x") || (invalid && !(form.saved && /\.[cm]?ts$/.test(form.file)));
+  if (problem && isTSX && mayHaveJSX(text) && problem.line >= lineOfJSX(text)) return withJSX(text, form);
+  if (invalid && !(isTSX && mayHaveJSX(text))) throw problem;
+  const jsx = Boolean(isTSX);
+  const decorators = !invalid && text.includes("@") && !isOnlyText((mark) => text.replaceAll("@", mark));
+  if (!problem && !decorators) return { code };
 
-  // Enums and the like need new code, which moves the lines. `<a>b</a>` could be misread as a cast.
-  const compiled = form.file.endsWith("x") && mayHaveJSX(text) && withCompiler(text, form, { jsx: true });
+  // Enums and the like need new code, which moves the lines. From version 26 on, Node can't write it.
+  const transformed = decorators ? undefined : strip(text, { mode: "transform", sourceMap: true }).code;
+  if (transformed) {
+    const [moved, map] = transformed.split(/\/\/# sourceMappingURL=data:.*;base64,(?=\S*\s*$)/);
+    return { code: moved, map: Buffer.from(map, "base64").toString() };
+  }
+  const compiled = withCompiler(text, form, { jsx, decorators });
   if (compiled) return compiled;
-  let transformed;
-  try {
-    transformed = strip(text, "transform", true);
-  } catch (error) {
-    const line = Number(/^.*:(\d+)\n/.exec(error.stack)?.[1]);
-    if (mayHaveJSX(text) && !(line < lineOfJSX(text)) && !(form.saved && /\.[cm]?ts$/.test(form.file))) return withJSX(text, form);
-    throw line ? { line, message: error.message } : error;
-  }
-  if (hasNoDecorator("transform")) {
-    const [code, map] = transformed.split(/\/\/# sourceMappingURL=data:.*;base64,(?=\S*\s*$)/);
-    return { code, map: Buffer.from(map, "base64").toString() };
-  }
-  const decorated = withCompiler(text, form, { decorators: true });
-  if (decorated) return decorated;
-  throw NEEDS_DECORATORS;
+  if (decorators) throw NEEDS_DECORATORS;
+  throw invalid ? problem : { ...problem, message: `${NEEDS_COMPILER} (${problem.message})` };
 }
 
 /**
