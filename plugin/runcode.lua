@@ -58,6 +58,6 @@ for _, mode in ipairs({ "n", "x" }) do
   map(mode, "insert", call("'insert'"))
   map(mode, "operator", "<Cmd>set operatorfunc=v:lua.require'runcode.commands'.operator<CR>g@")
 end
-for _, name in ipairs({ "line", "cell", "next", "last", "stop", "list", "toggle", "prompt", "errors", "clear" }) do
+for name in ("line cell next statement function test last stop list toggle prompt errors clear"):gmatch("%S+") do
   map("n", name, call("'" .. name .. "'"))
 end

@@ -6,7 +6,9 @@ use std::time::Duration;
 use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, LuaSerdeExt, MultiValue, Table, Value};
 use nvim_oxi::libuv::AsyncHandle;
 use runcode_engine::tools::Reply;
-use runcode_engine::{Engine, Error, Event, Options, Request, Signal, Size, Supervisor};
+use runcode_engine::{
+    Answer, Decision, Engine, Error, Event, Options, Request, Signal, Size, Supervisor,
+};
 use serde_json::json;
 
 use crate::convert::{to_json, to_lua};
@@ -54,6 +56,7 @@ pub fn open(
     run_functions(&exports)?;
     output_functions(&exports)?;
     tool_functions(&exports)?;
+    crate::source::functions(&exports)?;
     crate::undo::functions(&exports)?;
     Ok(Ok(exports.table))
 }
@@ -104,7 +107,7 @@ fn engine_functions(exports: &Exports) -> mlua::Result<()> {
     })?;
     exports.add("answer", |lua, state, (id, answer): (u64, Value)| {
         // Whatever is not understood is a refusal.
-        let answer = lua.from_value(answer).unwrap_or(runcode_engine::Answer::Refuse);
+        let answer = lua.from_value(answer).unwrap_or(Decision::Answer(Answer::Refuse));
         state.mailbox.answer(id, answer);
         Ok(())
     })?;
@@ -221,8 +224,7 @@ fn tool_functions(exports: &Exports) -> mlua::Result<()> {
     exports.add(
         "call_tool",
         |lua, state, (name, arguments, setting): (mlua::String, Value, Setting)| {
-            let number = state.last_call.get() + 1;
-            state.last_call.set(number);
+            let number = state.next_call();
             let mailbox = state.mailbox.clone();
             let on_reply = move |reply| mailbox.post(Message::Reply(number, reply));
             let arguments = match to_json("arguments", arguments) {

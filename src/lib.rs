@@ -8,6 +8,7 @@ mod convert;
 mod environment;
 mod exports;
 mod mailbox;
+mod source;
 mod state;
 mod undo;
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use nvim_oxi::libuv::AsyncHandle;
 use runcode_engine::tools::Reply;
-use runcode_engine::{Answer, Approver, BoxFuture, Event, Prompt};
+use runcode_engine::{Answer, Approver, BoxFuture, Decision, Event, Prompt};
 use tokio::sync::oneshot;
 
 pub enum Message {
@@ -33,7 +33,7 @@ struct Inner {
     /// Until the editor exits, after which its loop must not be touched.
     wake: Option<AsyncHandle>,
     /// The open prompts, by run.
-    asking: HashMap<u64, oneshot::Sender<Answer>>,
+    asking: HashMap<u64, oneshot::Sender<Decision>>,
 }
 
 impl Inner {
@@ -72,7 +72,7 @@ impl Mailbox {
         message
     }
 
-    pub fn answer(&self, id: u64, answer: Answer) {
+    pub fn answer(&self, id: u64, answer: Decision) {
         let asking = self.inner().asking.remove(&id);
         if let Some(asking) = asking {
             let _ = asking.send(answer);
@@ -86,13 +86,20 @@ impl Mailbox {
 
 impl Approver for Mailbox {
     fn ask(&self, prompt: Prompt) -> BoxFuture<'static, Answer> {
+        let decision = self.decide(prompt);
+        Box::pin(async {
+            if let Decision::Answer(answer) = decision.await { answer } else { Answer::Refuse }
+        })
+    }
+
+    fn decide(&self, prompt: Prompt) -> BoxFuture<'static, Decision> {
         let (answer, answered) = oneshot::channel();
         let open = OpenPrompt(self.clone(), prompt.id);
         self.inner().asking.insert(prompt.id, answer);
         self.post(Message::Prompt(prompt));
         Box::pin(async move {
             let _open = open;
-            answered.await.unwrap_or(Answer::Nobody)
+            answered.await.unwrap_or(Decision::Answer(Answer::Nobody))
         })
     }
 }

@@ -82,6 +82,12 @@ impl State {
         (context, readers)
     }
 
+    /// A number for a call whose answer comes through the mailbox.
+    pub fn next_call(&self) -> u64 {
+        self.last_call.set(self.last_call.get() + 1);
+        self.last_call.get()
+    }
+
     pub fn keep(&self, run: Run, readers: Readers) -> u64 {
         let id = run.id();
         self.runs.borrow_mut().insert(id, Entry { run, readers });

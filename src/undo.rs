@@ -46,8 +46,7 @@ fn describe(lua: &Lua, snapshot: Snapshot) -> mlua::Result<Table> {
 fn answer<T: IntoLua + Send + 'static>(
     state: &State,
 ) -> (u64, impl FnOnce(Result<T, Error>) + Send + use<T>) {
-    let (number, mailbox) = (state.last_call.get() + 1, state.mailbox.clone());
-    state.last_call.set(number);
+    let (number, mailbox) = (state.next_call(), state.mailbox.clone());
     let done = move |outcome: Result<T, Error>| {
         let outcome = outcome.map_err(|error| error.to_string());
         let make = |lua: &Lua| lua.create_sequence_from(outcome.into_lua_multi(lua)?);

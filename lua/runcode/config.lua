@@ -7,6 +7,7 @@ local M = {}
 ---@field timeout_ms integer
 ---@field root? fun(): string?
 ---@field display runcode.DisplayName
+---@field include runcode.Include
 ---@field confirm table<runcode.Caller, "always"|"never"|"unsandboxed">
 ---@field allow string[]
 ---@field deny string[]

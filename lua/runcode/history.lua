@@ -15,6 +15,12 @@ local M = {}
 ---@field language? string
 ---@field file? string
 ---@field line? integer
+---@field column? integer
+---@field include? runcode.Include
+---@field args? string[]
+---@field test? boolean
+---@field call? string
+---@field values? table<string, string>
 ---@field root string
 ---@field cwd string With a target, a folder over there, or empty.
 ---@field env_names? string[]
@@ -30,8 +36,6 @@ local M = {}
 ---@field exit_code? integer
 
 local TEXT_CELLS = 200
---- A larger file is not read for its imports.
-local MAX_CONTEXT = 2 ^ 20
 
 ---@param entry runcode.HistoryEntry
 ---@param root string
@@ -41,6 +45,9 @@ local function label(entry, root)
   local start = vim.trim(text.head(entry.text, 4 * TEXT_CELLS)):gsub("%s+", function(gap)
     return gap:find("\n") and " ⏎ " or " "
   end)
+  local arguments = entry.call or entry.args and table.concat(entry.args, " ")
+  local how = (entry.test and "test " or entry.call and "call " or "") .. (arguments and "-- " .. arguments or "")
+  start = (how ~= "" and "[" .. text.fit(vim.trim(how), 40) .. "] " or "") .. start
   return ("%s  %-5s  %-9s  %s%s %s%s"):format(
     os.date("%m-%d %H:%M", entry.time),
     entry.caller,
@@ -52,19 +59,21 @@ local function label(entry, root)
   )
 end
 
---- The file that the code came from, for its imports. A document's are in fences, and are not looked for.
+--- The file that the code came from, for its definitions. A document's are in fences, and are not looked for.
 ---@param entry runcode.HistoryEntry
 ---@return runcode.Origin?
 local function origin(entry)
   local stat = entry.file and vim.uv.fs_stat(entry.file)
-  local file = stat and stat.type == "file" and stat.size <= MAX_CONTEXT and io.open(entry.file, "rb")
+  local file = stat and stat.type == "file" and io.open(entry.file, "rb")
   if not file then
     return nil
   end
-  local context = file:read("*a")
+  -- Past its limit the engine takes nothing from a text, and says so.
+  local lines = vim.split(file:read(require("runcode.native").get().text_limit() + 1) or "", "\n", { plain = true })
   file:close()
   local is_document = entry.file:find("%.%a?md$") or entry.file:find("%.markdown$")
-  return { name = entry.file, path = entry.file, line = entry.line or 1, context = not is_document and context or nil }
+  local context = not is_document and require("runcode.source").context(lines) or nil
+  return { name = entry.file, path = entry.file, line = entry.line or 1, column = entry.column, context = context }
 end
 
 --- Claude's request stays Claude's, and a sandboxed one stays in the sandbox.
@@ -79,6 +88,11 @@ local function replay(entry, root, bang)
     [entry.kind] = entry.text,
     language = entry.language,
     origin = origin(entry),
+    include = entry.include,
+    args = entry.args,
+    test = entry.test,
+    call = entry.call,
+    values = entry.values,
     display = entry.terminal and "terminal" or nil,
     sandbox = entry.sandbox,
     stop_on_error = entry.stop_on_error,

@@ -24,6 +24,12 @@ M.execute_command = executor("command")
 --- Runs `request.script` statement by statement, and returns at once.
 M.execute_script = executor("script")
 
+--- The latest run, in whatever state and from whichever caller.
+---@return runcode.Run?
+function M.last()
+  return package.loaded["runcode.runs"] and require("runcode.runs").last() or nil
+end
+
 --- Takes back what a run with a snapshot changed, without asking. Raises an error if it can't.
 ---@param id integer
 ---@return string[] files Those that it restored or deleted, relative to the run's root.

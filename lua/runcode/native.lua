@@ -47,6 +47,9 @@ local M = {}
 ---@field frame fun(id: integer): runcode.Frame?, boolean
 ---@field call_tool fun(name: string, arguments: any, setting: runcode.native.Setting): integer, runcode.native.CallRun?
 ---@field cancel_call fun(number: integer)
+---@field text_limit fun(): integer The most bytes of code, and of the buffer around it.
+---@field is_text fun(text: string): boolean Whether it is UTF-8 without NUL, as the engine needs.
+---@field locate fun(language: string?, text: string, line: integer, column: integer): number: integer
 ---@field undoable fun(): integer[]
 ---@field snapshot fun(id: integer): runcode.Snapshot?, string?
 ---@field diff fun(id: integer): number: integer

@@ -5,6 +5,8 @@
 ---@alias runcode.Caller "user"|"agent"
 ---@alias runcode.Kind "code"|"command"|"script"
 ---@alias runcode.DisplayName "scratch"|"terminal"|"inline"|"none"
+---@alias runcode.Include "imports"|"definitions"|"all"
+---@alias runcode.Role "selected"|"import"|"definition"|"work"|"scaffolding"
 ---@alias runcode.Verdict "allow"|"ask"|"danger"|"deny"
 
 ---Where in a buffer a piece of code comes from.
@@ -13,7 +15,7 @@
 ---@field path? string The buffer's file, absolute.
 ---@field line integer The buffer line of the code's first line, from 1.
 ---@field column? integer How many bytes of that line come before the code.
----@field context? string Text to take imports from: the buffer, or a document's fences in this language.
+---@field context? string Text to take definitions from: the buffer, or a document's fences in this language.
 
 ---@class runcode.Request
 ---@field code? string
@@ -34,7 +36,26 @@
 ---@field session? string
 ---@field kernel? string
 ---@field target? string
+---@field include? runcode.Include
+---@field args? string[]
+---@field test? boolean
+---@field call? string The arguments with which to call the function that `code` defines.
+---@field values? table<string, string> An expression for each parameter.
 ---@field origin? runcode.Origin
+
+---Consecutive lines of a plan's source.
+---@class runcode.Part
+---@field count integer
+---@field line? integer The buffer line of the first. Scaffolding has none.
+---@field role runcode.Role
+
+---What planning found out.
+---@class runcode.Report
+---@field parts runcode.Part[]
+---@field missing { name: string, lines: integer[], cause: "set"|"changed"|"parameter" }[]
+---@field notes string[]
+---@field runner? string The test runner.
+---@field unsaved boolean That reads the saved file, which differs from the buffer.
 
 ---Exactly what will run.
 ---@class runcode.Plan
@@ -58,6 +79,9 @@
 ---@field target? string
 ---@field connection? string[] The command that connects to the target.
 ---@field input_for? integer Set when `source` is input to be typed into that run.
+---@field include runcode.Include
+---@field report runcode.Report
+---@field missing_sentences string[]
 
 ---@class runcode.Prompt
 ---@field id integer The run's id.
@@ -65,10 +89,12 @@
 ---@field verdict "ask"|"danger"
 ---@field reasons string[] Why it is dangerous.
 ---@field can_sandbox boolean
+---@field can_include boolean
 
----`edit` and `sandbox` send the request through the gate again, which may bring a new prompt.
+---`edit`, `sandbox`, `include_work` and `values` send the request through the gate again, which may bring a new prompt.
 ---@class runcode.Answer
----@field answer "run"|"always"|"refuse"|"nobody"|"sandbox"|"edit"
+---@field answer "run"|"always"|"refuse"|"nobody"|"sandbox"|"edit"|"include_work"|"values"
+---@field values? table<string, string>
 ---@field code? string The new text, for `edit`.
 
 ---@class runcode.Diagnostic
@@ -95,6 +121,8 @@
 ---@field value? string
 ---@field images? string[]
 ---@field diagnostics? runcode.Diagnostic[]
+---@field missing? { name: string, line: integer }[]
+---@field unsaved? boolean Nothing ran, as the test runner reads the saved file.
 ---@field warnings? string[] Things to tell the person whatever the status.
 ---@field steps? runcode.Result[]
 ---@field statement? string For a step, its text.

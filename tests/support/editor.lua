@@ -9,6 +9,15 @@ function M.open(name, lines, opts)
   return t.child(vim.tbl_extend("force", { cwd = cwd, args = { name } }, opts or {}))
 end
 
+-- The environment for a child whose `python3` has pytest.
+function M.with_pytest()
+  local python = vim.env.RUNCODE_TEST_PYTHON or vim.fn.exepath("python3")
+  if python == "" or vim.system({ python, "-c", "import pytest" }):wait().code ~= 0 then
+    t.missing("pytest is not installed")
+  end
+  return { PATH = vim.fs.dirname(python) .. ":" .. vim.env.PATH }
+end
+
 -- Starts a shell command as Claude would, and returns the run's id.
 function M.agent(child, command)
   return child:lua(

@@ -92,6 +92,12 @@ pub enum Direct {
         /// The file, or - for standard input
         #[arg(value_hint = ValueHint::FilePath)]
         file: PathBuf,
+        /// The program's arguments. Put -- before them if the first begins with -
+        #[arg(trailing_var_arg = true)]
+        args: Vec<String>,
+        /// Run its tests through the project's runner [default: if it only defines tests]
+        #[arg(long)]
+        test: bool,
         /// Its language [default: from its name or its #! line]
         #[arg(long, short)]
         language: Option<String>,

@@ -73,7 +73,9 @@ impl Gate {
 
             if order.request.dry_run {
                 let result = RunResult::new(Status::DryRun, "dry run: nothing was run");
-                return Err(Box::new(RunResult { plan: Some(plan), ..result }));
+                let missing = plan.report.missing.iter().map(Into::into).collect();
+                let warnings = plan.report.notes.clone();
+                return Err(Box::new(RunResult { plan: Some(plan), missing, warnings, ..result }));
             }
             if verdict == Verdict::Deny {
                 return Err(denied(&format!("denied: {}", reasons.join("; "))));
@@ -288,5 +290,6 @@ fn identity(prepared: &Prepared) -> Plan {
     }
     // The source has all that was taken, wherever in the buffer that has moved to.
     (plan.include, plan.report) = (Include::default(), Report::default());
+    plan.missing_sentences.clear();
     Plan { code: String::new(), timeout_ms: 0, snapshot: false, session_live: false, ..plan }
 }

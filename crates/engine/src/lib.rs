@@ -39,6 +39,7 @@ mod history;
 mod kernel;
 pub mod launch;
 pub mod limits;
+mod locate;
 mod options;
 mod order;
 mod pipeline;
@@ -58,8 +59,8 @@ mod workspace;
 
 pub use runcode_languages::session::Driver;
 pub use runcode_languages::{
-    Cause, Diagnostic, Include, Language, Missing, Origin, Override, Part, Report, Role, Severity,
-    Table,
+    Callable, Cause, Diagnostic, Include, Language, Located, Missing, Origin, Override, Part,
+    Refusal, Report, Role, Severity, Span, Table,
 };
 pub use runcode_policy::Verdict;
 

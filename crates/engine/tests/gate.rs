@@ -176,3 +176,28 @@ fn a_panic_is_one_failed_run() {
     assert_eq!(run(true).message.as_deref(), Some("runcode hit an internal error"));
     assert_eq!(run(false).exit_code, Some(3));
 }
+
+#[test]
+fn fields_for_code_are_refused_where_they_would_do_nothing() {
+    let bench = Bench::new(json!({}), []);
+    for (request, problem) in [
+        (json!({ "command": "ls", "args": ["-l"] }), "args: is for code, and this is a command"),
+        (json!({ "command": "ls", "test": true }), "test: is for code"),
+        (json!({ "code": "1", "test": true, "session": "s" }), "test: needs a new process"),
+        (json!({ "code": "1", "args": ["a"], "kernel": "python3" }), "args: needs a new process"),
+        (json!({ "code": "1", "test": true, "call": "" }), "call: can't be given together"),
+        (json!({ "code": "1", "args": ["a\0"] }), "args: must not contain a NUL"),
+        (json!({ "code": "1", "values": { "n": " " } }), "values.n: must not be empty"),
+        (json!({ "code": "1", "include": "some" }), "include: unknown variant"),
+    ] {
+        let error = bench.submit(Caller::User, request).err().unwrap().to_string();
+        assert!(error.starts_with(problem), "{error}");
+    }
+}
+
+#[test]
+fn always_does_not_cover_other_arguments() {
+    let bench = Bench::new(json!({}), [Answer::Always, Answer::Refuse]);
+    let run = |word| bench.run(Caller::Agent, json!({ "code": "print(1)", "args": [word] })).status;
+    assert_eq!(["a", "a", "b"].map(run), [Status::Ok, Status::Ok, Status::Denied]);
+}

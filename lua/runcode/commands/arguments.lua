@@ -4,6 +4,9 @@ local M = {}
 --- Fields that the command fills in itself, or that only the Lua API can use.
 local NOT_TYPED = { code = true, command = true, script = true, origin = true, on_output = true, stop_on_error = true }
 
+--- Fields that are given once for each name, and what a name stands for.
+local MAPS = { env = "variable", values = "parameter" }
+
 local BOOLEANS = { ["true"] = true, ["false"] = false }
 
 ---@return table<string, { name: string, type: string, values?: string[] }>
@@ -20,10 +23,12 @@ end
 ---@param value string
 local function assign(request, key, value)
   local field = fields()[key] or error(("unknown argument %q"):format(key), 0)
-  if key == "env" then
+  if MAPS[key] then
     local name, content = value:match("^([^=]+)=(.*)$")
-    request.env = request.env or {}
-    request.env[name or error("env needs a variable, as in env=NAME=value", 0)] = content
+    request[key] = request[key] or {}
+    request[key][name or error(("%s needs a %s, as in %s=NAME=value"):format(key, MAPS[key], key), 0)] = content
+  elseif key == "args" then
+    request.args = vim.list_extend(request.args or {}, { value })
   elseif field.type == "integer" then
     request[key] = value:find("^%d+$") and tonumber(value) or error(key .. " must be a whole number", 0)
   elseif field.type == "boolean" or (key == "stdin" and BOOLEANS[value] ~= nil) then
@@ -37,14 +42,35 @@ local function assign(request, key, value)
 end
 
 ---@param words string[]
+---@param args? string[] The words after `--`.
 ---@return runcode.Request
-function M.parse(words)
+function M.parse(words, args)
   local request = {}
   for _, word in ipairs(words) do
     local key, value = word:match("^([%w_]+)=(.*)$")
     assign(request, key or error(("expected key=value, not %q"):format(word), 0), value)
   end
+  if args then
+    request.args = vim.list_extend(request.args or {}, args)
+  end
   return request
+end
+
+--- Cuts a command's arguments at the first `--`.
+---@param words string[] As Neovim has split them.
+---@param line? string As they were typed.
+---@return string[] before
+---@return string[]? after
+---@return string? rest The same as `after`, with its spaces and backslashes.
+function M.cut(words, line)
+  for index, word in ipairs(words) do
+    if word == "--" then
+      local unescaped = (" " .. (line or "") .. " "):gsub("\\.", "__")
+      local rest = (line or ""):sub(unescaped:match("%s%-%-()%s") or 1)
+      return vim.list_slice(words, 1, index - 1), vim.list_slice(words, index + 1), vim.trim(rest)
+    end
+  end
+  return words
 end
 
 --- The names of the live sessions.

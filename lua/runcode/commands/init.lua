@@ -5,30 +5,32 @@ local text = require("runcode.ui.text")
 local M = {}
 
 ---@class runcode.Invocation
----@field words string[] The words after the subcommand.
+---@field words string[] The words after the subcommand, up to any `--`.
+---@field args? string[] Those after it.
+---@field rest? string The same, as it was typed.
 ---@field bang boolean
 ---@field region? runcode.Region The range or the selection.
 
 ---@class runcode.Subcommand
 ---@field run fun(call: runcode.Invocation)
----@field fields? boolean It takes `key=value` arguments.
+---@field fields? boolean It takes `key=value` arguments, and more after `--`.
 ---@field words? integer Or at most this many words. Default: none.
 ---@field complete? fun(): string[] What those can be.
 
 ---@param call runcode.Invocation
 ---@param region? runcode.Region
 local function run_region(call, region)
-  local request = require("runcode.commands.arguments").parse(call.words)
+  local request = require("runcode.commands.arguments").parse(call.words, call.args)
   require("runcode.commands.launch").code(require("runcode.source").piece(region, request.language), request, call.bang)
 end
 
 ---@param call runcode.Invocation
 local function insert(call)
   local launch = require("runcode.commands.launch")
-  local request = require("runcode.commands.arguments").parse(call.words)
+  local request = require("runcode.commands.arguments").parse(call.words, call.args)
   local piece = require("runcode.source").piece(call.region, request.language)
   local precise = call.region or require("runcode.source.fence").is_document(0)
-  local run = not call.bang and #call.words == 0 and launch.just_ran(precise and piece or nil)
+  local run = not call.bang and #call.words == 0 and not call.args and launch.just_ran(precise and piece or nil)
   if run then
     return require("runcode.ui.insert").write(run)
   end
@@ -57,6 +59,17 @@ local function on_snapshot(name)
     end,
     complete = function()
       return require("runcode.undo.commands").complete()
+    end,
+  }
+end
+
+---@param name "statement"|"call"|"test"
+---@return runcode.Subcommand
+local function at_cursor(name)
+  return {
+    fields = true,
+    run = function(call)
+      require("runcode.commands.at_cursor")[name](call)
     end,
   }
 end
@@ -92,10 +105,15 @@ local SUBCOMMANDS = {
       run_region(call, region)
     end,
   },
+  statement = at_cursor("statement"),
+  ["function"] = at_cursor("call"),
+  test = at_cursor("test"),
   insert = { fields = true, run = insert },
   last = {
+    fields = true,
     run = function(call)
-      require("runcode.commands.launch").last(call.bang)
+      local changes = require("runcode.commands.arguments").parse(call.words, call.args)
+      require("runcode.commands.launch").last(call.bang, changes)
     end,
   },
   stop = {
@@ -165,7 +183,7 @@ local SUBCOMMANDS = {
 ---@param words string[]
 ---@return runcode.Subcommand?, string[]
 local function split(words)
-  if not words[1] or words[1]:find("=") then
+  if not words[1] or words[1] == "--" or words[1]:find("=") then
     return BARE, words
   end
   return SUBCOMMANDS[words[1]], vim.list_slice(words, 2)
@@ -189,8 +207,18 @@ local function home_window(typed)
     or is_repeated(typed) and vim.api.nvim_get_current_win()
 end
 
+--- What Neovim tells a command, and the line that was typed for it.
+---@class runcode.Command
+---@field fargs string[]
+---@field args? string
+---@field bang? boolean
+---@field range integer
+---@field line1 integer
+---@field line2 integer
+---@field typed? string
+
 --- :RunCode
----@param command { fargs: string[], bang?: boolean, range: integer, line1: integer, line2: integer, typed: string? }
+---@param command runcode.Command
 function M.run_code(command)
   message.try(function()
     local subcommand, words = split(command.fargs)
@@ -201,6 +229,9 @@ function M.run_code(command)
     end
     local region = require("runcode.source.region").of_command(command)
     local call = { words = words, bang = command.bang or false, region = region }
+    if subcommand.fields then
+      call.words, call.args, call.rest = require("runcode.commands.arguments").cut(words, command.args)
+    end
     local home = subcommand.fields and home_window(command.typed)
     if home and (not region or region.last <= vim.fn.line("$", home)) then
       vim.api.nvim_win_call(home, function()
@@ -234,6 +265,9 @@ end
 ---@return string[]
 function M.complete_code(lead, line, position)
   local before = vim.split(line:sub(1, position - #lead):match("RunC%a*!?(.*)") or "", "%s+", { trimempty = true })
+  if vim.list_contains(before, "--") then
+    return (before[1] == "function" or lead:find("`")) and {} or vim.fn.getcompletion(lead, "file")
+  end
   local subcommand = split(before)
   local found = #before == 0 and vim.tbl_keys(SUBCOMMANDS) or {}
   -- Without the library there are still subcommands, `build` among them.

@@ -1,16 +1,42 @@
 -- Starts the runs that the person asks for with a command or a key.
+local message = require("runcode.ui.message")
+
 local M = {}
 
 --- What a run remembers of the command that started it.
 ---@class runcode.Source
 ---@field typed true
 ---@field anchor? runcode.Anchor Where its code is.
+---@field lines? string[] The buffer when the code was taken from it.
+---@field edited? boolean The code was changed at an earlier prompt, so its lines are not the buffer's.
 ---@field insert? boolean Its output is to be written below the code.
 ---@field inserted? boolean And has been.
 
 --- The last run that was started here, and the last one with code from a buffer.
 ---@type runcode.Run?, runcode.Run?
 local latest, latest_piece
+
+--- Offers to write the buffer of tests that did not run for want of that, and then runs them.
+---@param run runcode.Run
+local function offer_to_write(run)
+  local buf = run.source.anchor.buf
+  if not vim.api.nvim_buf_is_loaded(buf) or not vim.bo[buf].modified or #vim.api.nvim_list_uis() == 0 then
+    return
+  end
+  local name = require("runcode.ui.text").fit(vim.fs.basename(vim.api.nvim_buf_get_name(buf)), 30)
+  vim.cmd.redraw()
+  if vim.fn.confirm(("The tests run from the saved file. Write %s?"):format(name), "&yes\n&no", 1, "Question") == 1 then
+    vim.cmd.redraw()
+    local ok, problem
+    vim.api.nvim_buf_call(buf, function()
+      ok, problem = pcall(vim.api.nvim_command, "silent write")
+    end)
+    if not ok then
+      error((tostring(problem):gsub("^.-(E%d+:)", "%1")), 0)
+    end
+    M.again(run, run.request.confirm == false)
+  end
+end
 
 --- Starts a run whose prompt takes the focus at once, as the person is waiting for it.
 ---@param kind runcode.Kind
@@ -21,14 +47,25 @@ local latest, latest_piece
 function M.start(kind, request, source, caller)
   local runs = require("runcode.runs")
   source = vim.tbl_extend("force", source or {}, { typed = true })
-  local run
+  local focus = require("runcode.ui.prompt.focus")
+  local run, keys, returned = nil, focus.keys, false
+  local function follow_up()
+    -- A question must not take the keys of a person who has gone on.
+    if run and run.result and run.result.unsaved and source.anchor and focus.keys == keys then
+      message.try(offer_to_write, run)
+    end
+  end
   require("runcode.ui.prompt").expect(function(id)
     return (runs.get(id) or {}).source == source
   end, function()
-    run = runs.start(kind, request, { caller = caller or "user", source = source })
+    run = runs.start(kind, request, { caller = caller or "user", source = source }, function()
+      return returned and vim.schedule(follow_up)
+    end)
     return run
   end)
   latest, latest_piece = run, source.anchor and run or latest_piece
+  returned = true
+  follow_up()
   return run
 end
 
@@ -52,7 +89,8 @@ end
 ---@return string?
 local function default_session(request)
   local name = require("runcode.config").get().session
-  if name and not request.kernel and not request.target and request.display ~= "terminal" then
+  local needs_process = request.test or (request.args or {})[1]
+  if name and not needs_process and not request.kernel and not request.target and request.display ~= "terminal" then
     local language = require("runcode.native").get().language(request.language or "python")
     return language and language.sessions and name or nil
   end
@@ -75,7 +113,7 @@ function M.code(piece, request, bang, insert)
     -- No window could send it any.
     request.stdin = nil
   end
-  M.start("code", request, { anchor = piece.anchor, insert = insert })
+  M.start("code", request, { anchor = piece.anchor, lines = piece.lines, insert = insert })
 end
 
 --- Runs a command, which may follow request fields written as `++key=value`.
@@ -92,10 +130,27 @@ function M.command(line, bang)
   M.start("command", request)
 end
 
+--- A run's code as its buffer has it now.
+---@param run runcode.Run
+---@return runcode.Piece
+local function retake(run)
+  local anchor, region = run.source.anchor, nil
+  local first, last = require("runcode.source.anchor").rows(anchor)
+  if run.request.origin.context or not vim.api.nvim_buf_is_loaded(anchor.buf) then
+    region = { first = first or error("those tests are gone: choose them again with :RunCode test", 0), last = last }
+  end
+  local ok, piece
+  vim.api.nvim_buf_call(anchor.buf, function()
+    ok, piece = pcall(require("runcode.source").piece, region, run.request.language)
+  end)
+  return ok and piece or error(piece, 0)
+end
+
 --- Sends a run's request through the gate again. Claude's stays Claude's, with its rules and its sandbox.
 ---@param run runcode.Run
 ---@param bang boolean
-function M.again(run, bang)
+---@param changes? runcode.Request
+function M.again(run, bang, changes)
   local request, source = vim.tbl_extend("force", {}, run.request), run.source or {}
   request.on_output, request.confirm = nil, nil
   if bang and run.caller == "user" then
@@ -105,18 +160,47 @@ function M.again(run, bang)
   if not source.typed and (request.display or "none") == "none" then
     request.display = "scratch"
   end
-  local edited = run.result and run.result.edited
-  if edited then
-    request[run.kind], request.origin = edited, nil
+  local result = run.result or {}
+  local edited = result.edited ~= nil or source.edited
+  local kept = { anchor = source.anchor, lines = source.lines, insert = source.insert, edited = edited }
+  request[run.kind] = result.edited or request[run.kind]
+  -- A test runner may read the saved file, so tests are always run as they are now.
+  if source.anchor and not edited and (result.unsaved or run.plan and run.plan.report.runner) then
+    local piece = retake(run)
+    request.code, request.origin, kept.anchor, kept.lines = piece.code, piece.origin, piece.anchor, piece.lines
   end
-  M.start(run.kind, request, { anchor = source.anchor, insert = source.insert }, run.caller)
+  for name, value in pairs(changes or {}) do
+    local is_map = name == "env" or name == "values"
+    request[name] = is_map and vim.tbl_extend("force", request[name] or {}, value) or value
+  end
+  M.start(run.kind, request, kept, run.caller)
+end
+
+--- Runs a request again with what it lacked: the work, and values for its parameters.
+---@param run runcode.Run
+function M.with_missing(run)
+  local values = require("runcode.ui.values")
+  local work, parameters = values.lacks(run)
+  if not work and not parameters then
+    error(run.result and "this run has nothing to add" or "the run has not ended", 0)
+  end
+  local function again(given)
+    M.again(run, run.request.confirm == false, { include = work and "all" or nil, values = given })
+  end
+  if not parameters then
+    return again(nil)
+  end
+  values.for_parameters(run.plan, run.request.origin, function(given)
+    return given and again(given)
+  end)
 end
 
 --- Repeats the person's last run, or Claude's if they have made none.
 ---@param bang boolean
-function M.last(bang)
+---@param changes? runcode.Request
+function M.last(bang, changes)
   local run = require("runcode.runs").last()
-  M.again(run and run.caller == "user" and run or latest or run or error("nothing has run yet", 0), bang)
+  M.again(run and run.caller == "user" and run or latest or run or error("nothing has run yet", 0), bang, changes)
 end
 
 --- The run that has just ended with code from this buffer, if that code is unchanged and its output not yet inserted.

@@ -35,6 +35,12 @@ function handlers.prompt(run, prompt)
     -- A late second answer must not reach the run's next prompt.
     if not answered then
       answered, run.withdraw = true, nil
+      -- So that running it again keeps what the person added.
+      if answer.answer == "include_work" then
+        run.request.include = "all"
+      elseif answer.values then
+        run.request.values = vim.tbl_extend("force", run.request.values or {}, answer.values)
+      end
       native.get().answer(run.id, answer)
     end
   end
@@ -154,7 +160,7 @@ function M.run()
     elseif name == "answer" then
       local on_answer = M.answers[id]
       M.answers[id] = nil
-      protect("undo", on_answer, data[1], data[2])
+      protect("a command", on_answer, data[1], data[2])
     elseif name and Run.live[id] then
       local run = Run.live[id]
       handlers[name](run, data)

@@ -6,6 +6,7 @@ local M = {}
 ---@field last integer
 ---@field lines? string[] The text, when it is not those rows whole.
 ---@field column? integer How many bytes of the first row come before it.
+---@field cut? boolean `lines` were cut from a `runcode.View`, so they have no prefix of a fence.
 
 local BLOCK = "\22"
 --- The kind of selection in each Visual and Select mode.
@@ -78,7 +79,7 @@ end
 
 --- What a command's range means. Neovim gives only its rows, so the last selection counts if it is on those rows and
 --- the range was spelt `'<,'>`. Where the spelling is unknown, it counts until the cursor leaves it.
----@param command { range: integer, line1: integer, line2: integer, typed: string? }
+---@param command runcode.Command
 ---@return runcode.Region?
 function M.of_command(command)
   if command.range == 0 then

@@ -26,6 +26,38 @@ local function locate(run)
     0
 end
 
+--- The row that has one of the buffer's lines of when the run's code was taken.
+---@param run runcode.Run
+---@param buf integer
+---@param moved integer How far the code itself has moved.
+---@return fun(line: integer): integer
+local function row_finder(run, buf, moved)
+  local source, hunks = run.source or {}, nil
+  local is_changed = source.lines and source.anchor.tick ~= vim.b[buf].changedtick
+  local count = is_changed and select(2, run.request.code:gsub("\n", ""))
+  return function(line)
+    if not is_changed or (line >= source.anchor.first and line < source.anchor.first + count) then
+      return line + moved
+    end
+    -- A line that was taken from elsewhere in the buffer has moved by what was edited above it.
+    ---@diagnostic disable-next-line: deprecated
+    hunks = hunks
+      or (vim.text.diff or vim.diff)(
+        table.concat(source.lines, "\n") .. "\n",
+        table.concat(vim.api.nvim_buf_get_lines(buf, 0, -1, false), "\n") .. "\n",
+        { result_type = "indices" }
+      )
+    local row = line
+    for _, hunk in
+      ipairs(hunks --[[@as integer[][] ]])
+    do
+      local start, removed, _, added = unpack(hunk)
+      row = row + (start + math.max(removed, 1) <= line and added - removed or 0)
+    end
+    return row
+  end
+end
+
 function M.clear()
   if shown ~= 0 then
     vim.diagnostic.reset(namespace)
@@ -42,13 +74,13 @@ function M.publish(run)
   M.clear()
   local buf, moved = locate(run)
   -- Code that was edited at the prompt no longer has the buffer's lines.
-  if not buf or result.edited or not (result.diagnostics or {})[1] then
+  if not buf or result.edited or (run.source or {}).edited or not (result.diagnostics or {})[1] then
     return
   end
   shown = run.id
-  local count = vim.api.nvim_buf_line_count(buf)
+  local count, row_of = vim.api.nvim_buf_line_count(buf), row_finder(run, buf, moved)
   local diagnostics = vim.tbl_map(function(found)
-    local row = math.max(0, math.min(count, found.line + moved) - 1)
+    local row = math.max(0, math.min(count, row_of(found.line)) - 1)
     local line = vim.api.nvim_buf_get_lines(buf, row, row + 1, false)[1]
     return {
       lnum = row,
@@ -90,8 +122,8 @@ local function place(run, line)
   local name = buf and run.request.origin and run.request.origin.name
   local _, stop = line:find(name or "\n", 1, true)
   local row, column = position(stop and line:sub(stop + 1) or "")
-  if row then
-    return buf, row + moved, column
+  if buf and row then
+    return buf, row_finder(run, buf, moved)(row), column
   end
   for start, word, after in line:sub(1, 2000):gmatch("()([^%s:\"'()]+)()") do
     row, column = position(line:sub(after))

@@ -8,6 +8,7 @@ for name, target in pairs({
   RuncodeStderr = "DiagnosticError",
   RuncodeValue = "Special",
   RuncodeMuted = "Comment",
+  RuncodeTaken = "CursorLine",
   RuncodeKey = "Special",
   RuncodeInline = "Comment",
   RuncodeInvisible = "Error",

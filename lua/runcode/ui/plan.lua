@@ -1,4 +1,5 @@
 -- Puts a plan into words, for the prompt and for a dry run.
+local margin = require("runcode.ui.margin")
 local pace = require("runcode.ui.pace")
 local text = require("runcode.ui.text")
 local windows = require("runcode.ui.windows")
@@ -11,6 +12,8 @@ local LABEL_WIDTH = 9
 
 --- A longer environment or input goes below the code, so that it cannot push the code out of sight.
 local MAX_ABOVE = { bytes = 240, rows = 4 }
+--- Likewise, only so many missing names are listed.
+local MAX_MISSING = 5
 --- Nobody reads more input than this, and the prompt says that there is more.
 local MAX_INPUT_BYTES = 2 ^ 20
 --- Rows past so many highlights go without, as each takes time.
@@ -26,6 +29,7 @@ local SLICE = { rows = 20000, bytes = 2 ^ 20 }
 ---@class runcode.PlanText
 ---@field above runcode.PlanRow[]
 ---@field code string[]
+---@field parts? runcode.Part[] Where its lines come from.
 ---@field below runcode.PlanRow[]
 
 --- A plan as it lies in a buffer.
@@ -33,7 +37,9 @@ local SLICE = { rows = 20000, bytes = 2 ^ 20 }
 ---@field lines string[]
 ---@field first integer The code's first row, from 1.
 ---@field last integer
----@field numbers (integer|"")[] Each code row's line number, or "" if it continues a line.
+---@field numbers (integer|"")[] Each code row's line number, or "" if it continues a line or is scaffolding.
+---@field roles runcode.Role[] Why each code row is there.
+---@field highest integer The highest of the numbers.
 ---@field longest integer The bytes of the longest row.
 ---@field spans table[] Highlights, as the arguments of extmarks.
 
@@ -91,6 +97,35 @@ local function add_place(plan, add)
   add("Folder", plan.cwd)
 end
 
+--- What the code lacks, and what was taken for it.
+---@param plan runcode.Plan
+---@param add fun(label: string, value: string, group?: string)
+local function add_report(plan, add)
+  local report, sentences = plan.report or {}, plan.missing_sentences or {}
+  for index = 1, math.min(#sentences, MAX_MISSING) do
+    add("Missing", sentences[index], "RuncodeWarning")
+  end
+  if #sentences > MAX_MISSING then
+    add("Missing", "and " .. text.count(#sentences - MAX_MISSING, "more name"), "RuncodeWarning")
+  end
+  for _, note in ipairs(report.notes or {}) do
+    add("Note", note, "RuncodeWarning")
+  end
+  local added, work = 0, 0
+  for _, part in ipairs(report.parts or {}) do
+    work = work + (part.role == "work" and part.count or 0)
+    added = added + (part.role ~= "work" and part.role ~= "selected" and part.count or 0)
+  end
+  local counts = { work > 0 and text.count(work, "line") .. " of work (!)" or nil }
+  counts[#counts + 1] = added > 0 and text.count(added, "line") .. " that the code needs (+)" or nil
+  if counts[1] then
+    add("Added", table.concat(counts, ", and "), work > 0 and "RuncodeWarning" or "RuncodeMuted")
+  end
+  if report.runner then
+    add("Tests", report.runner .. (report.unsaved and ", which reads the saved file: write the buffer first" or ""))
+  end
+end
+
 --- Who wants what, such as "Claude wants to run python".
 ---@param plan runcode.Plan
 ---@return string
@@ -129,6 +164,7 @@ function M.describe(plan, reasons, label)
   for _, reason in ipairs(reasons or {}) do
     add(label or "Danger", reason, "RuncodeDanger")
   end
+  add_report(plan, add)
   add_place(plan, add)
   local variables = {}
   for name, value in vim.spairs(plan.env or {}) do
@@ -154,7 +190,7 @@ function M.describe(plan, reasons, label)
     local value = text.count(invisible, "invisible character") .. ", spelled out"
     table.insert(above, 1, { label = "Warning", value = value, group = "RuncodeWarning" })
   end
-  return { above = above, code = #code > 0 and code or { "" }, below = below }
+  return { above = above, code = #code > 0 and code or { "" }, parts = (plan.report or {}).parts, below = below }
 end
 
 --- Moves the rows that every plan has below the code.
@@ -172,7 +208,7 @@ end
 ---@param described runcode.PlanText
 ---@return runcode.PlanRows
 function M.rows(described)
-  local lines, spans, numbers = {}, {}, {}
+  local lines, spans, numbers, roles, highest = {}, {}, {}, {}, 1
   local function add(row)
     local first = #lines
     text.append(lines, row.label .. (" "):rep(LABEL_WIDTH - #row.label) .. row.value, "↪ ")
@@ -184,11 +220,16 @@ function M.rows(described)
   vim.iter(described.above):each(add)
   lines[#lines + 1] = described.above[1] and ""
   local first = #lines + 1
-  for number, line in ipairs(described.code) do
+  local line_numbers, line_roles = margin.of_lines(described.parts, #described.code)
+  for index, line in ipairs(described.code) do
+    local number, role, start = line_numbers[index] or "", line_roles[index] or "scaffolding", #lines
     text.append(lines, line, "↪ ")
-    numbers[#numbers + 1] = number
-    for index = #numbers + 1, #lines - first + 1 do
-      numbers[index] = ""
+    highest = math.max(highest, tonumber(number) or 0)
+    for row = start + 1, #lines do
+      numbers[#numbers + 1], roles[#roles + 1] = row == start + 1 and number or "", role
+    end
+    if role ~= "selected" and #spans < MAX_SPANS then
+      spans[#spans + 1] = { start, 0, { line_hl_group = "RuncodeTaken" } }
     end
   end
   lines[#lines + 1] = described.below[1] and ""
@@ -203,6 +244,8 @@ function M.rows(described)
     first = first,
     last = last,
     numbers = numbers,
+    roles = roles,
+    highest = highest,
     longest = longest,
     spans = spans,
   }

@@ -17,6 +17,20 @@ function M.outcome(result)
   return table.concat(parts, " · "), group
 end
 
+--- A result's message for a display that has no keys, with a command in place of each `c`.
+---@param result runcode.Result
+---@return string?
+function M.keyless_message(result)
+  if not result.message or not result.missing then
+    return result.message
+  end
+  return (
+    result.message
+      :gsub(": c or include=all", ": :RunCode last include=all")
+      :gsub("`([^`]+)`( is a parameter[^:;]*): c or `values`[^;]*", "`%1`%2: :RunCode last values=%1=...")
+  )
+end
+
 ---@param ms number
 ---@return string
 function M.elapsed(ms)

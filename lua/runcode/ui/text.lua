@@ -108,21 +108,6 @@ function M.reveal(line)
   return table.concat(parts), count
 end
 
---- Whether `line` is UTF-8 without NUL, as the engine needs.
----@param line string
----@return boolean
-function M.is_valid(line)
-  local at = line:find("[%z\128-\255]")
-  while at do
-    local point, size = decode(line, at)
-    if not point or point == 0 or (point >= 0xD800 and point <= 0xDFFF) then
-      return false
-    end
-    at = line:find("[%z\128-\255]", at + size)
-  end
-  return true
-end
-
 --- The longest start of `text` that has at most `bytes` bytes and splits no character.
 ---@param text string
 ---@param bytes integer

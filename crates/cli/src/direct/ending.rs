@@ -55,7 +55,8 @@ pub fn report(result: &RunResult, json: bool, is_ours: bool, quietly: bool) -> R
         _ if result.message.as_ref().is_some_and(|text| text.contains("; the sandbox ")) => true,
         Some("SIGINT" | "SIGPIPE") => false,
         Some(_) => io::stderr().is_terminal(),
-        None => result.exit_code.is_none(),
+        // After an exit with 0 a message is all that tells of trouble, or that nothing was called.
+        None => result.exit_code.is_none_or(|code| code == 0) || !result.missing.is_empty(),
     };
     result.message.iter().filter(|_| is_news && !quietly).for_each(say);
     result.warnings.iter().for_each(say);

@@ -83,8 +83,9 @@ fn request(what: Direct, options: &Options) -> Result<(Request, bool, bool), Fai
             [text] => (Request::command(text), how, None),
             words => (Request::command(terminal::plan::command_line(words)), how, None),
         },
-        Direct::Run { file, language, kernel, how } => {
-            (Request { kernel, ..code(&file, language, options)? }, how, Some(file))
+        Direct::Run { file, args, test, language, kernel, how } => {
+            let test = test.then_some(true);
+            (Request { args, test, kernel, ..code(&file, language, options)? }, how, Some(file))
         }
         Direct::Script { file, stop_on_error, how } => {
             (Request { stop_on_error, ..Request::script(source(&file)?) }, how, Some(file))

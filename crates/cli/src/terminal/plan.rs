@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use runcode_engine::{Caller, Kind, Plan, Stdin};
+use runcode_engine::{Caller, Kind, Plan, Role, Stdin};
 use unicode_general_category::{GeneralCategory as Category, get_general_category};
 
 /// Real scripts stack this many marks on a letter. More could hide data in one cell.
@@ -54,6 +54,22 @@ pub fn command_line(words: &[String]) -> String {
     words.iter().enumerate().map(quote).collect::<Vec<_>>().join(" ")
 }
 
+/// What stands before each line of the source: its number in the file, and `|` if it was asked
+/// for, `!` if it is work that was added, or `+` if it is anything else that was.
+fn margins(plan: &Plan) -> impl Iterator<Item = String> {
+    plan.report.parts.iter().flat_map(|part| {
+        let mark = match part.role {
+            Role::Selected => '|',
+            Role::Work => '!',
+            _ => '+',
+        };
+        (0..part.count).map(move |index| {
+            let number = part.line.map(|first| (first + index).to_string());
+            format!("{:>6} {mark} ", number.unwrap_or_default())
+        })
+    })
+}
+
 /// The facts come after the text, where a long one can't push them off the screen. `label` is
 /// what to call the reasons.
 pub fn describe(plan: &Plan, label: &str, reasons: &[String]) -> String {
@@ -66,7 +82,11 @@ pub fn describe(plan: &Plan, label: &str, reasons: &[String]) -> String {
     let mut text = format!("{who} to {what}:\n");
     let mut row = |label: &str, value: &str| _ = writeln!(text, "{label:9}{}", reveal(value));
     let lines = || plan.source.split_terminator('\n');
-    lines().for_each(|line| row("       |", line));
+    let mut margins = margins(plan);
+    lines().for_each(|line| row(margins.next().as_deref().unwrap_or("       |"), line));
+    plan.missing_sentences.iter().for_each(|sentence| row("Missing", sentence));
+    plan.report.notes.iter().for_each(|note| row("Note", note));
+    plan.report.runner.iter().for_each(|runner| row("Tests", runner));
     match &plan.stdin {
         Some(Stdin::Text(text)) => text.split_terminator('\n').for_each(|line| row("Input", line)),
         Some(Stdin::Open(true)) => row("Input", "kept open"),

@@ -84,3 +84,12 @@ fn a_file_that_cannot_run_gets_its_cause() {
         assert!(status == 2 && error.contains(cause), "{arguments}: {status} {error}");
     }
 }
+
+#[test]
+fn all_from_the_first_argument_is_the_programs() {
+    let project = Project::new();
+    project.write("a.sh", "printf '[%s]' \"$@\"");
+    assert_eq!(project.run(&["run", "a.sh", "-y", "--", "-n", "a b"]), ran(0, "[-n][a b]", ""));
+    assert_eq!(project.run(&["run", "-y", "a.sh", "x", "--json"]), ran(0, "[x][--json]", ""));
+    assert_eq!(project.run(&["run", "a.sh", "install", "-y"]).0, 125);
+}

@@ -1,7 +1,9 @@
 //! One line of the history.
 
+use std::collections::BTreeMap;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use runcode_languages::{Include, quote};
 use runcode_sandbox::secrets;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +16,7 @@ pub(super) const VERSION: u32 = 1;
 const TEXT_BYTES: usize = 32 << 10;
 const ENV_NAMES: usize = 64;
 
-/// A past request and its outcome. It has no output, no input and no variable's value.
+/// A past request and its outcome. It has no output, no input and no value from `env`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct HistoryEntry {
@@ -31,7 +33,7 @@ pub struct HistoryEntry {
     /// Something like a secret was taken out of it, so it can't be replayed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub masked: bool,
-    /// Its end is missing, so it can't be replayed.
+    /// Its end or its arguments are missing, so it can't be replayed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cut: bool,
     /// The language, for code, unless that was left to a kernel.
@@ -43,6 +45,24 @@ pub struct HistoryEntry {
     /// The line where it started there.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
+    /// How many bytes of that line came before it, if any did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<u32>,
+    /// As in the request, or as chosen at the prompt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub include: Option<Include>,
+    /// As in the request. If they held a secret, they are joined into one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub args: Vec<String>,
+    /// As in the request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test: Option<bool>,
+    /// As in the request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call: Option<String>,
+    /// As in the request, with those typed at the prompt.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub values: BTreeMap<String, String>,
     /// The project root.
     pub root: String,
     /// The working folder. With a target it is the request's `cwd` over there, or empty.
@@ -107,6 +127,9 @@ impl HistoryEntry {
         };
         let origin = request.origin.as_ref().filter(|_| result.edited.is_none());
         let name = |name: &String| name.chars().take(200).collect();
+        let arguments = (request.args.iter().chain(&request.call))
+            .chain(request.values.iter().flat_map(|(name, value)| [name, value]));
+        let fits = arguments.map(|text| text.len() + 1).sum::<usize>() <= TEXT_BYTES;
         Self {
             version: VERSION,
             time: SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_secs()),
@@ -114,10 +137,16 @@ impl HistoryEntry {
             kind: order.kind,
             text: text.to_owned(),
             masked: false,
-            cut: text.len() < whole.len(),
+            cut: text.len() < whole.len() || !fits,
             language: language.map(|language| language.name().to_owned()),
             file: origin.and_then(|origin| Some(origin.path.as_ref()?.to_str()?.to_owned())),
             line: origin.map(|origin| origin.line),
+            column: origin.map(|origin| origin.column).filter(|column| *column > 0),
+            include: request.include,
+            args: if fits { request.args.clone() } else { Vec::new() },
+            test: request.test,
+            call: request.call.clone().filter(|_| fits),
+            values: if fits { request.values.clone() } else { BTreeMap::new() },
             root: order.root.to_string_lossy().into_owned(),
             cwd,
             env_names: request.env.keys().take(ENV_NAMES).map(name).collect(),
@@ -136,10 +165,26 @@ impl HistoryEntry {
         }
     }
 
-    pub(super) fn masked(self) -> Self {
-        match secrets::mask(&self.text) {
-            Some(text) => Self { text, masked: true, ..self },
-            None => self,
+    pub(super) fn masked(mut self) -> Self {
+        for text in [&mut self.text].into_iter().chain(&mut self.call) {
+            if let Some(masked) = secrets::mask(text) {
+                (*text, self.masked) = (masked, true);
+            }
         }
+        // One word may announce a secret in the next, as `--password` does.
+        let word = |word: &String| match word.contains(char::is_whitespace) {
+            true => quote(word),
+            false => word.clone(),
+        };
+        let line = self.args.iter().map(word).collect::<Vec<_>>().join(" ");
+        if let Some(masked) = secrets::mask(&line) {
+            (self.args, self.masked) = (vec![masked], true);
+        }
+        for (name, value) in &mut self.values {
+            if secrets::mask(&format!("{name}={value}")).is_some() {
+                (*value, self.masked) = (secrets::MASK.into(), true);
+            }
+        }
+        self
     }
 }

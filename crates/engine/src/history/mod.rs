@@ -47,11 +47,13 @@ impl History {
         Self { path, writer: OnceLock::new(), recording: Mutex::default(), failure: Arc::default() }
     }
 
-    /// Notes a request that has ended. A dry run asks for nothing, and input is never kept.
+    /// Notes a request that has ended. A dry run asks for nothing, tests that wait for their file
+    /// to be written are asked for again, and input is never kept.
     pub fn record(&self, order: &Order, sandboxed: bool, result: &RunResult) {
         let options = &order.settings.options.history;
         let wanted = options.enabled && options.max_entries > 0;
-        let is_run = result.status != Status::DryRun && order.input_for.is_none();
+        let is_run =
+            result.status != Status::DryRun && order.input_for.is_none() && !result.unsaved;
         let Some(path) = self.path.as_ref().filter(|_| wanted && is_run) else { return };
         let writer = self.writer.get_or_init(|| {
             let (sender, jobs) = mpsc::sync_channel(QUEUE);

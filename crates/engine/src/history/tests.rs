@@ -1,15 +1,19 @@
 use std::fs;
 use std::path::Path;
 
-use crate::scripted::{ScriptedApprover, ScriptedLauncher};
-use crate::{Caller, Context, Engine, Env, HistoryOptions, Host, Options, Request};
+use serde_json::json;
+
+use crate::scripted::ScriptedLauncher;
+use crate::{
+    Caller, Context, Engine, Env, HistoryOptions, Host, Include, Nobody, Options, Request,
+};
 
 /// An engine that denies `echo`, so that requests are recorded and nothing runs.
 fn engine(state: &Path, max_entries: u64) -> Engine {
     let history = HistoryOptions { enabled: true, max_entries };
     let options = Options { history, deny: vec!["echo".into()], ..Options::default() };
     let host = Host { state: Some(state.to_owned()), ..Host::default() };
-    Engine::new(options, host, ScriptedLauncher::new([]), ScriptedApprover::new([])).unwrap()
+    Engine::new(options, host, ScriptedLauncher::new([]), Nobody).unwrap()
 }
 
 fn ask(engine: &Engine, words: impl std::fmt::Display) {
@@ -89,4 +93,28 @@ fn a_failed_write_spoils_no_run_and_is_reported() {
     let engine = engine(state.path(), 10);
     ask(&engine, "lost");
     assert!(engine.history().unwrap_err().to_string().contains("history.jsonl: "));
+}
+
+#[test]
+fn arguments_are_kept_without_their_secrets() {
+    let state = tempfile::tempdir().unwrap();
+    let engine = engine(state.path(), 10);
+    let entry = |fields: serde_json::Value| {
+        let request = Request { code: Some("f".into()), ..serde_json::from_value(fields).unwrap() };
+        engine.submit(request, Context::new(Caller::User, ".", Env::new())).unwrap().wait();
+        engine.history().unwrap().remove(0)
+    };
+    let plain = entry(json!({ "args": ["-n", "a b"], "include": "all", "test": false }));
+    assert_eq!(plain.args, ["-n", "a b"]);
+    assert_eq!((plain.include, plain.test, plain.masked), (Some(Include::All), Some(false), false));
+    for fields in [
+        json!({ "args": ["--password", "my hunter2"] }),
+        json!({ "call": "1, password='hunter2'" }),
+        json!({ "values": { "api_token": "'hunter2'" } }),
+    ] {
+        assert!(entry(fields.clone()).masked, "{fields}");
+    }
+    assert!(!fs::read_to_string(state.path().join("history.jsonl")).unwrap().contains("hunter2"));
+    let long = entry(json!({ "args": ["x".repeat(40_000)] }));
+    assert!(long.cut && long.args.is_empty());
 }

@@ -73,6 +73,9 @@ pub struct Plan {
     /// Where the source's lines come from, what is missing, and which test runner is used.
     #[serde(default)]
     pub report: Report,
+    /// A sentence for each name that the report has as missing.
+    #[serde(default)]
+    pub missing_sentences: Vec<String>,
 }
 
 /// How a plan is carried out.
@@ -159,6 +162,7 @@ pub(crate) fn prepare(
             .notes
             .push(format!("the buffer is over {limit} MiB, so nothing is taken from it"));
     }
+    plan.missing_sentences = plan.report.missing.iter().map(ToString::to_string).collect();
     Ok(Prepared { plan: Arc::new(plan), work, env, folder, shell })
 }
 
@@ -199,6 +203,7 @@ fn outline(order: &Order) -> Plan {
         input_for: None,
         include: order.include(),
         report: Report::default(),
+        missing_sentences: Vec::new(),
     }
 }
 

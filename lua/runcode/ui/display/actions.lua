@@ -53,6 +53,9 @@ function M.keys(run, on_input)
     r = function()
       require("runcode.commands.launch").again(run, false)
     end,
+    c = function()
+      require("runcode.commands.launch").with_missing(run)
+    end,
     o = function()
       open_result(run)
     end,
@@ -86,6 +89,8 @@ end
 function M.hints(run, piped)
   local result, hints = run.result, {}
   if result then
+    local work, parameters = require("runcode.ui.values").lacks(run)
+    hints[#hints + 1] = work and { "c", "add work" } or parameters and { "c", "give a value" } or nil
     hints[#hints + 1] = (result.images or {})[1] and { "o", "picture" }
     hints[#hints + 1] = { "r", "rerun" }
   else

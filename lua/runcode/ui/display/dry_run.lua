@@ -1,4 +1,5 @@
 -- The pane that shows what a dry run would have done.
+local margin = require("runcode.ui.margin")
 local plans = require("runcode.ui.plan")
 local split = require("runcode.ui.display.split")
 local status = require("runcode.ui.status")
@@ -15,7 +16,7 @@ local function show(run, result, rows)
   local pane = {
     buf = buf,
     run = run,
-    options = { signcolumn = "yes:1", showbreak = "↪ " },
+    options = vim.tbl_extend("error", margin.attach(buf, rows), { showbreak = "↪ " }),
     header = function()
       return "dry run · " .. result.verdict, GROUPS[result.verdict] or "RuncodeDanger", status.label(run)
     end,

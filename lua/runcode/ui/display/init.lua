@@ -54,7 +54,7 @@ function M.ended(run)
   if is_visible(run) then
     warnings = ""
   elseif source.typed and result.message then
-    warnings = result.message .. (warnings ~= "" and "; " .. warnings or "")
+    warnings = status.keyless_message(result) .. (warnings ~= "" and "; " .. warnings or "")
   elseif source.typed and warnings == "" and not source.insert then
     require("runcode.ui.message").info((status.outcome(result)))
   end

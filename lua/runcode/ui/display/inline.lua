@@ -120,7 +120,7 @@ end
 ---@param result runcode.Result
 function Inline:finish(result)
   self.pane:finish(result)
-  self.result = result
+  self.result = vim.tbl_extend("force", result, { message = status.keyless_message(result) })
   local row = self:render()
   if row and (result.images or {})[1] then
     pictures[self.buf][self.mark] = require("runcode.ui.images").show(

@@ -12,11 +12,15 @@ local READ_MS = 200
 --- How long keys are held back for a prompt that the person has just asked for, so that `:RunCode<CR>y` works.
 local EXPECT_MS = 1000
 
+--- The answers that change the request, which then goes through the gate again.
+local CHANGES = { edit = true, sandbox = true, include_work = true, values = true }
+
 ---@class runcode.PromptEntry
 ---@field prompt runcode.Prompt
 ---@field rows runcode.PlanRows
 ---@field on_answer fun(answer: runcode.Answer)
 ---@field asked? boolean The person's last key brought it up.
+---@field typing? boolean It is out of sight while the person types a value for it.
 
 ---@class runcode.PromptShown
 ---@field entry runcode.PromptEntry
@@ -96,12 +100,33 @@ local function edit(entry)
   focus.take(editor.win)
 end
 
+--- The prompt steps aside meanwhile, as it would cover a floating |vim.ui.input()|.
+---@param entry runcode.PromptEntry
+local function ask_values(entry)
+  hide()
+  entry.asked, entry.typing = true, true
+  local function on_done(values)
+    entry.typing = nil
+    if values and vim.list_contains(queue, entry) then
+      answer(entry, { answer = "values", values = values })
+    else
+      update(true, entry)
+    end
+  end
+  local run = require("runcode.runs").get(entry.prompt.id)
+  vim.cmd.redraw()
+  -- CTRL-C may be an error in it.
+  if not pcall(require("runcode.ui.values").for_parameters, entry.prompt.plan, run and run.request.origin, on_done) then
+    on_done(nil)
+  end
+end
+
 ---@param entry runcode.PromptEntry
 ---@param reply runcode.Answer
 function answer(entry, reply)
   if not remove(entry) then
     return
-  elseif reply.answer ~= "edit" and reply.answer ~= "sandbox" then
+  elseif not CHANGES[reply.answer] then
     update()
     return entry.on_answer(reply)
   end
@@ -177,6 +202,8 @@ local function show(entry, aside)
   local keys = Keys.attach(entry.prompt, window, function(choice)
     if choice == "edit" then
       edit(entry)
+    elseif choice == "values" then
+      ask_values(entry)
     else
       focus.answered()
       answer(entry, { answer = choice })
@@ -240,6 +267,8 @@ function update(inside, wanted)
   end
   if not first then
     return inside and focus.give_back() or focus.forget()
+  elseif first.typing then
+    return
   end
   local now = inside or first == wanted
   if not shown then
@@ -309,6 +338,10 @@ end
 --- Moves the cursor to the prompt.
 ---@return boolean found
 function M.focus()
+  if queue[1] and queue[1].typing then
+    queue[1].typing = nil
+    update()
+  end
   if shown and vim.api.nvim_win_is_valid(shown.win) then
     enter(false)
   end

@@ -1,4 +1,5 @@
 -- Turns the keys pressed at one prompt into an answer, and tells an answer from typing that was meant for elsewhere.
+local values = require("runcode.ui.values")
 local windows = require("runcode.ui.windows")
 
 --- A guarded prompt ignores keys until it has had none for this long.
@@ -6,7 +7,11 @@ local GUARD_MS = 300
 --- After interrupting the person, an answer counts only if no key follows this soon: "and" is a word, not `a`.
 local LONE_KEY_MS = 250
 
+--- Where the footer has no room to explain every key, it explains so many.
+local NAMED_KEYS = 4
+
 local ANSWERS = { y = "run", a = "always", s = "sandbox", e = "edit", n = "refuse", q = "refuse" }
+ANSWERS.c, ANSWERS.v = "include_work", "values"
 ANSWERS[vim.keycode("<Esc>")], ANSWERS[vim.keycode("<C-c>")] = "refuse", "refuse"
 
 --- Keys that scroll, and the Normal mode commands for them. They move by screen row, as one line may fill the window.
@@ -67,6 +72,8 @@ function Keys:footers()
   local danger = self.prompt.verdict == "danger"
   local keys = { not danger and { "y", "run" } or nil }
   keys[#keys + 1] = { "n", "refuse" }
+  keys[#keys + 1] = self:offers("include_work") and { "c", "add work" } or nil
+  keys[#keys + 1] = self:offers("values") and { "v", "value" } or nil
   keys[#keys + 1] = not danger and { "a", "always" } or nil
   keys[#keys + 1] = not self.blocked and { "e", "edit" } or nil
   keys[#keys + 1] = self.prompt.can_sandbox and { "s", "sandbox" } or nil
@@ -79,6 +86,7 @@ function Keys:footers()
   return {
     with(" type yes and Enter to run: ", keys),
     with(" type yes: ", keys),
+    with(" type yes: ", vim.list_extend(vim.list_slice(keys, 1, NAMED_KEYS), letters, NAMED_KEYS + 1)),
     with(" yes? ", letters),
     with("yes? ", {}),
   }
@@ -207,6 +215,8 @@ function Keys:offers(answer)
     and not (answer == "always" and self.prompt.verdict == "danger")
     and not (answer == "sandbox" and not self.prompt.can_sandbox)
     and not (answer == "edit" and self.blocked)
+    and not (answer == "include_work" and not self.prompt.can_include)
+    and not (answer == "values" and (self.blocked or not values.parameters(self.prompt.plan)[1]))
 end
 
 ---@param key string

@@ -1,4 +1,5 @@
 -- The prompt's floating window. It shows a plan and knows nothing of answers.
+local margin = require("runcode.ui.margin")
 local plans = require("runcode.ui.plan")
 local text = require("runcode.ui.text")
 local windows = require("runcode.ui.windows")
@@ -33,17 +34,6 @@ local function highlight_code(language, first, last)
     )
     vim.cmd("syntax sync clear | syntax sync minlines=300")
   end
-end
-
---- Numbers the code's rows in the margin, where no text can reach. That tells them from the rows about the code.
----@param rows runcode.PlanRows
----@return string
-local function margin(rows)
-  local first, last = rows.first, rows.last
-  local digits = #tostring(last - first + 1)
-  local number = ("printf('%%%ds', v:virtnum ? '' : b:runcode_number(v:lnum))"):format(digits)
-  local row = ("v:lnum < %d || v:lnum > %d ? repeat(' ', %d) : %s . ' │'"):format(first, last, digits + 2, number)
-  return "%#RuncodeMuted# %{" .. row .. "} "
 end
 
 --- Where a bordered float goes: in the middle, or at the edge further from the row to avoid.
@@ -92,9 +82,6 @@ function Window.open(prompt, rows, avoid)
   local plan, danger = prompt.plan, prompt.verdict == "danger"
   local buf = windows.buffer()
   local first, last = rows.first, rows.last
-  vim.b[buf].runcode_number = function(row)
-    return rows.numbers[row - first + 1]
-  end
   local accent = danger and "RuncodeDanger" or plan.caller == "agent" and "RuncodeWarning" or "RuncodeRunning"
   local config = vim.tbl_extend("force", Window.place(WIDTH.least, 1), { noautocmd = true })
   local self = setmetatable({
@@ -105,19 +92,15 @@ function Window.open(prompt, rows, avoid)
     natural_width = math.max(WIDTH.least, math.min(WIDTH.most, rows.longest + 8)),
     avoid = avoid,
     footers = {},
-    options = {
+    options = vim.tbl_extend("error", margin.attach(buf, rows), {
       breakindent = false,
       fillchars = "eob: ",
-      -- These give the margin its width before it is first drawn, so that wrapping can be measured.
-      number = true,
-      numberwidth = #tostring(last - first + 1) + vim.api.nvim_strwidth("  │ "),
       showbreak = "↪ ",
-      statuscolumn = margin(rows),
       winbar = "",
       winblend = 0,
       winfixbuf = true,
       winhighlight = "FloatBorder:" .. accent .. ",NormalFloat:Normal",
-    },
+    }),
   }, Window)
   vim.bo[buf].bufhidden = "wipe"
   plans.fill(buf, rows, function()

@@ -1,0 +1,124 @@
+-- Finds the statement, the function and the test at the cursor. The engine parses, on a thread of its own.
+local message = require("runcode.ui.message")
+local native = require("runcode.native")
+local source = require("runcode.source")
+
+local M = {}
+
+--- A command waits this long for the parser, so that a script finds its run started. Then the editor goes on.
+local WAIT_MS = 2000
+
+--- A stretch of a buffer. Lines count from 1, and columns are bytes from 0.
+---@class runcode.Span
+---@field first integer
+---@field column integer
+---@field last integer
+---@field end_column integer
+
+---@class runcode.Callable
+---@field span runcode.Span
+---@field name string
+---@field parameters string
+---@field receiver? string An expression that makes an object to call it on, if it needs one.
+
+---@class runcode.Located
+---@field statement? runcode.Span
+---@field function? runcode.Callable
+---@field test? runcode.Span
+---@field problem? string Why nothing could be found.
+---@field no_grammar? boolean
+---@field unparsed? boolean The buffer is past a limit of the parser's.
+
+--- How the comments of a language begin.
+---@param language? string
+---@return string[]
+local function comment_marks(language)
+  local form = vim.bo.commentstring
+  if language ~= vim.bo.filetype then
+    local known = language and native.get().language(language)
+    local ok, found = pcall(vim.filetype.get_option, known and known.name or "python", "commentstring")
+    form = ok and tostring(found) or ""
+  end
+  local mark = form:match("^%s*(%S-)%s*%%s")
+  return (mark == "//" or mark == "/*") and { "//", "/*" } or { mark ~= "" and mark or nil }
+end
+
+--- A comment on lines of its own stands for the code right below it, which it describes.
+---@param view runcode.View
+---@param row integer
+---@return integer
+local function past_comment(view, row)
+  local marks, below = comment_marks(view.language), row
+  local function is_comment(line)
+    return vim.iter(marks):any(function(mark)
+      return vim.startswith(vim.trim(line), mark)
+    end)
+  end
+  while view.lines[below] and is_comment(view.lines[below]) do
+    below = below + 1
+  end
+  local indent = (view.lines[below] or ""):match("^(%s*)%S")
+  return indent == view.lines[row]:match("^%s*") and below or row
+end
+
+--- The region that a span covers.
+---@param view runcode.View
+---@param span runcode.Span
+---@return runcode.Region
+function M.region(view, span)
+  local lines = vim.list_slice(view.lines, span.first, span.last)
+  lines[#lines] = lines[#lines]:sub(1, span.end_column)
+  if #lines > 1 and lines[#lines] == "" then
+    lines[#lines] = nil
+  end
+  -- The later lines bring their indentation, so the first needs its own.
+  local column = lines[1]:sub(1, span.column):find("%S") and span.column or 0
+  lines[1] = lines[1]:sub(column + 1)
+  return { first = span.first, last = span.first + #lines - 1, lines = lines, column = column + view.margin, cut = true }
+end
+
+--- Calls `on_found` with the buffer still current and unchanged, usually before it returns.
+---@param row? integer Default: the cursor's place.
+---@param language? string
+---@param on_found fun(found: runcode.Located, view: runcode.View, place: integer[])
+function M.locate(row, language, on_found)
+  local column = row and 0 or vim.fn.col(".") - 1
+  row = row or vim.fn.line(".")
+  local view = source.view({ first = row, last = row }, language)
+  if view.region.first > view.region.last then
+    -- A fence's marker stands for the line of code beside it.
+    row, column = math.min(#view.lines, view.region.first > row and view.region.first or view.region.last), 0
+  end
+  local code_row = past_comment(view, row)
+  local place = { code_row, code_row == row and math.max(0, column - view.margin) or 0 }
+
+  local focus = require("runcode.ui.prompt.focus")
+  local buf, tick, keys = vim.api.nvim_get_current_buf(), vim.b.changedtick, focus.keys
+  local answers = require("runcode.runs.pump").answers
+  local number = native.get().locate(view.language, source.context(view.lines), place[1], place[2])
+  local function go_on(found)
+    if vim.api.nvim_get_current_buf() ~= buf or vim.b.changedtick ~= tick or focus.keys ~= keys then
+      error("nothing was run, as you went on while the buffer was being parsed", 0)
+    end
+    on_found(found, view, place)
+  end
+
+  local found
+  answers[number] = function(answer)
+    found = answer
+  end
+  local _, reason = vim.wait(WAIT_MS, function()
+    return found ~= nil
+  end, 1)
+  if found then
+    go_on(found)
+  elseif reason == -2 then
+    message.info("interrupted: nothing was run")
+  else
+    answers[number] = function(answer)
+      message.try(go_on, answer)
+    end
+  end
+end
+
+return M
