@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::lex::{Token, Tokens};
+use crate::lex::{Token, Tokens, listed};
 
 const ITEMS: &str = "fn use mod struct enum impl trait type static const extern union macro_rules";
 /// What begins a statement that ends at its closing brace.
@@ -72,7 +72,9 @@ pub fn is_inner_attribute(statement: &[Token]) -> bool {
 /// Whether it is an item by its keyword. What a macro makes can't be known.
 pub fn is_item(statement: &[Token]) -> bool {
     let (kind, name) = kind_and_name(statement);
-    crate::lex::listed(ITEMS, kind) && !["{", ".", "="].contains(&name)
+    // `const { .. }` is an expression, and `union` may be a variable.
+    let is_expression = listed("const static union", kind) && listed("{ . = | || ( ;", name);
+    listed(ITEMS, kind) && !is_expression
 }
 
 /// The name of the macro, if the statement is one call of it and nothing else.

@@ -2,17 +2,17 @@
 
 use super::blocks::{Block, File};
 use super::cargo;
-use super::cargo::manifest::real;
+use super::cargo::manifest::{Kind, real};
 use super::cargo::modules::Home;
 use super::moved;
-use super::statements::{attribute_name, attributes, called_macro, is_test_attribute};
+use super::statements::{attribute_name, attributes, called_macro, is_test_attribute, span};
 use super::test_report::{Known, TestReport};
 use crate::errors::{ErrorMap, Mark, Rules};
 use crate::lex::listed;
 use crate::program::Program;
 use crate::project::Project;
 use crate::snippet::clean;
-use crate::testing::{TestRun, Tests};
+use crate::testing::{Test, TestRun, Tests};
 
 /// The attributes that make several tests of one function, in a module of its name.
 const WITH_CASES: &str = "rstest test_case test_matrix parameterized";
@@ -50,42 +50,69 @@ fn qualified(file: &File, module: &[String], block: &Block) -> String {
     module.iter().map(String::as_str).chain(inner).collect::<Vec<_>>().join("::")
 }
 
-/// The harness's arguments for the `chosen` tests. Names are exact unless macros make them.
-fn filters(file: &File, module: &[String], tests: &Tests, chosen: &[&Found]) -> Vec<String> {
-    let is_chosen = |block: &&Block| {
-        let ends_here = |last| *file.lines(block).end() == last;
-        tests.whole_file
-            || tests
-                .chosen
+/// The starts of the names of tests that macros make, whose whole names only the harness knows.
+fn generated(file: &File, home: Option<&Home>, tests: &Tests, found: &[Found]) -> Vec<String> {
+    let module = home.map_or(&[][..], |home| &home.path);
+    let has_macros = |block: Option<&Block>, is_for_tests: bool| {
+        file.statements(block).iter().any(|one| {
+            let Some(name) = called_macro(one) else { return false };
+            let shows_tests = found
                 .iter()
-                .any(|test| test.is_group && (test.lines.0..=test.lines.1).any(ends_here))
+                .any(|test| span(one).contains(&file.text.tokens[test.block.open].start));
+            (is_for_tests || name.contains("test"))
+                && !shows_tests
+                && !listed("lazy_static thread_local", name)
+        })
     };
-    let has_macros = |block: Option<&Block>| {
-        let is_opaque = |one: &&[_]| {
-            called_macro(one)
-                .is_some_and(|name| name.contains("test") || name.contains("quickcheck"))
-                && !one.iter().any(|token: &crate::lex::Token| token.text == "fn")
-        };
-        file.statements(block).iter().any(is_opaque)
-    };
-    let modules = file.blocks.iter().filter(|block| block.kind == "mod");
-    let generating = modules.filter(is_chosen).filter(|block| has_macros(Some(block)));
-    let mut prefixes: Vec<_> =
-        generating.map(|block| qualified(file, module, block) + "::").collect();
-    if tests.whole_file
-        && (chosen.is_empty()
-            || has_macros(None)
-            || file.text.code.contains("macro_rules")
-                && file.blocks.iter().any(|block| block.name == "$"))
-    {
-        return (!module.is_empty()).then(|| module.join("::") + "::").into_iter().collect();
+    let is_for_tests = home.is_none_or(|home| home.needs.test || home.target.kind == Kind::Test);
+    if tests.whole_file && (found.is_empty() || has_macros(None, is_for_tests)) {
+        return vec![module.iter().map(|name| format!("{name}::")).collect()];
     }
-    let is_exact = prefixes.is_empty() && !chosen.iter().any(|test| test.has_cases);
-    prefixes.extend(chosen.iter().map(|test| test.name.clone()));
+    let is_generating = |block: &&Block| {
+        let last = *file.lines(block).end();
+        let covers = |test: &Test| test.is_group && (test.lines.0..=test.lines.1).contains(&last);
+        let is_marked =
+            || file.attributes_at(block.start).concat().iter().any(|token| token.text == "test");
+        block.kind == "mod"
+            && (tests.whole_file || tests.chosen.iter().any(covers))
+            && has_macros(Some(block), is_for_tests || is_marked())
+    };
+    file.blocks
+        .iter()
+        .filter(is_generating)
+        .map(|block| qualified(file, module, block) + "::")
+        .collect()
+}
+
+/// The harness's arguments for the `chosen` of the tests that were `found`, and for the `generated`.
+fn filters(
+    tests: &Tests,
+    found: &[Found],
+    chosen: &[&Found],
+    generated: Vec<String>,
+) -> Vec<String> {
+    if generated.iter().any(String::is_empty) {
+        return vec![];
+    }
+    let is_exact = generated.is_empty() && !chosen.iter().any(|test| test.has_cases);
+    let mut names = generated;
+    names.extend(chosen.iter().map(|test| test.name.clone()));
+    let mut words = Vec::new();
+    if is_exact {
+        words.push("--exact".to_owned());
+    } else {
+        // The harness then takes each name as a part of a name.
+        let is_caught = |other: &&Found| {
+            names.iter().any(|name| other.name.contains(name))
+                && !names.iter().any(|name| name.contains(&other.name))
+        };
+        words.extend(found.iter().filter(is_caught).map(|other| format!("--skip={}", other.name)));
+    }
     // One test that is asked for by itself runs even if it is ignored.
-    let is_single = !tests.whole_file && tests.chosen.len() == 1 && !tests.chosen[0].is_group;
-    let flags = [("--exact", is_exact), ("--include-ignored", is_single && tests.asked)];
-    flags.iter().filter(|(_, on)| *on).map(|(flag, _)| (*flag).to_owned()).chain(prefixes).collect()
+    if tests.asked && !tests.whole_file && matches!(&tests.chosen[..], [one] if !one.is_group) {
+        words.push("--include-ignored".to_owned());
+    }
+    [words, names].concat()
 }
 
 pub fn run_tests(project: &Project, tests: &Tests) -> Result<Option<TestRun>, String> {
@@ -103,8 +130,8 @@ pub fn run_tests(project: &Project, tests: &Tests) -> Result<Option<TestRun>, St
     if chosen.is_empty() && !tests.asked {
         return Ok(None);
     }
-    let filters = filters(&file, module, tests, &chosen);
-    if !tests.whole_file && filters.iter().all(|word| word.starts_with("--")) {
+    let generated = generated(&file, home.as_ref(), tests, &found);
+    if chosen.is_empty() && generated.is_empty() {
         return Err("no test is here: put the cursor in a #[test] function".to_owned());
     }
 
@@ -125,7 +152,7 @@ pub fn run_tests(project: &Project, tests: &Tests) -> Result<Option<TestRun>, St
     };
     let has_harness = home.as_ref().is_none_or(|home| home.target.has_harness);
     if has_harness {
-        run.program.run.extend(filters);
+        run.program.run.extend(filters(tests, &found, &chosen, generated));
     }
 
     let mut names = match &home {

@@ -139,6 +139,7 @@ cd "$package" || exit
 [ -z "$library" ] || build_library "$@" || exit
 
 chmod +x "$0" || exit
-RUNCODE_WRAPS=$dir RUNCODE_OWN_WRAPPER=${RUSTC_WRAPPER-} RUSTC_WRAPPER=$0 CARGO_CACHE_RUSTC_INFO=0 \
+export RUNCODE_OWN_WRAPPER="${RUSTC_WRAPPER-}"
+RUNCODE_WRAPS=$dir RUSTC_WRAPPER=$0 CARGO_CACHE_RUSTC_INFO=0 \
 	"$@" -- --cfg=runcode_selection >"$dir/cargo.log" 2>&1 </dev/null
 [ -f "$dir/compiled.log" ] || [ "$plain" != last ] || attempt_plain
