@@ -16,6 +16,13 @@ if [ "${found:-$needed}" -lt "$needed" ]; then
   fail "this is Rust 1.$found, and 1.$needed is needed. Update it (https://rustup.rs), then build again."
 fi
 
+# The parsers are in C. On Windows cargo finds Visual Studio's compiler, which is not on PATH. On
+# macOS `cc` exists even when the compiler doesn't, so it has to be run.
+if [ "$os" != windows ] && ! ${CC:-cc} --version >/dev/null 2>&1; then
+  [ "$os" = macos ] && remedy="Run xcode-select --install" || remedy="Install gcc or clang"
+  fail "the C compiler, ${CC:-cc}, is missing. $remedy, or set CC, then build again."
+fi
+
 if [ "${RUNCODE_PROFILE:-}" != dev ]; then
   set -- --release --locked "$@"
 fi

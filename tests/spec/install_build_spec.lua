@@ -126,6 +126,11 @@ t.test("a Rust that is too old is named", function()
   t.matches(install.run({ "make", "build" }, root).output, "this is Rust 1%.%d+, and 1%.999 is needed")
 end)
 
+t.test("a missing C compiler is named", function()
+  local exit = install.run({ "sh", "scripts/build.sh" }, install.tiny(), { CC = "absent-cc" })
+  t.contains(exit.output, "runcode: the C compiler, absent-cc, is missing.")
+end)
+
 t.test(":RunCode build mends a missing library in the background, showing progress", function()
   local root = install.tiny()
   local release, compiler = hold_compiler(root)
