@@ -171,11 +171,12 @@ function compileScript({ text, valued, file, saved, typescript }) {
 function resolveImport(name, from, usual, found, main = latest) {
   const isProjects = from && !/[\\/]node_modules[\\/]/.test(from) && !from.startsWith(path.join(__dirname, "runcode_"));
   if (!isProjects || !main || Module.isBuiltin(name) || /^(\/|\w+:)/.test(name)) return usual();
-  const { aliased, guessed } = part("runcode_tsconfig.cjs");
+  const { aliased, guessed, inPackage } = part("runcode_tsconfig.cjs");
   const alias = aliased(name, from);
   if (alias) return found(alias);
   function guess(error) {
-    const file = guessed(name, from, main.file, main.typescript);
+    const lacksEnding = ["ERR_MODULE_NOT_FOUND", "ERR_UNSUPPORTED_DIR_IMPORT"].includes(error?.code);
+    const file = guessed(name, from, main.file, main.typescript) ?? (lacksEnding && inPackage(name, from));
     if (file) return found(file);
     throw error;
   }

@@ -120,4 +120,13 @@ function guessed(name, from, main, typescript) {
   return byOptions(optionsFor(from)) ?? byOptions(optionsFor(main));
 }
 
-module.exports = { aliased, forget: () => nearest.clear(), guessed, optionsFor };
+/** The file of an import such as `lodash/get`, in a package that does not list its `exports`. */
+function inPackage(name, from) {
+  for (const folder of /^(@[^/]+\/)?[^@./][^/]*\/./.test(name) ? Module._nodeModulePaths(path.dirname(from)) : []) {
+    const file = withEnding(path.join(folder, name), false);
+    if (file) return file;
+  }
+  return undefined;
+}
+
+module.exports = { aliased, forget: () => nearest.clear(), guessed, inPackage, optionsFor };
