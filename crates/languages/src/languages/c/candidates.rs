@@ -101,12 +101,13 @@ impl Candidates {
         Self { all, bytes_read: Cell::new(0) }
     }
 
-    /// The files that have all the words. Those named like the header that declares them come first.
+    /// The files that have all the words, each with whether it is an unlikely one. Those come last,
+    /// and those named like the header that declares the words come first.
     pub fn having<'c>(
         &'c self,
         words: &'c [Word],
         header: &'c str,
-    ) -> impl Iterator<Item = &'c Path> {
+    ) -> impl Iterator<Item = (&'c Path, bool)> {
         let has_all = move |file: &&Candidate| {
             let read = || {
                 (self.bytes_read.get() < MAX_BYTES || file.stem == header).then_some(())?;
@@ -121,6 +122,6 @@ impl Candidates {
         let ordered = rounds.flat_map(move |round| {
             self.all.iter().filter(move |file| (file.is_unlikely, file.stem == header) == round)
         });
-        ordered.filter(has_all).map(|file| file.path.as_path())
+        ordered.filter(has_all).map(|file| (file.path.as_path(), file.is_unlikely))
     }
 }

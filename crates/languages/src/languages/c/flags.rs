@@ -136,8 +136,9 @@ impl Database {
 
     pub fn flags(&self, path: &Path, as_cpp: bool) -> Flags {
         let mut flags = self.nearest(path, Some(as_cpp)).cloned().unwrap_or_default();
-        // They may be those of a file in the other language.
+        // They may be those of a file in the other language, or of one that has no `//` comments.
         flags.words.retain(|word| match word.strip_prefix("-std=") {
+            Some("c89" | "c90") => self.0.contains_key(path),
             Some(standard) => standard.contains("++") == as_cpp,
             None => as_cpp || !word.starts_with("-stdlib="),
         });

@@ -164,14 +164,19 @@ impl<'a> Linker<'a> {
                 && !self.is_defined(other)
         };
         let mut best: Option<(u8, &Path, Arc<Unit>)> = None;
-        for path in all.having(&words, header) {
+        for (path, is_unlikely) in all.having(&words, header) {
+            if is_unlikely && best.as_ref().is_some_and(|(rank, ..)| *rank < 2) {
+                break;
+            }
             let is_taken = self.sources.contains_key(path) || self.headers.contains(path);
             let Some(unit) = (!is_taken).then(|| read(path)).flatten() else { continue };
-            let rank = if unit.defines.iter().any(|other| other.is_same(symbol)) {
+            // What a source defines within a class is for that file alone.
+            let visible = || unit.defines.iter().filter(|other| !other.is_member);
+            let rank = if visible().any(|other| other.is_same(symbol)) {
                 if unit.has_main() { 2 } else { 0 }
             } else if unit.has_main() {
                 continue;
-            } else if unit.defines.iter().any(is_like) {
+            } else if visible().any(is_like) {
                 1
             } else if stem(path) == header {
                 // A macro may make the definition.

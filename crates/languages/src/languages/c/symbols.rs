@@ -136,6 +136,11 @@ impl<'a> Scanner<'_, 'a> {
                     }
                     true
                 }
+                // `DECLARE(int name;)`
+                "(" if head.len() == 1 && tokens.before(last) == ";" => {
+                    self.block(at + 1, last, Scope { nesting: scope.nesting + 1, ..scope });
+                    true
+                }
                 "{" => self.braces(&head, at, last, scope),
                 ":" => tokens[at - at.min(1)].among("public private protected"),
                 _ => false,

@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::header::{Header, Import};
-use super::module::find_package;
+use super::module::{find_package, is_standard};
 use super::package::{self, Package};
 use super::scopes::Names;
 use crate::job::Job;
-use crate::lex::listed;
 use crate::report::Role;
 use crate::snippet::{Edit, insert};
 use crate::source::Source;
@@ -41,29 +40,42 @@ fn files_of(job: &Job, package: &Package, import: &Import) -> Option<Vec<package
 /// Which of the imports gives the name.
 fn giver<'i>(job: &Job, package: &Package, all: &'i [Import], name: &str) -> Option<&'i Import> {
     let unnamed = || all.iter().filter(|import| import.alias.is_none());
-    let text = job.context.unwrap_or(job.snippet.code);
-    let is_declared_so = |import: &&Import| {
-        let is_named = |file: &package::File| file.header.package.as_deref() == Some(name);
-        files_of(job, package, import).is_some_and(|files| files.iter().any(is_named))
-    };
-    // A file uses all of its imports, so one whose usual name it lacks has another.
-    let unexplained =
-        || unnamed().filter(|import| !text.contains(&format!("{}.", usual_name(&import.path))));
-    let is_unknown = |import: &&Import| {
-        import.path.split('/').next().is_some_and(|host| host.contains('.'))
-            && files_of(job, package, import).is_none()
-    };
     (all.iter().find(|import| import.alias.as_deref() == Some(name)))
         .or_else(|| unnamed().find(|import| last_part(&import.path) == name))
-        .or_else(|| unnamed().find(|import| usual_name(&import.path) == name))
-        .or_else(|| unnamed().filter(|import| !listed(LIBRARY, &import.path)).find(is_declared_so))
-        .or_else(|| unnamed().filter(is_unknown).find(|import| import.path.contains(name)))
         .or_else(|| {
-            let mut unknown = unexplained().filter(is_unknown);
-            let is_standard = LIBRARY.split_whitespace().any(|path| last_part(path) == name);
-            let is_variable = job.names.contains(name) && text.contains(&format!("{name} "));
-            unknown.next().filter(|_| unknown.next().is_none() && !is_standard && !is_variable)
+            (!package.declares(name)).then_some(())?;
+            let by_custom = unnamed().find(|import| usual_name(&import.path) == name);
+            by_custom.or_else(|| unusual_giver(job, package, unnamed(), name))
         })
+}
+
+/// The import of a package that is called `name`, though its path says otherwise.
+fn unusual_giver<'i>(
+    job: &Job,
+    package: &Package,
+    imports: impl Iterator<Item = &'i Import>,
+    name: &str,
+) -> Option<&'i Import> {
+    let mut unread = Vec::new();
+    for import in imports.filter(|import| !is_standard(&job.project, &import.path)) {
+        let is_named = |file: &package::File| file.header.package.as_deref() == Some(name);
+        match files_of(job, package, import) {
+            Some(files) if files.iter().any(is_named) => return Some(import),
+            None if import.path.contains('.') => unread.push(import),
+            _ => {}
+        }
+    }
+    standard_path(name).is_none().then_some(())?;
+    // A file uses all of its imports, so one whose usual name it lacks has another.
+    let text = job.context.unwrap_or(job.snippet.code);
+    let code = text.get(package.header.imports.last().map_or(0, |last| last.range.end)..)?;
+    unread.retain(|import| !code.contains(&format!("{}.", usual_name(&import.path))));
+    let only = unread.first().filter(|_| unread.len() == 1);
+    unread.iter().find(|import| import.path.contains(name)).or(only).copied()
+}
+
+fn standard_path(name: &str) -> Option<&'static str> {
+    LIBRARY.split_whitespace().find(|path| last_part(path) == name)
 }
 
 /// The imports with a dot that give one of the `unknown` names.
@@ -105,13 +117,13 @@ pub fn needed(job: &Job, package: &Package, needs: &Needs) -> (Source, Vec<Edit>
         own.iter().any(|other| (&other.path, &other.alias) == (&import.path, &import.alias))
     };
     let (mut used, mut taken, mut standard) = (Vec::new(), Vec::new(), Vec::new());
-    for &name in needs.names.qualifiers.iter().filter(|name| !package.declares(name)) {
+    for &name in &needs.names.qualifiers {
         if let Some(import) = giver(job, package, &own, name) {
             used.push(import.range.start);
         } else if let Some(import) = giver(job, package, buffer, name) {
             taken.push(import);
-        } else if !needs.is_complete {
-            standard.extend(LIBRARY.split_whitespace().find(|path| last_part(path) == name));
+        } else if !needs.is_complete && !package.declares(name) {
+            standard.extend(standard_path(name));
         }
     }
     taken.extend(dot_imports(job, package, needs.names.free.clone()));

@@ -4,6 +4,9 @@ use std::path::{Path, PathBuf};
 
 use crate::project::Project;
 
+/// A shell's script that runs the rest of its arguments in the folder that the first names.
+pub const IN_FOLDER: &str = r#"cd "$0" && exec "$@""#;
+
 #[derive(Debug)]
 pub struct Module {
     /// The folder of its go.mod.
@@ -30,7 +33,7 @@ impl Module {
     }
 
     /// Whether it is Go's own library, whose packages the rest of any program needs whole.
-    pub fn is_standard(&self) -> bool {
+    pub fn is_library(&self) -> bool {
         self.path == "std"
     }
 
@@ -90,6 +93,12 @@ fn standard_library(project: &Project) -> Option<PathBuf> {
     Some(project.var("GOROOT").map(PathBuf::from).or_else(by_program)?.join("src"))
 }
 
+/// Whether an import is known to be of Go's own library.
+pub fn is_standard(project: &Project, import: &str) -> bool {
+    let is_there = |library: PathBuf| library.join(import).is_dir();
+    !project.site.remote && !import.contains('.') && standard_library(project).is_some_and(is_there)
+}
+
 /// The folder of an imported package, if it can be found without asking Go.
 pub fn find_package(project: &Project, import: &str) -> Option<PathBuf> {
     (!project.site.remote).then_some(())?;
@@ -108,7 +117,7 @@ pub fn enter(project: &Project, module: Option<&Module>, command: &mut Vec<Strin
         let (at, words) = if cfg!(windows) {
             (1, vec!["-C", top])
         } else {
-            (0, vec!["sh", "-c", "cd \"$0\" && exec \"$@\"", top])
+            (0, vec!["sh", "-c", IN_FOLDER, top])
         };
         command.splice(at..at, words.into_iter().map(str::to_owned));
     }

@@ -133,9 +133,10 @@ impl<'a> Package<'a> {
         let path = project.path.filter(|path| path.parent() == Some(project.folder));
         let source = path.filter(|path| file_name(path).ends_with(".go"));
         // A document has imports in any of its fences.
-        let header = match source {
-            Some(_) => Header::read(buffer),
-            None => Header::of(buffer, &lex(&SYNTAX, buffer).tokens),
+        let header = if path.is_some() && source.is_none() {
+            Header::of(buffer, &lex(&SYNTAX, buffer).tokens)
+        } else {
+            Header::read(buffer)
         };
         let constraint = header.constraint.as_deref();
         let target = Target::new(project, constraint);

@@ -120,7 +120,7 @@ impl<'b> Build<'b, '_> {
         let (project, folder) = (&job.project, job.project.folder);
         let text = program.files[0].1.clone();
         let tokens = lex(&SYNTAX, &text).tokens;
-        let (mut uses, declares) = uses_and_declares(&tokens);
+        let (mut uses, declares) = uses_and_declares(&text, &tokens);
         uses.extend(uses.contains(OTHER_MAIN).then_some("main"));
         let mut siblings = package.needed(uses, &declares);
         if folder.to_str().is_none() || module.is_none() && siblings.is_empty() && !self.is_test() {
@@ -133,7 +133,7 @@ impl<'b> Build<'b, '_> {
         }
 
         // Go builds a folder by its own rules. Files that are named one by one make a `main` package.
-        let import_path = (module.filter(|module| self.is_test() || !module.is_standard()))
+        let import_path = (module.filter(|module| self.is_test() || !module.is_library()))
             .and_then(|module| module.import_path(folder))
             .filter(|_| package.member.is_some());
         let keeps_name = import_path.is_some() || self.is_test();
@@ -165,6 +165,11 @@ impl<'b> Build<'b, '_> {
                 program.files[0].1 = rewritten(&text, name, Some(TEST_MAIN));
             }
             overlay.add(added("runcode_entry"), &test_entry(name, folder));
+            if cfg!(unix) {
+                let words =
+                    ["sh", "-c", module::IN_FOLDER, &folder.to_string_lossy()].map(str::to_owned);
+                program.run.splice(0..0, words);
+            }
             compile.splice(1..2, ["test", "-c", "-vet=off"].map(str::to_owned));
         } else if let Some(path) = import_path.as_ref().filter(|_| name != "main") {
             let entry = format!("package {name}\nfunc Runcode_entry() {{ main() }}\n");
@@ -247,9 +252,12 @@ const TEST_MAIN: (&str, &str) = ("TestMain", "testMain_");
 /// Makes a test binary run the program instead of the tests, in the folder where those run.
 fn test_entry(package: &str, folder: &Path) -> String {
     let folder = serde_json::Value::from(folder.to_string_lossy());
+    // Windows has no shell to enter the folder. `testing.Short` wants the flags parsed.
     format!(
-        "package {package}\nimport (runcode_os \"os\"; runcode_testing \"testing\")\n\
-        var _ = runcode_os.Chdir({folder})\n\
-        func TestMain(*runcode_testing.M) {{ main() }}\n"
+        r#"package {package}
+import (runcode_flag "flag"; runcode_os "os"; runcode_testing "testing")
+var _ = runcode_os.Chdir({folder})
+func TestMain(*runcode_testing.M) {{ runcode_flag.CommandLine.Parse(nil); main() }}
+"#
     )
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::header::gap_before;
+use super::header::{Header, gap_before};
 use super::imports::{self, Needs};
 use super::package::Package;
 use super::statements::{declared, function, rename, statements, unique_names};
@@ -28,11 +28,17 @@ enum Place {
 type Placed<'t, 'a> = Vec<(&'t [Token<'a>], Place)>;
 
 /// The names that a whole program uses, and those that no other file of its package may declare.
-pub fn uses_and_declares<'a>(tokens: &[Token<'a>]) -> (BTreeSet<&'a str>, BTreeSet<String>) {
+pub fn uses_and_declares<'a>(
+    text: &str,
+    tokens: &[Token<'a>],
+) -> (BTreeSet<&'a str>, BTreeSet<String>) {
     let names = scopes::names(tokens);
     let mut uses = &names.free | &names.keys;
     uses.extend(statements(tokens).flat_map(declared));
     let mut declares: BTreeSet<_> = statements(tokens).flat_map(unique_names).collect();
+    for import in Header::of(text, tokens).imports {
+        uses.remove(import.alias.as_deref().or(import.path.rsplit('/').next()).unwrap_or_default());
+    }
     uses.remove("main");
     declares.remove("main");
     (uses, declares)
