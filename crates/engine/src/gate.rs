@@ -262,7 +262,7 @@ fn enters_something(plan: &Plan) -> bool {
 }
 
 /// Whether the options want the ordinary prompt.
-fn confirms(order: &Order, plan: &Plan) -> bool {
+pub(crate) fn confirms(order: &Order, plan: &Plan) -> bool {
     match (order.request.confirm, order.settings.options.confirm.get(order.caller)) {
         (Some(false), _) if order.caller == Caller::User => false,
         (Some(true), _) | (_, Confirm::Always) => true,

@@ -22,6 +22,9 @@ pub struct Report {
     pub taken: Vec<String>,
     /// The names that the code itself gives at its outermost level.
     pub sets: Vec<String>,
+    /// A hash of the statement that gives each of those names, by which a session notices an edit.
+    #[serde(skip)]
+    pub fingerprints: std::collections::BTreeMap<String, u64>,
     /// The test runner that runs the code, if one does.
     pub runner: Option<String>,
     /// The runner reads the saved file, and that differs from the buffer.

@@ -10,6 +10,8 @@
 //! between them: see [`Fragment::request`]. SIGINT interrupts a run and is harmless between runs.
 //! Drivers that can't act on a signal while they are busy also get a byte on [`INTERRUPTS`]:
 //! the number of the request, modulo 256.
+//!
+//! Between runs a driver can be asked which names it has: see [`names_request`].
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -19,7 +21,7 @@ use crate::errors::{ErrorMap, Mark, Rules};
 use crate::languages::BUILTIN;
 pub use crate::languages::shell::SESSION_FUNCTIONS as SHELL_DRIVER;
 use crate::prepare::prepare;
-use crate::program::{Fragment, Origin, Program, Site};
+use crate::program::{Fragment, Origin, Program, Site, quote};
 use crate::source::LineMap;
 pub use crate::spec::Driver;
 use crate::table::Language;
@@ -88,11 +90,30 @@ impl Fragment {
             .chain([cwd.unwrap_or_default(), &self.name, file, &folder, &kind])
             .chain(texts.iter().map(AsRef::as_ref))
             .chain(env.iter().flat_map(|(name, value)| [name.as_str(), value]));
-        // Only imports taken from a buffer could hold one.
-        let fields: Vec<_> = fields.map(|field| field.replace('\0', "\u{fffd}")).collect();
-        let body = fields.join("\0");
-        format!("{:09}\n{body}", body.len())
+        framed(fields)
     }
+}
+
+/// The request that asks which of the `names` a session has as its own, and not as built-ins.
+///
+/// Each comes with whether the session is known to have had it, which settles the cases that an
+/// interpreter can't tell apart. No code of the person's runs, and the request has no number. The
+/// reply's word is `has`, a space, and a `1` or a `0` for each name.
+pub fn names_request(driver: Driver, language: &str, names: &[(&str, bool)]) -> String {
+    let words = names.iter().map(|&(name, known)| format!("{}{name}", u8::from(known)));
+    if driver == Driver::Shell {
+        let words: Vec<_> = words.map(|word| quote(&word.replace(char::is_control, "?"))).collect();
+        return format!("\\__runcode_names {} >/dev/null 2>&1\n", words.join(" "));
+    }
+    let words: Vec<_> = words.collect();
+    framed(["names", language].into_iter().chain(words.iter().map(String::as_str)))
+}
+
+fn framed<'a>(fields: impl Iterator<Item = &'a str>) -> String {
+    // Only what was taken from a buffer could hold one.
+    let fields: Vec<_> = fields.map(|field| field.replace('\0', "\u{fffd}")).collect();
+    let body = fields.join("\0");
+    format!("{:09}\n{body}", body.len())
 }
 
 /// Makes the errors of a shell that lives in `dir` call their code `name`.

@@ -9,8 +9,8 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader, DuplexStream};
 use tokio::time::Instant;
 
 use super::live::Kernel;
-use super::traceback;
 use super::wire::{Failure, Incoming, Port};
+use super::{names, traceback};
 use crate::capture::Capture;
 use crate::exec::artifacts::{IMAGES, keep_image, value_text};
 use crate::exec::ending::Ending;
@@ -46,6 +46,8 @@ pub struct Cell {
     pub request: String,
     /// What its tracebacks should call it.
     pub name: Option<String>,
+    /// Which of the names that it was asked about the kernel has.
+    pub answer: String,
     /// What the kernel calls it.
     number: u64,
     begun: bool,
@@ -71,6 +73,7 @@ impl Cell {
             stopping: None,
             request: String::new(),
             name: None,
+            answer: String::new(),
             number: 0,
             begun: false,
             idle: false,
@@ -87,13 +90,37 @@ impl Cell {
 
     /// Runs each piece of code until one fails. All but the last are silent.
     pub async fn run(&mut self, pieces: &[&str], kernel: &mut Kernel, task: &mut Task) -> Outcome {
-        let outcome = self.try_run(pieces, kernel, task).await;
+        let requests = pieces.iter().enumerate().map(|(index, code)| {
+            let silent = index + 1 < pieces.len();
+            ExecuteRequest {
+                silent,
+                store_history: !silent,
+                allow_stdin: true,
+                stop_on_error: false,
+                ..ExecuteRequest::new((*code).to_owned())
+            }
+        });
+        let outcome = self.try_run(requests.collect(), kernel, task).await;
+        outcome.unwrap_or(Outcome::Died(Exit::Lost))
+    }
+
+    /// Asks which of the names the kernel has, for [`Self::answer`].
+    pub async fn ask(
+        &mut self,
+        names: &[(&str, bool)],
+        kernel: &mut Kernel,
+        task: &mut Task,
+    ) -> Outcome {
+        if names.is_empty() {
+            return Outcome::Done;
+        }
+        let outcome = self.try_run(vec![names::request(names)], kernel, task).await;
         outcome.unwrap_or(Outcome::Died(Exit::Lost))
     }
 
     async fn try_run(
         &mut self,
-        pieces: &[&str],
+        requests: Vec<ExecuteRequest>,
         kernel: &mut Kernel,
         task: &mut Task,
     ) -> Result<Outcome, Failure> {
@@ -101,18 +128,10 @@ impl Cell {
             self.await_turn(kernel, task).await?;
         }
         let mut outcome = Outcome::Done;
-        for (index, code) in pieces.iter().enumerate() {
+        for request in requests {
             if outcome != Outcome::Done || self.stopping.is_some() || self.exit_code != 0 {
                 break;
             }
-            let silent = index + 1 < pieces.len();
-            let request = ExecuteRequest {
-                silent,
-                store_history: !silent,
-                allow_stdin: true,
-                stop_on_error: false,
-                ..ExecuteRequest::new((*code).to_owned())
-            };
             self.request = kernel.wire.send(Port::Shell, request).await?;
             (self.begun, self.idle, self.outcome) = (false, false, None);
             outcome = self.follow(kernel, task).await?;
@@ -172,7 +191,7 @@ impl Cell {
                     continue;
                 }
                 _ = line.read_until(b'\n', &mut self.line), if self.question.is_some() => {
-                    self.answer(kernel).await?;
+                    self.send_input(kernel).await?;
                     continue;
                 }
                 () = self.inputs.copy(&mut controls.input) => continue,
@@ -201,7 +220,7 @@ impl Cell {
         }
     }
 
-    async fn answer(&mut self, kernel: &mut Kernel) -> Result<(), Failure> {
+    async fn send_input(&mut self, kernel: &mut Kernel) -> Result<(), Failure> {
         let (line, question) = (std::mem::take(&mut self.line), self.question.take());
         let text = String::from_utf8_lossy(&line);
         let value = if text.is_empty() { END_OF_INPUT } else { text.lines().next().unwrap_or("") };
@@ -234,6 +253,7 @@ impl Cell {
             }
             "execute_reply" => {
                 self.exit_code = if content["status"] == "ok" { 0 } else { exit_code(content) };
+                self.answer = names::answer(content).unwrap_or_default();
                 let leaves = payloads(content, "ask_exit").any(|exit| exit["keepkernel"] != true);
                 self.outcome = Some(if leaves { Outcome::Leaving } else { Outcome::Done });
             }

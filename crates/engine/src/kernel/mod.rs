@@ -3,6 +3,7 @@
 mod bash;
 mod cell;
 mod live;
+mod names;
 mod spec;
 mod traceback;
 mod wire;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 
 use jupyter_protocol::ConnectionInfo;
 use runcode_languages::quote;
-use runcode_languages::{ErrorMap, Fragment, Language, Shell};
+use runcode_languages::{ErrorMap, Language, Shell};
 
 use self::cell::{Cell, Outcome};
 pub(crate) use self::live::Kernel;
@@ -24,8 +25,9 @@ use crate::gate::Approved;
 use crate::launch::Exit;
 use crate::order::Order;
 use crate::pipeline::Task;
-use crate::plan::{self, environment};
+use crate::plan::environment;
 use crate::session::interpreter::lost;
+use crate::session::names::Code;
 use crate::session::registry::Key;
 use crate::session::shell::is_name;
 use crate::{Caller, Env, Error, Kind, Plan, RunResult, Status, Stream};
@@ -35,8 +37,8 @@ pub(crate) struct Choice {
     key: Key,
     source: Source,
     shell: Option<Shell>,
-    /// Python code that comes from a buffer or a file.
-    placed: Option<Fragment>,
+    /// Set for Python, the one language whose code is changed before a kernel gets it.
+    code: Option<Code>,
 }
 
 enum Source {
@@ -87,7 +89,7 @@ impl Choice {
             (_, Some(asked)) if differs(asked) => {
                 Err(invalid(format!("{name} runs {language}, and this is {}", asked.name())))
             }
-            _ => Ok(Self { key: (name, language), source, shell, placed: None }),
+            _ => Ok(Self { key: (name, language), source, shell, code: None }),
         }
     }
 
@@ -126,25 +128,20 @@ pub(crate) fn prepare(
     let name = plan.kernel.as_deref().unwrap_or_default();
     let mut choice = Choice::of(order, name).map_err(|error| error.to_string())?;
     (plan.kernel, plan.language) = (Some(choice.key.0.clone()), choice.key.1.clone());
-    // Only Python needs its indentation taken off, and then it may as well have its imports.
-    if let Ok(python) = order.settings.languages.resolve(Some(&plan.language), "")
-        && python.name() == "python"
-    {
-        let (mut input, site) = (order.input(), plan::site(order, &shared.host, (dir, env), false));
-        // A cell magic must come first.
-        input.origin.take_if(|_| order.text.trim_start().starts_with("%%"));
-        let planned = runcode_languages::plan_fragment(python, &input, &site);
-        let (mut fragment, report) = planned.map_err(|error| error.to_string())?;
-        (plan.source, plan.report) = (std::mem::take(&mut fragment.source), report);
-        choice.placed = input.origin.and(Some(fragment));
-    } else if order.request.call.is_some() || !order.request.values.is_empty() {
-        return Err("only a Python kernel takes `call` and `values`; leave out kernel".into());
-    }
     (plan.leaves_sandbox, plan.sandbox) = (plan.sandbox, false);
-    match (shared.sessions.kernels.facts(&choice.key), &choice.source) {
+    let facts = shared.sessions.kernels.facts(&choice.key);
+    let memory = facts.as_ref().map(|facts| facts.memory.clone());
+    match (facts, &choice.source) {
         (Some(facts), _) => crate::session::plan::enter(facts, order, plan),
         (None, Source::Spec(spec)) => plan.argv.clone_from(&spec.argv),
         (None, Source::Running(_)) => plan.session_live = true,
+    }
+    // Only Python needs its indentation taken off, and only it can be asked what it has.
+    if plan.language == "python" {
+        let place = (&shared.host, dir, Arc::new(env.clone()));
+        choice.code = Some(Code::plan(order, place, memory.as_ref(), plan)?);
+    } else if order.request.call.is_some() || !order.request.values.is_empty() {
+        return Err("only a Python kernel takes `call` and `values`; leave out kernel".into());
     }
     let shell = choice.shell;
     Ok((choice, shell))
@@ -187,9 +184,25 @@ async fn in_kernel(
         }
     };
 
-    let mut cell = Cell::new(&plan);
-    let padded = choice.placed.as_ref().map(traceback::padded);
-    if let Some(fragment) = &choice.placed {
+    let (mut cell, memory) = (Cell::new(&plan), lease.memory());
+    let (mut outcome, mut fitted) = (Outcome::Done, None);
+    if let Some(code) = &choice.code {
+        outcome = cell.ask(&code.question(&approved.order, &memory), &mut kernel, task).await;
+        if outcome == Outcome::Done && cell.stopping.is_none() {
+            match code.fit(&cell.answer, &memory, (&approved, task)).await {
+                Ok(code) => fitted = Some(code),
+                Err(mut refusal) => {
+                    lease.warn(&mut refusal);
+                    lease.park(kernel);
+                    return Err(refusal);
+                }
+            }
+        }
+    }
+    let is_placed = choice.code.as_ref().is_some_and(Code::is_placed);
+    let placed = fitted.as_ref().map(|code| &*code.fragment).filter(|_| is_placed);
+    let padded = placed.map(traceback::padded);
+    if let Some(fragment) = placed {
         cell.name = Some(fragment.name.clone());
         task.capture.filter(Stream::Stderr, fragment.errors.filter());
     }
@@ -198,7 +211,9 @@ async fn in_kernel(
     if let Some([settings, code]) = &typed {
         pieces = [settings, code];
     }
-    let outcome = cell.run(&pieces[usize::from(settings.is_empty())..], &mut kernel, task).await;
+    if outcome == Outcome::Done && cell.stopping.is_none() {
+        outcome = cell.run(&pieces[usize::from(settings.is_empty())..], &mut kernel, task).await;
+    }
     let exit = if let Outcome::Died(exit) = outcome { exit } else { Exit::Code(cell.exit_code) };
     let mut result = match cell.stopping.unwrap_or(Ending::Exited(exit)) {
         Ending::Exited(Exit::Lost) => RunResult::new(Status::Failed, "the connection was lost"),
@@ -208,6 +223,10 @@ async fn in_kernel(
         (cell.result.value, cell.result.images, cell.result.warnings);
     lease.warn(&mut result);
     result.warnings.extend(typed.as_ref().and(bash::warning(&plan)));
+
+    if let Some(fitted) = &fitted {
+        memory.ran(fitted, &approved.order, result.status == Status::Ok);
+    }
 
     let how = match outcome {
         Outcome::Done => None,
@@ -231,7 +250,8 @@ async fn in_kernel(
         lease.park(kernel);
     }
     task.capture.finish(&mut result);
-    let errors = choice.placed.as_ref().map_or_else(ErrorMap::default, |code| code.errors.clone());
-    conclude(&mut result, &errors, &plan.report, &approved.order);
+    let errors = placed.map_or_else(ErrorMap::default, |code| code.errors.clone());
+    let report = fitted.as_ref().map_or(&plan.report, |code| &code.report);
+    conclude(&mut result, &errors, report, &approved.order);
     Ok(result)
 }

@@ -137,12 +137,8 @@ pub(crate) fn prepare(
             (Work::Kernel(Arc::new(choice)), shell)
         }
         None if is_live => {
-            let (entry, shell) = crate::session::plan::prepare(
-                order,
-                shared,
-                (folder.path(), &order.env),
-                &mut plan,
-            )?;
+            let (entry, shell) =
+                crate::session::plan::prepare(order, shared, folder.path(), &mut plan)?;
             (Work::Live(Arc::new(entry)), shell)
         }
         None => {

@@ -88,6 +88,11 @@ impl Channel {
         self.unsent.extend(request.as_bytes());
     }
 
+    /// The same for a question, which is no run and has no number.
+    pub fn ask(&mut self, question: &str) {
+        self.unsent.extend(question.as_bytes());
+    }
+
     /// Tells the driver of an interrupt, unless it has a pipe full of those.
     pub fn interrupt(&mut self) {
         if let Some(pipe) = &mut self.interrupts {

@@ -4,15 +4,17 @@ use std::collections::VecDeque;
 use std::io;
 use std::time::Duration;
 
-use runcode_languages::session::{Driver, shell_errors};
+use runcode_languages::session::{Driver, names_request, shell_errors};
+use runcode_policy::Statement;
 use tokio::task::AbortHandle;
 use tokio_util::sync::CancellationToken;
 
+use super::Entry;
 use super::channel::{Channel, Reply};
+use super::names::Fitted;
 use super::registry::Resident;
 use super::shell::{self, Steps};
 use super::turn::{Gone, INPUT, Link, Turn, copy_between};
-use super::{Entry, Job};
 use crate::confine::Confinement;
 use crate::exec::conclude::conclude;
 use crate::exec::ending::Ending;
@@ -88,6 +90,18 @@ impl Started {
         })
     }
 }
+
+/// What an interpreter is given to run.
+#[derive(Clone, Copy)]
+pub enum Text<'a> {
+    Code(&'a Fitted<'a>),
+    /// The plan's source.
+    Command,
+    Script(&'a [Statement]),
+}
+
+/// A run's result, and the interpreter's folder if it is still alive. An empty one has not changed.
+type Ended = (RunResult, Option<String>);
 
 pub struct Interpreter {
     pub link: Link,
@@ -195,34 +209,78 @@ impl Interpreter {
         Ok(Turn::new(outputs, Inputs::new(plan.stdin.as_ref(), input, None), plan.timeout_ms, true))
     }
 
-    /// Gives the result, and the interpreter's folder if it is still alive.
-    pub(super) async fn run(
+    async fn fail_to_open(&mut self, error: io::Error) -> Ended {
+        self.kill().await;
+        let mut result = RunResult::new(Status::Failed, format!("nothing was run: {error}"));
+        lost(&mut result, "the session's pipes could not be opened");
+        (result, None)
+    }
+
+    fn why_gone(&self, gone: Gone) -> &'static str {
+        match gone {
+            Gone::Exited { .. } => "the session ended",
+            _ if self.link.ended.is_cancelled() => "the session was stopped",
+            _ => "the session was killed as it could not be interrupted",
+        }
+    }
+
+    /// Asks which of the names it has, as [`names_request`] describes.
+    pub(super) async fn ask(
         &mut self,
-        job: &Job,
+        names: &[(&str, bool)],
         approved: &Approved,
         task: &mut Task,
-    ) -> (RunResult, Option<String>) {
+    ) -> Result<String, Box<Ended>> {
+        if names.is_empty() {
+            return Ok(String::new());
+        }
+        // What an earlier run left may keep it busy, so this wait too can be interrupted.
         let mut turn = match self.open(approved) {
             Ok(turn) => turn,
-            Err(error) => {
-                self.kill().await;
-                let mut result =
-                    RunResult::new(Status::Failed, format!("nothing was run: {error}"));
-                lost(&mut result, "the session's pipes could not be opened");
-                return (result, None);
+            Err(error) => return Err(self.fail_to_open(error).await.into()),
+        };
+        let language = &approved.prepared.plan.language;
+        self.link.channel.ask(&names_request(self.link.driver, language, names));
+        match (turn.reply(&mut self.link, task).await, turn.stopping) {
+            (Ok(reply), None) => Ok(reply.word.trim_start_matches("has ").to_owned()),
+            (Ok(reply), Some(why)) => {
+                self.link.settle().await;
+                Err((why.result(false), Some(reply.cwd)).into())
             }
+            (Err(gone), why) => {
+                let mut result = match why.unwrap_or(gone.ending()) {
+                    Ending::Exited(_) => RunResult::new(Status::Failed, "nothing was run"),
+                    ending => ending.result(false),
+                };
+                lost(&mut result, self.why_gone(gone));
+                self.kill().await;
+                Err((result, None).into())
+            }
+        }
+    }
+
+    pub(super) async fn run(
+        &mut self,
+        text: Text<'_>,
+        approved: &Approved,
+        task: &mut Task,
+    ) -> Ended {
+        let mut turn = match self.open(approved) {
+            Ok(turn) => turn,
+            Err(error) => return self.fail_to_open(error).await,
         };
         let in_shell = self.link.driver == Driver::Shell;
-        let errors = match job {
-            Job::Code(fragment) if !in_shell => fragment.errors.clone(),
-            Job::Code(fragment) => shell_errors(&self.link.channel.dir, &fragment.name),
-            Job::Command => shell_errors(&self.link.channel.dir, &approved.prepared.plan.language),
-            Job::Script(_) => shell_errors(&self.link.channel.dir, "script"),
+        let (dir, plan) = (&self.link.channel.dir, &approved.prepared.plan);
+        let (errors, report) = match text {
+            Text::Code(code) if !in_shell => (code.fragment.errors.clone(), &*code.report),
+            Text::Code(code) => (shell_errors(dir, &code.fragment.name), &*code.report),
+            Text::Command => (shell_errors(dir, &plan.language), &plan.report),
+            Text::Script(_) => (shell_errors(dir, "script"), &plan.report),
         };
         task.capture.filter(Stream::Stderr, errors.filter());
 
         let mut steps = Steps::default();
-        let outcome = self.converse(job, approved, &mut steps, &mut turn, task).await;
+        let outcome = self.converse(text, approved, &mut steps, &mut turn, task).await;
         let ending = turn.stopping.unwrap_or(match &outcome {
             Ok(reply) => Ending::Exited(Exit::Code(reply.status)),
             Err(gone) => gone.ending(),
@@ -234,7 +292,7 @@ impl Interpreter {
         self.finish_output(turn.outputs, task).await;
         steps.end(ending, task);
         let mut result = ending.result(in_shell);
-        if matches!(job, Job::Script(_)) {
+        if matches!(text, Text::Script(_)) {
             steps.report(&mut result);
         }
         if outcome.as_ref().map_or(turn.begun, |reply| reply.word == "drew") {
@@ -246,26 +304,19 @@ impl Interpreter {
                 Some(reply.cwd)
             }
             Err(gone) => {
-                lost(
-                    &mut result,
-                    match gone {
-                        Gone::Exited { .. } => "the session ended",
-                        _ if self.link.ended.is_cancelled() => "the session was stopped",
-                        _ => "the session was killed as it could not be interrupted",
-                    },
-                );
+                lost(&mut result, self.why_gone(gone));
                 None
             }
         };
         task.capture.finish(&mut result);
-        conclude(&mut result, &errors, &approved.prepared.plan.report, &approved.order);
+        conclude(&mut result, &errors, report, &approved.order);
         self.add_sandbox_report(&mut result).await;
         (result, cwd)
     }
 
     async fn converse(
         &mut self,
-        job: &Job,
+        text: Text<'_>,
         Approved { order, prepared, .. }: &Approved,
         steps: &mut Steps,
         turn: &mut Turn,
@@ -274,21 +325,20 @@ impl Interpreter {
         let ([output, errors], link, plan) = (self.streams(), &mut self.link, &prepared.plan);
         let streams = [if plan.stdin.is_some() { INPUT } else { "" }, &output, &errors];
         let cwd = order.request.cwd.as_ref().map(|_| plan.cwd.as_str());
-        if let (Job::Code(fragment), false) = (job, link.driver == Driver::Shell) {
+        if let (Text::Code(Fitted { fragment, .. }), false) = (text, link.driver == Driver::Shell) {
             link.channel.send(&fragment.request(&plan.language, streams, cwd, &plan.env));
             return turn.reply(link, task).await;
         }
         link.channel.send(&shell::connect(streams, cwd, &plan.env));
         let connected = turn.reply(link, task).await?;
-        let reply = match job {
+        let reply = match text {
             _ if connected.word != "connected" || turn.stopping.is_some() => {
                 Reply { status: 1, ..Reply::default() }
             }
-            Job::Code(fragment) => self.shell.run((&fragment.text, 1), turn, link, task).await?,
-            Job::Command => self.shell.run((&plan.source, 1), turn, link, task).await?,
-            Job::Script(statements) => {
-                let script =
-                    (statements.as_deref().unwrap_or_default(), order.request.stop_on_error);
+            Text::Code(code) => self.shell.run((&code.fragment.text, 1), turn, link, task).await?,
+            Text::Command => self.shell.run((&plan.source, 1), turn, link, task).await?,
+            Text::Script(statements) => {
+                let script = (statements, order.request.stop_on_error);
                 self.shell.script(script, steps, turn, link, task).await?
             }
         };

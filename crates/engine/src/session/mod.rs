@@ -3,11 +3,13 @@
 //! An interpreter runs a driver ([`runcode_languages::session`]), which takes requests on a
 //! `channel` of its own. Each run is a `turn` with its own pipes for input and output, so what it
 //! leaves running can't write into a later run. The `registry` queues runs, and keeps an
-//! interpreter between them.
+//! interpreter between them. `names` leaves out of a run what the interpreter has already.
 
 mod channel;
 pub(crate) mod interpreter;
 mod live_shell;
+pub(crate) mod memory;
+pub(crate) mod names;
 mod pipes;
 pub(crate) mod plan;
 pub(crate) mod registry;
@@ -17,12 +19,13 @@ pub(crate) mod turn;
 
 use std::sync::Arc;
 
-use runcode_languages::Fragment;
 use runcode_languages::session::Driver;
 use runcode_policy::Statement;
 
-use self::interpreter::{Interpreter, Started};
+use self::interpreter::{Interpreter, Started, Text};
 pub use self::live_shell::LiveShell;
+use self::memory::Memory;
+use self::names::Code;
 use self::registry::{Key, Lease, Registry};
 use crate::gate::Approved;
 use crate::order::real_path;
@@ -46,7 +49,7 @@ pub(crate) struct Entry {
 }
 
 enum Job {
-    Code(Box<Fragment>),
+    Code(Box<Code>),
     /// The plan's source.
     Command,
     /// Or why it has no statements.
@@ -107,13 +110,43 @@ async fn in_session(
             Interpreter::ready(started, plan.timeout_ms, task).await?
         }
     };
-    let (mut result, cwd) = interpreter.run(&entry.job, &approved, task).await;
+    let (mut result, cwd) = match &entry.job {
+        Job::Code(code) => run_code(code, &mut interpreter, &lease.memory(), &approved, task).await,
+        Job::Command => interpreter.run(Text::Command, &approved, task).await,
+        Job::Script(statements) => {
+            let statements = statements.as_deref().unwrap_or_default();
+            interpreter.run(Text::Script(statements), &approved, task).await
+        }
+    };
     lease.warn(&mut result);
     if let Some(cwd) = cwd {
         lease.moved(&cwd);
         lease.park(interpreter);
     }
     Ok(result)
+}
+
+/// Runs code without what the interpreter has. Gives the same as [`Interpreter::run`].
+async fn run_code(
+    code: &Code,
+    interpreter: &mut Interpreter,
+    memory: &Memory,
+    approved: &Approved,
+    task: &mut Task,
+) -> (RunResult, Option<String>) {
+    let question = code.question(&approved.order, memory);
+    let answer = match interpreter.ask(&question, approved, task).await {
+        Ok(answer) => answer,
+        Err(ended) => return *ended,
+    };
+    match code.fit(&answer, memory, (approved, task)).await {
+        Ok(fitted) => {
+            let (result, cwd) = interpreter.run(Text::Code(&fitted), approved, task).await;
+            memory.ran(&fitted, &approved.order, result.exit_code == Some(0));
+            (result, cwd)
+        }
+        Err(refusal) => (*refusal, Some(String::new())),
+    }
 }
 
 /// While a run waited, its session may have been restarted, or have gone to another folder.

@@ -1,10 +1,12 @@
 //! Planning a request that enters a session, or that is a script.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use runcode_languages::session::{Driver, REQUESTS, SHELL_DRIVER};
 use runcode_languages::{Program, Shell};
 
+use super::names::Code;
 use super::registry::Facts;
 use super::{Entry, Job};
 use crate::engine::Shared;
@@ -52,20 +54,28 @@ fn driver(order: &Order) -> Driver {
 pub fn prepare(
     order: &Order,
     shared: &Shared,
-    (dir, env): (&Path, &Env),
+    dir: &Path,
     plan: &mut Plan,
 ) -> Result<(Entry, Option<Shell>), String> {
+    plan.language = if order.kind == Kind::Code {
+        order.language().map_err(|error| error.to_string())?.name().into()
+    } else {
+        // So that a command for dash meets code in sh.
+        let name = plan::shell::choose(order).name();
+        let language = order.settings.languages.resolve(Some(&name), "").ok();
+        language.map_or(name.clone(), |language| language.name().into())
+    };
+    let key = plan.session.clone().map(|name| (name, plan.language.clone()));
+    let facts = key.as_ref().and_then(|key| shared.sessions.interpreters.facts(key));
+    let memory = facts.as_ref().map(|facts| facts.memory.clone());
+    match facts {
+        Some(facts) => enter(facts, order, plan),
+        None => plan.argv = shown(&program(order, shared, dir, plan.sandbox)?.0.run, dir),
+    }
     let job = match order.kind {
         Kind::Code => {
-            let language = order.language().map_err(|error| error.to_string())?;
-            let site = plan::site(order, &shared.host, (dir, env), plan.sandbox);
-            let (mut fragment, report) =
-                runcode_languages::plan_fragment(language, &order.input(), &site)
-                    .map_err(|error| error.to_string())?;
-            plan.report = report;
-            (plan.language, plan.source) =
-                (language.name().into(), std::mem::take(&mut fragment.source));
-            Job::Code(Box::new(fragment))
+            let place = (&shared.host, dir, Arc::clone(&order.env));
+            Job::Code(Box::new(Code::plan(order, place, memory.as_ref(), plan)?))
         }
         Kind::Command => Job::Command,
         Kind::Script => {
@@ -73,17 +83,6 @@ pub fn prepare(
             Job::Script(statements(&plan.source))
         }
     };
-    if order.kind != Kind::Code {
-        // So that a command for dash meets code in sh.
-        let name = plan::shell::choose(order).name();
-        let language = order.settings.languages.resolve(Some(&name), "").ok();
-        plan.language = language.map_or(name.clone(), |language| language.name().into());
-    }
-    let key = plan.session.clone().map(|name| (name, plan.language.clone()));
-    match key.as_ref().and_then(|key| shared.sessions.interpreters.facts(key)) {
-        Some(facts) => enter(facts, order, plan),
-        None => plan.argv = shown(&program(order, shared, dir, plan.sandbox)?.0.run, dir),
-    }
     let driver = driver(order);
     Ok((Entry { key, driver, job }, (driver == Driver::Shell).then_some(Shell::Posix)))
 }

@@ -7,6 +7,7 @@ use tokio::sync::{OwnedMutexGuard, oneshot};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
+use super::memory::Memory;
 use crate::activity::Listing;
 use crate::pipeline::Task;
 use crate::util::lock;
@@ -29,6 +30,7 @@ pub struct Facts {
     pub sandbox: bool,
     pub argv: Vec<String>,
     pub cwd: String,
+    pub memory: Memory,
     /// Cancelled when it should end, or has.
     pub ended: CancellationToken,
 }
@@ -134,6 +136,10 @@ impl<T: Resident> Lease<T> {
         self.slot.facts()
     }
 
+    pub fn memory(&self) -> Memory {
+        self.facts().map(|facts| facts.memory).unwrap_or_default()
+    }
+
     /// Lists a resident that is about to start. It must end when the token is cancelled.
     pub fn list(
         &mut self,
@@ -145,7 +151,8 @@ impl<T: Resident> Lease<T> {
         let listing = listing.map_err(|error| RunResult::new(Status::Failed, error.to_string()))?;
         listing.update(|entry| (entry.state, entry.language) = (State::Session, language.clone()));
         let (ended, Plan { sandbox, argv, cwd, .. }) = (listing.cancel.clone(), plan.clone());
-        *lock(&self.slot.facts) = Some(Facts { sandbox, argv, cwd, ended: ended.clone() });
+        let memory = Memory::default();
+        *lock(&self.slot.facts) = Some(Facts { sandbox, argv, cwd, memory, ended: ended.clone() });
         self.listing = Some(listing);
         Ok(ended)
     }

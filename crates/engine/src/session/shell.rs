@@ -45,7 +45,11 @@ pub fn is_name(name: &str) -> bool {
 
 /// Loads the driver into a shell that has just started.
 pub fn greet(channel: &mut Channel, in_session: bool) {
-    let stay = if in_session { "__runcode_stay; exec >/dev/null 2>&1;" } else { "" };
+    let stay = if in_session {
+        "__runcode_initial=$(set); __runcode_stay; exec >/dev/null 2>&1;"
+    } else {
+        ""
+    };
     let (dir, driver) = (quote(&channel.dir), SHELL_DRIVER.0);
     channel.send(&format!(
         "__runcode_dir={dir}; . \"$__runcode_dir/{driver}\"; {stay} \

@@ -30,8 +30,27 @@ function parser() {
 /** For each function's name, how to change it in every fragment that has declared it. */
 const setters = new Map();
 
+/** For each name that was declared, what it was before: one of Node's globals, or undefined. */
+const declared = new Map();
+/** Node's globals, and those that a module is given. */
+const initial = new Set([...Object.getOwnPropertyNames(globalThis), "require", "__filename", "__dirname"]);
+
+/**
+ * Whether the code has given a name a value. No getter is called.
+ * @param {boolean} known A run that gives it has succeeded, so it counts even if it is undefined, or only a type.
+ */
+function has(name, known, typescript) {
+  const found = Reflect.getOwnPropertyDescriptor(globalThis, name);
+  if (!found) return known && typescript && !declared.has(name) && !setters.has(name);
+  if (known || setters.has(name)) return true;
+  // A name is declared before its code runs, and that code may have failed.
+  if (declared.has(name)) return found.value !== declared.get(name);
+  return !initial.has(name);
+}
+
 function declare(name) {
   if (setters.has(name)) return;
+  if (!declared.has(name)) declared.set(name, globalThis[name]);
   Reflect.defineProperty(globalThis, name, { value: globalThis[name], writable: true, configurable: true, enumerable: true });
 }
 
@@ -146,4 +165,4 @@ function withGlobals(text, { module, typescript }) {
   return changed + text.slice(at);
 }
 
-module.exports = { internal, withGlobals };
+module.exports = { has, internal, withGlobals };

@@ -78,7 +78,7 @@ const mayNotEnd = (work) => work._repeat || !(work._idleTimeout <= LONGEST_TIMER
 
 function serve() {
   const fragment = require("./runcode_fragment.cjs");
-  const { internal, withGlobals } = require("./runcode_globals.cjs");
+  const { has, internal, withGlobals } = require("./runcode_globals.cjs");
   const counters = new Int32Array(new SharedArrayBuffer(8));
   /** The run that the running callback descends from. */
   const owner = new AsyncLocalStorage();
@@ -224,6 +224,11 @@ function serve() {
     owner.run(run, () => Promise.resolve().then(begin));
   }
 
+  function answer([language, ...words]) {
+    const flags = words.map((word) => (has(word.slice(1), word[0] === "1", language !== "javascript") ? 1 : 0));
+    reply(`has ${flags.join("")}`);
+  }
+
   let [chunks, size, wanted] = [[], 0, undefined];
   requests.on("end", () => process.exit(0));
   requests.on("data", (chunk) => {
@@ -233,7 +238,8 @@ function serve() {
     if (size !== wanted) return;
     const fields = Buffer.concat(chunks).toString("utf8", 10).split("\0");
     [chunks, size, wanted] = [[], 0, undefined];
-    start(fields);
+    if (fields[0] === "names") answer(fields.slice(1));
+    else start(fields);
   });
 
   const never = () => new Promise(() => {});

@@ -309,15 +309,39 @@ local function evaluate(fields)
   return ok, shown
 end
 
+---@param fields string[]
+local function answer(fields)
+  local flags = {}
+  for index = 3, #fields do
+    local name = fields[index]:sub(2)
+    local value = rawget(_G, name)
+    local is_own = value ~= nil and name ~= "arg" and not rawequal(value, own_globals[name])
+    flags[#flags + 1] = (locals[name] or is_own) and "1" or "0"
+  end
+  reply("has " .. table.concat(flags), 0)
+end
+
+--- Waits for the next run's request, and answers those that only ask for names.
+---@return string[]
+local function next_run()
+  while true do
+    local fields = {}
+    for field in (read(tonumber(read(10)) or 0) .. "\0"):gmatch("(%Z*)%z") do
+      fields[#fields + 1] = field
+    end
+    if fields[1] ~= "names" then
+      return fields
+    end
+    answer(fields)
+  end
+end
+
 fragment.use_stdout()
 own_globals.watcher = allow_interrupts()
 follow_callbacks()
 reply("ready", 0)
 while true do
-  local fields = {}
-  for field in (read(tonumber(read(10)) or 0) .. "\0"):gmatch("(%Z*)%z") do
-    fields[#fields + 1] = field
-  end
+  local fields = next_run()
   connect(fields)
   debug.sethook(hook, "", 2 ^ 30)
   C.lua_sethook(state, nil, 0, 0)

@@ -47,6 +47,7 @@ class Session:
         self.driver, sys.modules["__main__"] = sys.modules["__main__"], type(sys)("__main__")
         self.namespace = vars(sys.modules["__main__"])
         self.namespace["__builtins__"] = sys.modules["builtins"]
+        self.initial = {*self.namespace, "__file__"}
         _signal.signal(_signal.SIGINT, self.interrupt)
 
     def interrupt(self, *_: Any) -> None:
@@ -202,10 +203,18 @@ class Session:
         self.disconnect()
         self.reply("drew" if self.figures.count else "done", status, shown)
 
+    def has(self, word: str) -> bool:
+        known, name = word[0] == "1", word[1:]
+        return name in self.namespace and (known or name not in self.initial)
+
     def serve(self) -> None:
         self.reply("ready")
         for length in self.requests:
-            self.run(self.requests.read(int(length)).decode().split("\0"))
+            fields = self.requests.read(int(length)).decode().split("\0")
+            if fields[0] == "names":
+                self.reply("has " + "".join("1" if self.has(word) else "0" for word in fields[2:]))
+            else:
+                self.run(fields)
 
 
 Session().serve()

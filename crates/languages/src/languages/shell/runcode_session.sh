@@ -48,6 +48,43 @@ __runcode_end() {
   __runcode_flags='' __runcode_pipe=''
 }
 
+# Whether the shell has a function or a variable named $1. A variable that it started with counts
+# only if it has changed, or if $2 is 1. `__runcode_initial` has what `set` printed at the start.
+__runcode_has() {
+  # A script's `cd` is not missing from a shell that has moved.
+  case $1 in cd | pushd) set -- PWD 0 ;; esac
+  if __runcode_do [ -n "${BASH_VERSION-}${ZSH_VERSION-}" ]; then
+    if __runcode_do typeset -f -- "$1"; then return 0; fi
+    case $1 in [0-9]* | *[!A-Za-z0-9_]*) return 1 ;; esac
+    __runcode_do typeset -p -- "$1" || return 1
+  else
+    case $(command -V -- "$1") in "$1 is a"*" function"*) return 0 ;; esac
+    case $1 in [0-9]* | *[!A-Za-z0-9_]*) return 1 ;; esac
+    eval "command [ -n \"\${$1+set}\" ]" || return 1
+  fi
+  # From here $1 is how the variable's line begins, $3 a line break, and $4 all the lines.
+  set -- "$1=" "$2" '
+'
+  set -- "$@" "$3$__runcode_initial$3"
+  case $2$4 in 0*"$3$1"*) ;; *) return 0 ;; esac
+  set -- "$1" "${4#*"$3$1"}" "$3"
+  case $3$(set)$3 in *"$3$1${2%%"$3"*}$3"*) return 1 ;; esac
+}
+
+# Takes names, each after a 1 if the shell is known to have had it, and else a 0.
+__runcode_names() {
+  __runcode_answer=''
+  for __runcode_name; do
+    if __runcode_has "${__runcode_name#?}" "${__runcode_name%"${__runcode_name#?}"}"; then
+      __runcode_answer=${__runcode_answer}1
+    else
+      __runcode_answer=${__runcode_answer}0
+    fi
+  done
+  __runcode_reply "has $__runcode_answer"
+  unset __runcode_answer __runcode_name
+}
+
 # Makes SIGINT and SIGALRM leave the code, however deep in it they come, and not the shell. One
 # that comes just before the code has an empty file sourced instead.
 __runcode_stay() {

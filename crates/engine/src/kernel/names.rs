@@ -1,0 +1,33 @@
+//! Asks a Python kernel which names it has.
+
+use std::collections::HashMap;
+
+use jupyter_protocol::ExecuteRequest;
+use serde_json::Value;
+
+/// A request that runs no code, prints nothing and leaves the history and its count alone.
+///
+/// The expression uses no built-in, as the person may have given its name to something else. What
+/// IPython itself puts among the globals, such as `open` and `In`, doesn't count.
+pub fn request(names: &[(&str, bool)]) -> ExecuteRequest {
+    let names = Value::from_iter(names.iter().map(|(name, _)| *name));
+    let flags = format!(
+        "(lambda own, hidden: ''.join([
+            '1' if name in own and not (name in hidden and hidden[name] is own[name]) else '0'
+            for name in {names}
+        ]))((lambda: 0).__globals__, get_ipython().user_ns_hidden if 'get_ipython' in (lambda: 0).__globals__ else {{}})"
+    );
+    ExecuteRequest {
+        silent: true,
+        store_history: false,
+        stop_on_error: false,
+        user_expressions: Some(HashMap::from([("has".to_owned(), flags)])),
+        ..ExecuteRequest::new(String::new())
+    }
+}
+
+/// The `0`s and `1`s in the reply to that request.
+pub fn answer(reply: &Value) -> Option<String> {
+    let text = reply["user_expressions"]["has"]["data"]["text/plain"].as_str()?;
+    Some(text.trim_matches('\'').to_owned())
+}
