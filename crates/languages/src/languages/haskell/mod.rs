@@ -100,7 +100,7 @@ fn is_haskell_definition(block: &[Token]) -> bool {
     let decides = |&index: &usize| {
         let token = &block[index];
         token.depth == 0
-            && (token.among("let do <- \\ if case") || token.among("= ::") && is_alone(index))
+            && (token.among("let do <- \\ if case where") || token.among("= ::") && is_alone(index))
     };
     // Names with commas between them, where a name may be an operator in brackets.
     let is_signature = |at: usize| {

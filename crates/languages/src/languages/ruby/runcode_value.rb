@@ -7,6 +7,7 @@ statements = /ASGN|CDECL|\A(DEFN|DEFS|CLASS|MODULE|SCLASS|ALIAS|VALIAS|UNDEF|FOR
 prints = %i[p pp puts print printf putc write syswrite write_nonblock display]
 declares = %i[require require_relative load include extend using private public protected define_method
               attr_reader attr_writer attr_accessor alias_method at_exit trap describe sleep system]
+logs = %i[debug info warn error fatal]
 loops = /\A(each|each_\w+|reverse_each|times|upto|downto|step)\z/
 folds = %i[each_with_object]
 
@@ -26,7 +27,7 @@ gives = lambda do |node, methods, within_method = false|
   when :ITER
     name = parts.first.children.find { |part| Symbol === part }
     (folds.include?(name) || !loops.match?(name.to_s)) && all.call(parts.first(1))
-  when :CALL, :QCALL then !prints.include?(name)
+  when :CALL, :QCALL then !prints.include?(name) && !(logs.include?(name) && parts.last)
   when :FCALL, :VCALL
     next gives.call(methods.delete(name), methods, true) if methods.key?(name)
 
@@ -68,7 +69,7 @@ describe = lambda do |value|
 end
 
 lambda do |value, text, path|
-  next if NilClass === value || IO === value || !ends_in_value.call(text)
+  next if [NilClass, IO, Thread].any? { |kind| kind === value } || !ends_in_value.call(text)
 
   File.binwrite(path, describe.call(value))
 rescue StandardError, ScriptError, SystemStackError
