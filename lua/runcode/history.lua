@@ -59,21 +59,56 @@ local function label(entry, root)
   )
 end
 
---- The file that the code came from, for its definitions. A document's are in fences, and are not looked for.
+--- The code in the file that an entry came from, as it is saved now.
 ---@param entry runcode.HistoryEntry
----@return runcode.Origin?
-local function origin(entry)
+---@return string?
+local function saved_code(entry)
   local stat = entry.file and vim.uv.fs_stat(entry.file)
   local file = stat and stat.type == "file" and io.open(entry.file, "rb")
   if not file then
     return nil
   end
+  local engine, fences = require("runcode.native").get(), require("runcode.source.fence")
   -- Past its limit the engine takes nothing from a text, and says so.
-  local lines = vim.split(file:read(require("runcode.native").get().text_limit() + 1) or "", "\n", { plain = true })
+  local lines = vim.split((file:read(engine.text_limit() + 1) or ""):gsub("^\239\187\191", ""), "\r?\n")
   file:close()
-  local is_document = entry.file:find("%.%a?md$") or entry.file:find("%.markdown$")
-  local context = not is_document and require("runcode.source").context(lines) or nil
-  return { name = entry.file, path = entry.file, line = entry.line or 1, column = entry.column, context = context }
+  if entry.file:find("%.%a?md$") or entry.file:find("%.markdown$") then
+    local function is_alike(fence)
+      return (engine.language(fence.language or "") or {}).name == entry.language
+    end
+    lines = fences.only(lines, vim.tbl_filter(is_alike, fences.parse(lines)))
+  end
+  return require("runcode.source").context(lines)
+end
+
+--- The line on which `code` begins in `context`, nearest to where it was.
+---@param context string
+---@param code string
+---@param was integer
+---@return integer?
+local function line_of(context, code, was)
+  local best, line, counted = nil, 1, 1
+  local at = context:find(code, 1, true)
+  while at and (not best or best < was) do
+    line, counted = line + select(2, context:sub(counted, at - 1):gsub("\n", "")), at
+    best = (not best or math.abs(line - was) < math.abs(best - was)) and line or best
+    at = line < was and context:find(code, at + #code, true) or nil
+  end
+  return best
+end
+
+--- Where the code is in its file, for its definitions.
+---@param entry runcode.HistoryEntry
+---@return runcode.Origin?
+local function origin(entry)
+  local context, was = saved_code(entry), entry.line or 1
+  local line = context and line_of(context, vim.fn.trim(entry.text, "", 2), was)
+  -- The file's function or tests would run, and not the entry's.
+  if not line and (entry.call or (entry.test and entry.file)) then
+    error(("use :RunCode %s, as the saved file does not have this code"):format(entry.call and "function" or "test"), 0)
+  end
+  return context
+    and { name = entry.file, path = entry.file, line = line or was, column = entry.column, context = context }
 end
 
 --- Claude's request stays Claude's, and a sandboxed one stays in the sandbox.

@@ -95,6 +95,20 @@ t.test("function passes its arguments as they were typed, asks for them, and rem
   editor.calm(child)
 end)
 
+t.test("an edit at the prompt changes the function that is called", function()
+  local child = editor.open("a.py", { "def f(n):", "    return n + STEP", "STEP = 1" })
+  child:type(":RunCode function -- 4<CR>")
+  editor.ready(child)
+  child:type("e")
+  child:see("Edit before running")
+  child:type("o    n *= 10<Esc>:wq<CR>")
+  child:see("│     n *= 10")
+  editor.ready(child)
+  child:type("y")
+  t.eq(editor.ended(child).value, "41")
+  t.eq(editor.run(child, ":RunCode! last<CR>").value, "41")
+end)
+
 t.test("a method is called on an object, which is asked for too", function()
   local child = editor.open("a.py", {
     "class Box:",

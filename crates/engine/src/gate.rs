@@ -81,7 +81,7 @@ impl Gate {
                 return Err(denied(&format!("denied: {}", reasons.join("; "))));
             }
             if plan.report.unsaved {
-                return Err(Box::new(unsaved(&plan.report)));
+                return Err(Box::new(unsaved(&plan.report, findings.edited.is_some())));
             }
 
             let due = verdict == Verdict::Danger
@@ -126,7 +126,8 @@ impl Gate {
                             .map_err(|error| denied(&format!("the edit was not run: {error}")))?;
                         if code != order.text {
                             findings.edited = Some(code.clone());
-                            Arc::make_mut(&mut order).text = code;
+                            let runs_tests = prepared.plan.report.runner.is_some();
+                            Arc::make_mut(&mut order).edit(code, runs_tests);
                         }
                         agreed = false;
                         continue;
@@ -204,10 +205,11 @@ fn revise(order: &mut Order, change: Decision) -> Result<(), crate::Error> {
 }
 
 /// The result when a test runner would read a file that is not what was shown.
-fn unsaved(report: &Report) -> RunResult {
+fn unsaved(report: &Report, is_edited: bool) -> RunResult {
     let runner = report.runner.as_deref().unwrap_or("the test runner");
-    let message = format!("write the buffer first: {runner} reads the saved file");
-    RunResult { unsaved: true, ..RunResult::new(Status::Failed, message) }
+    let first = if is_edited { "the edit was not run" } else { "write the buffer first" };
+    let message = format!("{first}: {runner} reads the saved file");
+    RunResult { unsaved: !is_edited, ..RunResult::new(Status::Failed, message) }
 }
 
 /// What the rules say. Only shell text can be allowed, denied or dangerous.

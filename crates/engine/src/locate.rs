@@ -2,7 +2,7 @@
 
 use std::panic::AssertUnwindSafe;
 
-use runcode_languages::{Language, Located, Refusal, Span};
+use runcode_languages::{Located, Refusal};
 
 use crate::Engine;
 
@@ -20,26 +20,10 @@ impl Engine {
         self.runtime.spawn_blocking(move || {
             let find = || {
                 let language = settings.languages.resolve(language.as_deref(), &text)?;
-                at_cursor(language, &text, line, column)
+                runcode_languages::locate(language, &text, line, column)
             };
             let found = std::panic::catch_unwind(AssertUnwindSafe(find));
             done(found.unwrap_or_else(|_| Err(Refusal::Unparsed("could not be parsed".into()))));
         });
     }
-}
-
-/// A cursor in a line's indentation, or in a comment at its end, means the code on that line.
-fn at_cursor(language: &Language, text: &str, line: u32, column: u32) -> Result<Located, Refusal> {
-    let row = text.split('\n').nth(line.saturating_sub(1) as usize).unwrap_or_default();
-    let indent = (row.len() - row.trim_ascii_start().len()) as u32;
-    let mut found = runcode_languages::locate(language, text, line, indent)?;
-    if column <= indent {
-        return Ok(found);
-    }
-    let exact = runcode_languages::locate(language, text, line, column)?;
-    let starts_here = |span: &Span| span.first == line;
-    found.statement = exact.statement.filter(starts_here).or(found.statement);
-    found.test = exact.test.filter(starts_here).or(found.test);
-    found.function = exact.function.filter(|it| starts_here(&it.span)).or(found.function);
-    Ok(found)
 }

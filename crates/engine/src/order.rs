@@ -1,5 +1,6 @@
 //! A request that has been checked against the options and the disk.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -119,7 +120,36 @@ impl Order {
         if test && request.call.is_some() {
             return Err(Error::invalid("call", "can't be given together with test"));
         }
+        // It is the buffer's function that gets called.
+        if request.call.is_some() && self.buffer().is_some() && self.place_in_buffer().is_none() {
+            return Err(Error::invalid("call", "origin.context lacks the code at origin.line"));
+        }
         Ok(())
+    }
+
+    fn buffer(&self) -> Option<&str> {
+        self.request.origin.as_ref()?.context.as_deref()
+    }
+
+    /// Where the buffer has the code, if that begins on the origin's line.
+    fn place_in_buffer(&self) -> Option<Range<usize>> {
+        let (buffer, code) = (self.buffer()?, self.text.trim_end());
+        let before = self.request.origin.as_ref()?.line.saturating_sub(1) as usize;
+        let line_start: usize = buffer.split_inclusive('\n').take(before).map(str::len).sum();
+        let rest = &buffer[line_start..];
+        let column = rest.find(code).filter(|&column| !rest[..column].contains('\n'))?;
+        Some(line_start + column..line_start + column + code.len())
+    }
+
+    /// Replaces the text with what the person made of it at the prompt. A function that is called
+    /// and tests are taken from the buffer, so for those the edit goes into its copy too.
+    pub fn edit(&mut self, code: String, runs_tests: bool) {
+        let place = self.place_in_buffer().filter(|_| runs_tests || self.request.call.is_some());
+        let buffer = self.request.origin.as_mut().and_then(|origin| origin.context.as_mut());
+        if let Some((buffer, place)) = buffer.zip(place) {
+            buffer.replace_range(place, code.trim_end());
+        }
+        self.text = code;
     }
 
     /// What the code takes from the buffer around it.

@@ -188,6 +188,10 @@ fn fields_for_code_are_refused_where_they_would_do_nothing() {
         (json!({ "code": "1", "test": true, "call": "" }), "call: can't be given together"),
         (json!({ "code": "1", "args": ["a\0"] }), "args: must not contain a NUL"),
         (json!({ "code": "1", "values": { "n": " " } }), "values.n: must not be empty"),
+        (
+            json!({ "code": "def f(): 1", "call": "", "origin": { "name": "a", "line": 1, "context": "def g(): 1" } }),
+            "call: origin.context lacks the code",
+        ),
         (json!({ "code": "1", "include": "some" }), "include: unknown variant"),
     ] {
         let error = bench.submit(Caller::User, request).err().unwrap().to_string();

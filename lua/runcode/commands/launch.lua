@@ -48,7 +48,8 @@ function M.start(kind, request, source, caller)
   local runs = require("runcode.runs")
   source = vim.tbl_extend("force", source or {}, { typed = true })
   local focus = require("runcode.ui.prompt.focus")
-  local run, keys, returned = nil, focus.keys, false
+  local keys, returned = focus.keys, false
+  local run
   local function follow_up()
     -- A question must not take the keys of a person who has gone on.
     if run and run.result and run.result.unsaved and source.anchor and focus.keys == keys then
@@ -59,7 +60,9 @@ function M.start(kind, request, source, caller)
     return (runs.get(id) or {}).source == source
   end, function()
     run = runs.start(kind, request, { caller = caller or "user", source = source }, function()
-      return returned and vim.schedule(follow_up)
+      if returned then
+        vim.schedule(follow_up)
+      end
     end)
     return run
   end)
@@ -146,6 +149,25 @@ local function retake(run)
   return ok and piece or error(piece, 0)
 end
 
+--- An origin whose buffer has an edit in place of the code. Functions and tests are taken from there.
+---@param origin? runcode.Origin
+---@param code string
+---@param edited string
+---@return runcode.Origin?
+local function with_edit(origin, code, edited)
+  local context = origin and origin.context
+  if not origin or not context then
+    return origin
+  end
+  local start = 1
+  for _ = 2, origin.line do
+    start = (context:find("\n", start, true) or #context) + 1
+  end
+  local from, to = context:find(vim.fn.trim(code, "", 2), start, true)
+  context = from and context:sub(1, from - 1) .. vim.fn.trim(edited, "", 2) .. context:sub(to + 1) or context
+  return vim.tbl_extend("force", origin, { context = context })
+end
+
 --- Sends a run's request through the gate again. Claude's stays Claude's, with its rules and its sandbox.
 ---@param run runcode.Run
 ---@param bang boolean
@@ -163,9 +185,13 @@ function M.again(run, bang, changes)
   local result = run.result or {}
   local edited = result.edited ~= nil or source.edited
   local kept = { anchor = source.anchor, lines = source.lines, insert = source.insert, edited = edited }
+  local runs_tests = run.plan and run.plan.report.runner
+  if result.edited and (request.call or runs_tests) then
+    request.origin = with_edit(request.origin, request.code, result.edited)
+  end
   request[run.kind] = result.edited or request[run.kind]
   -- A test runner may read the saved file, so tests are always run as they are now.
-  if source.anchor and not edited and (result.unsaved or run.plan and run.plan.report.runner) then
+  if source.anchor and not edited and (result.unsaved or runs_tests) then
     local piece = retake(run)
     request.code, request.origin, kept.anchor, kept.lines = piece.code, piece.origin, piece.anchor, piece.lines
   end
@@ -191,7 +217,9 @@ function M.with_missing(run)
     return again(nil)
   end
   values.for_parameters(run.plan, run.request.origin, function(given)
-    return given and again(given)
+    if given then
+      again(given)
+    end
   end)
 end
 

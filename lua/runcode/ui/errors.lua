@@ -8,6 +8,9 @@ local namespace = vim.api.nvim_create_namespace("runcode")
 
 local SEVERITY = { error = "ERROR", warning = "WARN", note = "INFO" }
 
+---@diagnostic disable-next-line: deprecated
+local diff = vim.text.diff or vim.diff
+
 --- The id of the run whose errors are shown.
 local shown = 0
 
@@ -40,9 +43,8 @@ local function row_finder(run, buf, moved)
       return line + moved
     end
     -- A line that was taken from elsewhere in the buffer has moved by what was edited above it.
-    ---@diagnostic disable-next-line: deprecated
     hunks = hunks
-      or (vim.text.diff or vim.diff)(
+      or diff(
         table.concat(source.lines, "\n") .. "\n",
         table.concat(vim.api.nvim_buf_get_lines(buf, 0, -1, false), "\n") .. "\n",
         { result_type = "indices" }

@@ -98,7 +98,9 @@ function M.for_call(origin, callable, request, on_done)
       return finish(object, "")
     end
     ask(("%s(%s)"):format(callable.name, callable.parameters), call_key, nil, function(call)
-      return call and finish(object, call)
+      if call then
+        finish(object, call)
+      end
     end)
   end
   if request.call then
@@ -107,7 +109,9 @@ function M.for_call(origin, callable, request, on_done)
     with_object(given_object)
   else
     ask("Object for " .. callable.name, object_key, callable.receiver, function(object)
-      return object and with_object(object)
+      if object then
+        with_object(object)
+      end
     end)
   end
 end
