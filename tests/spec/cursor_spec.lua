@@ -49,6 +49,39 @@ t.test("a script finds the run started, and the maps work", function()
   t.eq(editor.run(child, "gggfy").value, "7")
 end)
 
+t.test("a slow parse blocks nothing for long, and CTRL-C or going on drops the run", function()
+  local child = editor.open("a.py", { "print(1)" })
+  -- The parser's answer is held back until the test releases it.
+  child:lua([[
+    local native, answers = require("runcode.native").get(), require("runcode.runs.pump").answers
+    local locate = native.locate
+    function native.locate(...)
+      answers[locate(...)] = function(found)
+        _G.release = function()
+          _G.release = nil
+          answers[0](found)
+        end
+      end
+      return 0
+    end
+  ]])
+  child:type(":RunCode! statement<CR>")
+  child:wait("release ~= nil")
+  child:type("<C-c>")
+  child:see("interrupted: nothing was run")
+  child:lua("release()")
+
+  child:type(":RunCode! statement<CR>$")
+  child:wait("vim.fn.col('.') == 8")
+  child:lua("release()")
+  child:see("nothing was run, as you went on")
+  t.eq(child:lua("require('runcode').last()"), nil)
+
+  child:cmd("RunCode! statement")
+  child:lua("release()")
+  t.eq(editor.ended(child).stdout, "1\n")
+end)
+
 t.test("they work in a fence, also inside a quote", function()
   local child = editor.open("a.md", {
     "```python",
@@ -101,7 +134,7 @@ t.test("an edit at the prompt changes the function that is called", function()
   editor.ready(child)
   child:type("e")
   child:see("Edit before running")
-  child:type("o    n *= 10<Esc>:wq<CR>")
+  child:type(":1put ='    n *= 10'<CR>:wq<CR>")
   child:see("│     n *= 10")
   editor.ready(child)
   child:type("y")

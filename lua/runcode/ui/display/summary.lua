@@ -41,7 +41,10 @@ return function(result, plan)
   end
   -- For a missing program the message is stderr's last line too.
   if result.message and not vim.endswith(result.stderr, result.message .. "\n") then
-    add("RuncodeWarning", result.message)
+    -- A line for each missing name, as a virtual line does not wrap.
+    for _, sentence in ipairs(result.missing and vim.split(result.message, "; ") or { result.message }) do
+      add("RuncodeWarning", sentence)
+    end
   end
   return notes
 end
