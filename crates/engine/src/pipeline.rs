@@ -117,8 +117,7 @@ impl Pipeline {
         if let Some(judgement) = self.findings.judgement.take() {
             (result.verdict, result.reasons) = (Some(judgement.verdict), judgement.reasons);
         }
-        let sandboxed =
-            self.findings.plan.as_ref().map_or(self.order.wants_sandbox(), |plan| plan.sandbox);
+        let order = self.findings.order.as_ref().unwrap_or(&self.order);
         let (history, result) = (&self.shared.history, Arc::new(result));
         let recording = crate::util::lock(&history.recording);
         // Whoever hears of the end must find the run off the list, and deaf to input.
@@ -127,7 +126,7 @@ impl Pipeline {
         observer.tell(Event::Finished(Arc::clone(&result)));
         drop(capture);
         // Last, or its writer would take the core on which the caller is to wake.
-        history.record(self.findings.order.as_ref().unwrap_or(&self.order), sandboxed, &result);
+        history.record(order, self.findings.plan.as_deref(), &result);
         drop(recording);
     }
 }

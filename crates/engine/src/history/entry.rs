@@ -8,7 +8,7 @@ use runcode_sandbox::secrets;
 use serde::{Deserialize, Serialize};
 
 use crate::order::Order;
-use crate::{Caller, Display, Kind, RunResult, Status, Stdin, Verdict};
+use crate::{Caller, Display, Kind, Plan, RunResult, Status, Stdin, Verdict};
 
 /// A line with another version is kept, and not shown.
 pub(super) const VERSION: u32 = 1;
@@ -54,7 +54,7 @@ pub struct HistoryEntry {
     /// As in the request. If they held a secret, they are joined into one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub args: Vec<String>,
-    /// As in the request.
+    /// As in the request, or true if its tests ran by themselves.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub test: Option<bool>,
     /// As in the request.
@@ -108,7 +108,7 @@ pub struct HistoryEntry {
 }
 
 impl HistoryEntry {
-    pub(super) fn new(order: &Order, sandbox: bool, result: &RunResult) -> Self {
+    pub(super) fn new(order: &Order, plan: Option<&Plan>, result: &RunResult) -> Self {
         let request = &order.request;
         let whole = result.edited.as_ref().unwrap_or(&order.text);
         let text = if whole.len() <= TEXT_BYTES {
@@ -144,7 +144,7 @@ impl HistoryEntry {
             column: origin.map(|origin| origin.column).filter(|column| *column > 0),
             include: request.include,
             args: if fits { request.args.clone() } else { Vec::new() },
-            test: request.test,
+            test: request.test.or(plan.and_then(|plan| plan.report.runner.as_ref()).map(|_| true)),
             call: request.call.clone().filter(|_| fits),
             values: if fits { request.values.clone() } else { BTreeMap::new() },
             root: order.root.to_string_lossy().into_owned(),
@@ -152,7 +152,7 @@ impl HistoryEntry {
             env_names: request.env.keys().take(ENV_NAMES).map(name).collect(),
             had_input: matches!(&request.stdin, Some(Stdin::Text(text)) if !text.is_empty()),
             terminal: request.display == Some(Display::Terminal),
-            sandbox,
+            sandbox: plan.map_or(order.wants_sandbox(), |plan| plan.sandbox),
             stop_on_error: request.stop_on_error,
             session: request.session.clone(),
             kernel: request.kernel.clone(),

@@ -15,7 +15,7 @@ pub use self::entry::HistoryEntry;
 pub(crate) use self::file::make_folder;
 use crate::order::Order;
 use crate::util::lock;
-use crate::{Engine, RunResult, Status};
+use crate::{Engine, Plan, RunResult, Status};
 
 /// If the disk stalls for this many entries, later ones are dropped.
 const QUEUE: usize = 1024;
@@ -49,7 +49,7 @@ impl History {
 
     /// Notes a request that has ended. A dry run asks for nothing, tests that wait for their file
     /// to be written are asked for again, and input is never kept.
-    pub fn record(&self, order: &Order, sandboxed: bool, result: &RunResult) {
+    pub fn record(&self, order: &Order, plan: Option<&Plan>, result: &RunResult) {
         let options = &order.settings.options.history;
         let wanted = options.enabled && options.max_entries > 0;
         let is_run =
@@ -64,7 +64,7 @@ impl History {
             }
             sender
         });
-        let entry = Box::new(HistoryEntry::new(order, sandboxed, result));
+        let entry = Box::new(HistoryEntry::new(order, plan, result));
         let _ = writer.try_send(Job::Add(entry, options.max_entries));
     }
 
