@@ -42,6 +42,8 @@ pub struct Input<'a> {
     pub values: BTreeMap<String, String>,
     /// The names that a live interpreter has already. They are neither taken nor missing.
     pub present: BTreeSet<String>,
+    /// The interpreter that will run the fragment has none of the [`crate::drivers`], as a kernel's.
+    pub foreign_interpreter: bool,
 }
 
 impl<'a> Input<'a> {

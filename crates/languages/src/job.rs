@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::project::Project;
 use crate::snippet::Snippet;
-use crate::source::Source;
+use crate::source::{Numbering, Source};
 
 /// What there is to make a program from.
 #[derive(Debug)]
@@ -23,23 +23,59 @@ pub(crate) struct Job<'a> {
     /// All else that it needs from there, at true lines. In a language that has a `main`, this is
     /// only what stands outside every function.
     pub definitions: Source,
+    /// Both of those, in the buffer's order.
+    pub outer: Source,
+    /// The types and namespaces that the code is in, from the outermost in.
+    pub containers: Vec<Container>,
+    /// In a language with no `main`, what was taken from the functions around the code.
+    pub inner: Source,
+    /// The variables of those functions whose names mean something else in `outer`.
+    pub shadowed: BTreeSet<String>,
+    /// The code is a call of the selected function, and stands in for it.
+    pub is_call: bool,
+    /// The code will be run by the language's driver.
+    pub has_driver: bool,
     /// The names that the code and what was taken use or give, outside their own scopes.
     pub names: BTreeSet<String>,
     pub project: Project<'a>,
 }
 
 impl Job<'_> {
-    /// The imports, and then `code`.
-    pub fn after_imports(&self, code: Source) -> Source {
-        let mut source = self.imports.clone();
-        source.append(code);
-        source
+    /// All that was taken, and then `code`.
+    pub fn after_taken(&self, code: Source) -> Source {
+        [self.outer.clone(), self.inner.clone(), code].into_iter().collect()
+    }
+
+    /// A file that has the code and what was taken at their true lines, for a compiler to quote.
+    pub fn lines_as_written(&self) -> String {
+        let mut lines: Vec<_> = self.context.unwrap_or_default().lines().collect();
+        let own = self.snippet.whole(&[]).shown();
+        let first = self.snippet.line as usize - 1;
+        lines.resize(lines.len().max(first + own.lines().count()), "");
+        for (line, own) in
+            lines[first..].iter_mut().zip(own.lines()).filter(|(_, own)| !own.is_empty())
+        {
+            *line = own;
+        }
+        lines.join("\n") + "\n"
     }
 
     /// For code that runs as it is.
     pub fn plain(&self) -> Shaped {
-        self.after_imports(self.snippet.verbatim()).into()
+        self.after_taken(self.snippet.verbatim()).into()
     }
+}
+
+/// A type or a namespace around the code.
+#[derive(Debug)]
+pub(crate) struct Container {
+    /// Its text up to its first member.
+    pub head: String,
+    pub line: u32,
+    /// Those that were taken, unless they are in [`Job::outer`].
+    pub members: Source,
+    /// The code uses it by its name.
+    pub is_named: bool,
 }
 
 /// A whole program.
@@ -48,6 +84,8 @@ pub(crate) struct Shaped {
     pub source: Source,
     /// The same, changed to give the value of its last expression.
     pub valued: Option<Source>,
+    /// Instead of the language's own.
+    pub numbering: Option<Numbering>,
     /// It is an ES module.
     pub module: bool,
     /// The source file's name without its extension, if the toolchain cares.

@@ -8,21 +8,27 @@
 //! can't be told those lines, an [`ErrorMap`] corrects what it prints. `languages` says which of these
 //! parts each language uses.
 
-mod command;
+mod commands;
 pub mod drivers;
 mod error;
 mod errors;
 mod file_cache;
+mod gather;
 mod imports;
 mod input;
 mod job;
 mod languages;
 mod lex;
+mod listing;
 mod locate;
-mod prepare;
+mod outline;
+mod placeholders;
+mod plan;
 mod program;
 mod project;
+mod purpose;
 mod report;
+mod resolve;
 pub mod session;
 mod shape;
 mod snippet;
@@ -35,7 +41,7 @@ pub use error::{Error, Refusal};
 pub use errors::{Diagnostic, ErrorFilter, ErrorMap, Reading, Severity};
 pub use input::{Include, Input};
 pub use locate::{Callable, Located, Span};
-pub use prepare::{fragment, locate, plan, plan_fragment, prepare};
+pub use plan::{fragment, locate, plan, plan_fragment, prepare};
 pub use program::{Fragment, IMAGES_DIR, Origin, Program, Site, VALUE_FILE, quote};
 pub use report::{Cause, Missing, Part, Report, Role};
 pub use spec::Shell;

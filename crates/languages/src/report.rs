@@ -57,6 +57,8 @@ pub enum Role {
     Definition,
     /// They set or change a variable that it uses.
     Work,
+    /// They give a parameter the value that the person typed.
+    Value,
     /// They make a whole program of it.
     Scaffolding,
 }
@@ -84,8 +86,17 @@ pub enum Cause {
     Set,
     /// It exists, but work changes it.
     Changed,
+    /// It is a function that work calls to set a state, such as the seed of the random numbers.
+    Called,
     /// It is a parameter of the function around the code, or the variable of a loop or a handler.
     Parameter,
+}
+
+impl Cause {
+    /// Whether the name is left with no value at all.
+    pub(crate) fn is_unset(self) -> bool {
+        matches!(self, Self::Set | Self::Parameter)
+    }
 }
 
 impl Missing {
@@ -101,6 +112,7 @@ impl std::fmt::Display for Missing {
         let how = match self.cause {
             Cause::Set => "is set",
             Cause::Changed => "is changed",
+            Cause::Called => "is called",
             Cause::Parameter => "is a parameter",
         };
         let mut lines: Vec<_> = self.lines.iter().take(MAX_LISTED).map(u32::to_string).collect();

@@ -20,7 +20,7 @@ use crate::error::Error;
 use crate::errors::{ErrorMap, Mark, Rules};
 use crate::languages::BUILTIN;
 pub use crate::languages::shell::SESSION_FUNCTIONS as SHELL_DRIVER;
-use crate::prepare::prepare;
+use crate::plan::prepare;
 use crate::program::{Fragment, Origin, Program, Site, quote};
 use crate::source::LineMap;
 pub use crate::spec::Driver;

@@ -55,7 +55,7 @@ pub(crate) fn insert(at: usize, text: impl Into<String>) -> Edit {
     (at..at, text.into())
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Snippet<'a> {
     pub code: &'a str,
     pub tokens: Vec<Token<'a>>,

@@ -67,6 +67,11 @@ impl Source {
         }
     }
 
+    /// Adds an import that has no place above the code.
+    pub fn unplaced_import(&mut self, text: String) {
+        self.0.push(Piece { text, line: None, shown: true, padded: true, role: Role::Import });
+    }
+
     pub fn scaffold(&mut self, text: impl Into<String>) {
         self.0.push(Piece {
             text: text.into(),
@@ -106,12 +111,74 @@ impl Source {
         self.0.is_empty()
     }
 
-    /// Each shown line, with its true number and why it is there.
+    /// Each shown piece, with its true line and why it is there.
+    pub fn pieces(&self) -> impl Iterator<Item = (&str, Option<u32>, Role)> {
+        self.0
+            .iter()
+            .filter(|piece| piece.shown)
+            .map(|piece| (piece.text.as_str(), piece.line, piece.role))
+    }
+
+    /// The same for each shown line.
     pub fn listing(&self) -> impl Iterator<Item = (&str, Option<u32>, Role)> {
-        self.0.iter().filter(|piece| piece.shown).flat_map(|piece| {
-            let lines = piece.text.split_terminator('\n').zip(0..);
-            lines.map(|(text, index)| (text, piece.line.map(|line| line + index), piece.role))
+        self.pieces().flat_map(|(text, first, role)| {
+            text.split_terminator('\n')
+                .zip(0..)
+                .map(move |(text, index)| (text, first.map(|first| first + index), role))
         })
+    }
+
+    /// The pieces with some roles.
+    pub fn only(&self, wanted: impl Fn(Role) -> bool) -> Self {
+        Self(self.0.iter().filter(|piece| wanted(piece.role)).cloned().collect())
+    }
+
+    /// Whether blank lines alone can put each piece at its true line.
+    pub fn is_in_order(&self) -> bool {
+        let mut next = 1;
+        self.0.iter().all(|piece| {
+            let (start, fits) =
+                (piece.line.unwrap_or(next), piece.line.is_none_or(|line| line >= next));
+            next = start + piece.text.lines().count().max(1) as u32;
+            fits
+        })
+    }
+
+    /// Ends a piece with `;` if the next begins with one of `signs`, and would be read as going on with it.
+    pub fn separated(mut self, signs: &[char]) -> Self {
+        for index in 1..self.0.len() {
+            if self.0[index].text.trim_start().starts_with(signs)
+                && !self.0[index - 1].text.ends_with(';')
+            {
+                self.0[index - 1].text.push(';');
+            }
+        }
+        self
+    }
+
+    /// The same with some text before the first line.
+    pub fn with_prefix(&self, text: &str) -> Self {
+        let mut source = self.clone();
+        source.0.iter_mut().take(1).for_each(|first| first.text.insert_str(0, text));
+        source
+    }
+
+    /// The pieces in the order of their true lines.
+    pub fn sorted(mut self) -> Self {
+        self.0.sort_by_key(|piece| piece.line);
+        self
+    }
+
+    /// The pieces that begin above a line, and the others.
+    pub fn split_at(self, line: u32) -> (Self, Self) {
+        let (above, below) =
+            self.0.into_iter().partition(|piece| piece.line.is_none_or(|own| own <= line));
+        (Self(above), Self(below))
+    }
+
+    /// Adds an import that is on the same line as the one before it.
+    pub fn join_import(&mut self, text: &str) {
+        self.extend_last(&format!("{} {text}", if text.ends_with(';') { "" } else { ";" }));
     }
 
     /// The program as the prompt shows it.

@@ -12,6 +12,7 @@ use crate::errors::Mark;
 use crate::imports;
 use crate::job::{Job, Shaped};
 use crate::lex::syntax::{NONE, Syntax};
+use crate::outline::grammar::Grammar;
 use crate::program::Program;
 use crate::project::Project;
 use crate::source::Numbering;
@@ -49,6 +50,8 @@ pub(crate) struct LanguageSpec {
     pub syntax: &'static Syntax,
     /// A `#!` line is only a comment to it.
     pub keeps_shebang: bool,
+    /// For scopes, definitions, statements and tests.
+    pub grammar: Option<&'static Grammar>,
     pub imports: Option<&'static imports::Rules>,
     pub shape: fn(&Job) -> Shaped,
     pub numbering: Numbering,
@@ -81,6 +84,7 @@ pub(crate) const OTHER: LanguageSpec = LanguageSpec {
     session: None,
     syntax: &NONE,
     keeps_shebang: false,
+    grammar: None,
     imports: None,
     shape: |job| job.plain(),
     numbering: Numbering::Padding,

@@ -47,6 +47,7 @@ struct Planner {
     sandbox: bool,
     /// Whether the code has a place in a buffer.
     placed: bool,
+    in_kernel: bool,
 }
 
 impl Planner {
@@ -61,6 +62,7 @@ impl Planner {
         let mut input = order.input();
         input.origin.take_if(|_| !self.placed);
         input.present.clone_from(present);
+        input.foreign_interpreter = self.in_kernel;
         let site = plan::site(order, host, (dir, &self.env), self.sandbox);
         runcode_languages::plan_fragment(language, &input, &site).map_err(|why| why.to_string())
     }
@@ -77,8 +79,8 @@ impl Code {
         // A kernel's cell magic must come first.
         let placed = order.request.origin.is_some()
             && !(plan.kernel.is_some() && order.text.trim_start().starts_with("%%"));
-        let planner =
-            Planner { language: plan.language.clone(), env, sandbox: plan.sandbox, placed };
+        let (language, in_kernel) = (plan.language.clone(), plan.kernel.is_some());
+        let planner = Planner { language, env, sandbox: plan.sandbox, placed, in_kernel };
         let (mut fragment, whole) = planner.plan(order, (host, dir), &BTreeSet::new())?;
         // A prediction can be wrong, so it is made only for a plan that someone will read.
         let is_read = order.request.dry_run || crate::gate::confirms(order, plan);

@@ -6,7 +6,7 @@ mod uses;
 use std::collections::BTreeSet;
 
 pub(crate) use self::finding::{chain_end, each, ended, owned, words};
-use self::uses::Uses;
+pub(crate) use self::uses::Uses;
 use crate::lex::{Token, Tokens};
 use crate::project::Project;
 use crate::report::Role;
@@ -23,6 +23,8 @@ pub(crate) struct Rules {
     pub keys: bool,
     /// Whether a variable is declared by putting its type before it.
     pub typed: bool,
+    /// Whether `find` looks at the project's files.
+    pub reads_project: bool,
     /// The words that need no import.
     pub known: &'static str,
 }
@@ -33,7 +35,7 @@ impl Rules {
         members: &'static str,
         known: &'static str,
     ) -> Self {
-        Self { find, members, keys: false, typed: false, known }
+        Self { find, members, keys: false, typed: false, reads_project: false, known }
     }
 }
 
@@ -94,6 +96,12 @@ impl Import {
         Self::new(first, "", vec![item], "")
     }
 
+    /// Below the selection, only an import that is asked for by name can be meant.
+    pub fn keep_only_named(&mut self) {
+        self.items.retain(|item| !item.always && !item.leads);
+        self.items.iter_mut().for_each(|item| item.open = false);
+    }
+
     pub fn needing(self, tokens: &[Token]) -> Self {
         let is_root = |&index: &usize| tokens[index].is_word() && tokens.before(index) != ".";
         let roots = (0..tokens.len()).filter(is_root).map(|index| tokens[index].text.to_owned());
@@ -109,13 +117,38 @@ pub(crate) fn needed(
     project: &Project,
 ) -> Source {
     let own = (rules.find)(snippet, project);
-    let mut uses = Uses::new(rules, snippet, &own);
+    let mut imports = visible((rules.find)(context, project), snippet, context);
+    let (mut source, mut last_line) = (Source::default(), None);
+    for Chosen { index, text, .. } in choose(&mut imports, Uses::guess(rules, snippet, &own), &own)
+    {
+        let line = imports[index].line + 1;
+        if last_line.replace(line) == Some(line) {
+            source.join_import(&text);
+        } else if line < snippet.line {
+            source.taken(text, line, Role::Import);
+        } else {
+            source.unplaced_import(text);
+        }
+    }
+    source
+}
+
+/// An import that is needed, cut down to the parts that are.
+#[derive(Debug)]
+pub(crate) struct Chosen {
+    pub index: usize,
+    pub text: String,
+    /// The names that it gives, and that no other import may give as well.
+    pub names: Vec<String>,
+}
+
+/// Those of `imports` that code with these `uses` needs, beside its `own`.
+pub(crate) fn choose(imports: &mut [Import], mut uses: Uses, own: &[Import]) -> Vec<Chosen> {
     let own: BTreeSet<_> = own
         .iter()
         .flat_map(|import| import.items.iter().map(|item| (&import.head, &item.text)))
         .collect();
-    let mut imports = visible((rules.find)(context, project), snippet, context);
-    for import in &mut imports {
+    for import in imports.iter_mut() {
         let head = import.head.clone();
         import.items.retain(|item| !own.contains(&(&head, &item.text)));
     }
@@ -123,7 +156,7 @@ pub(crate) fn needed(
     let items = imports.iter().flat_map(|import| &import.items);
     let given: BTreeSet<_> =
         items.filter(|item| uses.fits(item)).flat_map(|item| item.names.clone()).collect();
-    for import in &mut imports {
+    for import in imports.iter_mut() {
         import
             .items
             .retain(|item| uses.fits(item) || !item.names.iter().any(|name| given.contains(name)));
@@ -142,25 +175,24 @@ pub(crate) fn needed(
     }
     let unexplained = uses.has_unexplained();
 
-    let (mut source, mut last_line) = (Source::default(), None);
-    for (import, wanted) in imports.iter().zip(taken.iter().rev()) {
-        let items = import.items.iter().zip(wanted);
-        let items = items.filter(|&(item, &wanted)| wanted || item.open && unexplained);
-        let items: Vec<&str> = items.map(|(item, _)| item.text.as_str()).collect();
-        if items.is_empty() {
-            continue;
-        }
-        let text = format!("{}{}{}", import.head, items.join(", "), import.tail);
-        let line = import.line + 1;
-        if last_line.replace(line) == Some(line) {
-            source.extend_last(&format!("{} {text}", if text.ends_with(';') { "" } else { ";" }));
-        } else if line < snippet.line {
-            source.taken(text, line, Role::Import);
-        } else {
-            source.scaffold(text);
-        }
-    }
-    source
+    let chosen = imports.iter().zip(taken.iter().rev()).enumerate().filter_map(
+        |(index, (import, wanted))| {
+            let items = import.items.iter().zip(wanted);
+            let items: Vec<_> = items
+                .filter(|&(item, &wanted)| wanted || item.open && unexplained)
+                .map(|(item, _)| item)
+                .collect();
+            let texts: Vec<_> = items.iter().map(|item| item.text.as_str()).collect();
+            let names = items
+                .iter()
+                .filter(|item| item.shared.is_none())
+                .flat_map(|item| item.names.clone())
+                .collect();
+            let text = format!("{}{}{}", import.head, texts.join(", "), import.tail);
+            (!items.is_empty()).then_some(Chosen { index, text, names })
+        },
+    );
+    chosen.collect()
 }
 
 /// Keeps the imports at the margin, and those in the blocks that the selection is in.
@@ -182,9 +214,8 @@ fn visible(mut imports: Vec<Import>, snippet: &Snippet, context: &Snippet) -> Ve
     let after = snippet.line + snippet.code.lines().count() as u32;
     imports.retain_mut(|import| {
         if in_place && import.line + 1 >= snippet.line {
-            // Below the selection, only an import that is asked for by name can be meant.
-            import.items.retain(|item| import.line + 1 >= after && !item.always && !item.leads);
-            import.items.iter_mut().for_each(|item| item.open = false);
+            import.items.retain(|_| import.line + 1 >= after);
+            import.keep_only_named();
         }
         let left = context.left_of(import.start);
         let indent = left.len() - left.trim_start().len();

@@ -27,7 +27,17 @@ pub(crate) struct Uses {
 }
 
 impl Uses {
-    pub fn new(rules: &Rules, snippet: &Snippet, own: &[Import]) -> Self {
+    /// For code whose names a grammar has sorted out.
+    pub fn known(
+        wanted: BTreeSet<String>,
+        unexplained: BTreeSet<String>,
+        words: BTreeSet<String>,
+    ) -> Self {
+        Self { wanted, unexplained, words, declared: BTreeSet::new() }
+    }
+
+    /// For code that has only been lexed, and whose scopes are therefore unknown.
+    pub fn guess(rules: &Rules, snippet: &Snippet, own: &[Import]) -> Self {
         let mut declared = declared(snippet);
         let margin = snippet.margin();
         let outermost = own

@@ -102,7 +102,7 @@ fn shape(job: &Job) -> Shaped {
         loads.map(|three| (three[0].start..three[2].end(), String::new())).collect();
     let mut source = Source::default();
     source.plumbing(OCAML_FLUSHING);
-    source.append(job.after_imports(snippet.whole(&edits)));
+    source.append(job.after_taken(snippet.whole(&edits)));
     if tokens.last().is_some_and(|last| last.text == "in") {
         source.scaffold("()");
     }

@@ -73,6 +73,7 @@ pub static IMPORTS: Rules = Rules {
     members: ". ->",
     keys: false,
     typed: true,
+    reads_project: true,
     known: "auto bool break case catch char class const constexpr continue default delete do double else enum \
         false float for goto if inline int long main namespace new nullptr private public return short signed \
         size_t sizeof static std struct switch template this throw true try typedef typename union unsigned \

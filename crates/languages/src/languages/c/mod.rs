@@ -3,6 +3,7 @@
 mod candidates;
 mod conditions;
 mod flags;
+mod grammar;
 mod headers;
 mod project;
 mod shape;
@@ -36,6 +37,7 @@ pub static C: LanguageSpec = LanguageSpec {
     name: "c",
     extensions: &["c"],
     compile: &["cc", "-o", "{output}", "{file}", "-lm", "-pthread"],
+    grammar: Some(&grammar::C),
     shape: shape::c,
     neighbours_need: |project, buffer, names| project::neighbours_need(project, buffer, names, false),
     adapt: |job, program| project::adapt(job, program, false),
@@ -48,6 +50,7 @@ pub static CPP: LanguageSpec = LanguageSpec {
     aliases: &["c++", "cxx", "cc"],
     extensions: &["cpp", "cc", "cxx"],
     compile: &["c++", "-std=gnu++2a", "-o", "{output}", "{file}", "-pthread"],
+    grammar: Some(&grammar::CPP),
     shape: shape::cpp,
     neighbours_need: |project, buffer, names| project::neighbours_need(project, buffer, names, true),
     adapt: |job, program| project::adapt(job, program, true),

@@ -38,8 +38,15 @@ pub fn cpp(job: &Job) -> Shaped {
 fn shape(job: &Job, library: headers::Library) -> Shaped {
     let snippet = &job.snippet;
     let all = statements(&snippet.tokens, BLOCKS);
-    let mut source = job.imports.clone();
-    let missing = headers::missing(library, snippet, &source.shown());
+    // What is defined further down may use what the code defines.
+    let (above, below) = job.outer.clone().split_at(job.selected.1);
+    let mut missing = headers::missing(library, snippet, &job.outer.shown());
+    let mut source = open_namespaces(job);
+    if !job.containers.is_empty() {
+        // The code's place may be within a namespace or an `#ifdef`, where no header belongs.
+        source.append(std::mem::take(&mut missing));
+    }
+    source.append(above);
     let is_main = |index: usize| {
         let tokens = &snippet.tokens[..];
         tokens[index].depth == 0
@@ -56,7 +63,7 @@ fn shape(job: &Job, library: headers::Library) -> Shaped {
         if !snippet.tokens.iter().any(|token| token.kind == Kind::Directive) {
             source.append(missing);
         }
-        source.append(snippet.whole(&[]));
+        source.extend([snippet.whole(&[]), below]);
         return source.into();
     }
 
@@ -82,7 +89,7 @@ fn shape(job: &Job, library: headers::Library) -> Shaped {
             main.append(code);
         }
     }
-    source.append(missing.unwrap_or_default());
+    source.extend([missing.unwrap_or_default(), below]);
     let is_argument = |token: &Token| token.among("argc argv");
     let first_argument = snippet.tokens.iter().position(is_argument);
     let has_arguments = first_argument.is_some_and(|index| !is_declared(&snippet.tokens, index));
@@ -209,13 +216,11 @@ fn hoist(placed: &mut [(&[Token], Place)]) -> (Vec<Edit>, Vec<(usize, String)>) 
 
 /// Makes a `return` end the program. Only `main`'s own gives the exit code.
 fn returns(job: &Job, placed: &[(&[Token], Place)]) -> Vec<Edit> {
-    let context = job.context.map(|context| crate::lex::lex(&super::syntax::SYNTAX, context));
-    let around = context.as_ref().and_then(|context| {
-        let line = job.snippet.line - 1;
-        let holds = |all: &&[Token]| all[0].line < line && all[all.len() - 1].line >= line;
-        statements(&context.tokens, BLOCKS).into_iter().find(holds)
+    let is_main = job.function_head.as_deref().is_none_or(|head| {
+        head.split('(')
+            .next()
+            .is_some_and(|name| name.split_whitespace().next_back() == Some("main"))
     });
-    let is_main = around.is_none_or(|around| function_name(around) == Some("main"));
     let mut edits = Vec::new();
     for (statement, _) in placed.iter().filter(|(_, place)| *place == Place::Main) {
         for at in own_words(statement, "return") {
@@ -230,4 +235,25 @@ fn returns(job: &Job, placed: &[(&[Token], Place)]) -> Vec<Edit> {
         }
     }
     edits
+}
+
+/// Lets the code use the names of the namespaces that it comes from.
+fn open_namespaces(job: &Job) -> Source {
+    let names = job
+        .containers
+        .iter()
+        .filter_map(|around| around.head.trim_start_matches("inline ").strip_prefix("namespace"));
+    let (mut source, mut path) = (Source::default(), Vec::new());
+    for name in
+        names.flat_map(|names| names.split("::")).map(str::trim).filter(|name| !name.is_empty())
+    {
+        path.push(name);
+        let declared: String = path.iter().map(|name| format!("namespace {name} {{ ")).collect();
+        source.scaffold(format!(
+            "{declared}{}using namespace {};",
+            "} ".repeat(path.len()),
+            path.join("::")
+        ));
+    }
+    source
 }

@@ -84,7 +84,7 @@ fn shape(job: &Job) -> Shaped {
     let runs = snippet.split(&placed, &[]);
     let part =
         |wanted| runs.iter().filter(move |(top, _)| *top == wanted).map(|(_, code)| code.clone());
-    let mut source = job.after_imports(Source::scaffolding("defmodule Snippet do"));
+    let mut source = job.after_taken(Source::scaffolding("defmodule Snippet do"));
     source.extend(part(true));
     source.scaffold("def __main__ do");
     source.extend(part(false));

@@ -1,6 +1,7 @@
 //! Go.
 
 mod constraints;
+mod grammar;
 mod header;
 mod imports;
 mod module;
@@ -27,6 +28,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     compile: &["go", "build", "-o", "{output}", "{file}"],
     sandboxed_env: &[("GOCACHE", "{dir}/go-cache")],
     files: &[driver!("runcode_value.go")],
+    grammar: Some(&grammar::GRAMMAR),
     syntax: &syntax::SYNTAX,
     shape: shape::shape,
     numbering: Numbering::Directive("//line {path}:{line}:1"),

@@ -1,6 +1,8 @@
 //! Java.
 
+mod grammar;
 mod imports;
+mod members;
 mod shape;
 mod syntax;
 mod value;
@@ -20,6 +22,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
         "java", "-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8", "-Dstderr.encoding=UTF-8", "-cp",
         "{output}{classpath}", "{main}",
     ],
+    grammar: Some(&grammar::GRAMMAR),
     syntax: &syntax::SYNTAX,
     imports: Some(&imports::IMPORTS),
     shape: shape::shape,

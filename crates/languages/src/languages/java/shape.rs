@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::syntax::SYNTAX;
-use super::value;
+use super::{members, value};
 use crate::job::{Job, Shaped};
 use crate::lex::typed::{free_names, is_declared};
 use crate::lex::{Token, Tokens, lex, listed};
@@ -115,15 +115,8 @@ pub fn shape(job: &Job) -> Shaped {
                 *place = Place::Member;
             }
         }
-        let mut head = statement.iter().take_while(|token| !token.among("{ ="));
-        if *place == Place::Member
-            && !head.any(|token| token.among("static toString equals hashCode"))
-        {
-            edits.push(insert(statement[0].start, "static "));
-        }
-        // It overrides nothing any more.
-        if statement.text(0) == "@" && statement.text(1) == "Override" {
-            edits.push((statement[0].start..statement[1].end(), String::new()));
+        if *place == Place::Member {
+            members::make_static(statement, &mut edits);
         }
         let returns = own_words(statement, "return").into_iter().filter(|_| *place == Place::Main);
         valued |= returns.into_iter().any(|at| statement.text(at + 1) != ";");
@@ -143,11 +136,13 @@ pub fn shape(job: &Job) -> Shaped {
     if main_class.is_none() || head.is_empty() {
         source.append(library_imports(job, &head));
     }
-    let class = main_class.unwrap_or("Snippet");
+    source.append(members::other_classes(job));
+    let around = members::class(job);
+    let class = main_class.unwrap_or(&around.main);
     if main_class.is_some() {
         source.extend(part(Place::Member));
     } else {
-        source.scaffold("class Snippet {");
+        source.append(around.opening.clone());
         source.append(fields);
         source.extend(part(Place::Member));
         let own_main = all.iter().find(|statement| has_main(statement, 0));
@@ -178,14 +173,14 @@ pub fn shape(job: &Job) -> Shaped {
             source.extend(labels.iter().map(|_| Source::scaffolding("} while (false);")));
             source.scaffold(if valued { "} return null; }).call(); }" } else { "}" });
         }
-        source.scaffold("}");
+        source.scaffold("}".repeat(around.depth));
         source.extend(wrapper.map(|_| value::keeper(job.project.site.dir)));
     }
 
     let is_public =
         |statement: &&&[Token]| main_class.is_some() && statement.outer("public").is_some();
-    let stem =
-        all.iter().filter(is_public).find_map(|statement| type_name(statement)).unwrap_or(class);
+    let public = all.iter().filter(is_public).find_map(|statement| type_name(statement));
+    let stem = public.or(main_class).unwrap_or(&around.file_stem);
     let depth = package.as_ref().map_or(0, |package| package.split('.').count());
     let folder = job.project.folder;
     let sources = folder.ancestors().nth(depth).filter(|top| {

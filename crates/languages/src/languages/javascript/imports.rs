@@ -9,8 +9,14 @@ use crate::snippet::Snippet;
 /// How many tokens of a variable's type are passed over.
 const MAX_TYPE: usize = 12;
 
-pub static IMPORTS: Rules =
-    Rules { find: find_imports, members: ".", keys: true, typed: false, known: "" };
+pub static IMPORTS: Rules = Rules {
+    find: find_imports,
+    members: ".",
+    keys: true,
+    typed: false,
+    reads_project: false,
+    known: "",
+};
 
 fn find_imports(context: &Snippet, _: &Project) -> Vec<Import> {
     let tokens = &context.tokens[..];

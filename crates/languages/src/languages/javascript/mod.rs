@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript.
 
 mod drivers;
+mod grammar;
 mod imports;
 mod jsx;
 mod runner;
@@ -19,6 +20,7 @@ const NODE: LanguageSpec = LanguageSpec {
     programs: "node nodejs",
     files: drivers::ONE_OFF,
     session: Some(&SESSION),
+    grammar: Some(&grammar::GRAMMAR),
     syntax: &syntax::SYNTAX,
     imports: Some(&imports::IMPORTS),
     shape: shape::shape,

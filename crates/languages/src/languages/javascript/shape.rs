@@ -12,12 +12,19 @@ use crate::source::Source;
 const BLOCKS: &str = "{ function class if for while try switch do with enum interface namespace";
 const OTHER_STATEMENTS: &str = "; const let var return throw break continue debugger export else";
 
+/// A line that begins with one of these goes on with the line above.
+const JOINING: &[char] = &['(', '[', '`', '+', '-', '/', '<'];
+
 pub fn shape(job: &Job) -> Shaped {
     let (snippet, tokens) = (&job.snippet, &job.snippet.tokens[..]);
     let statements = statements(tokens);
     let exports = statements.iter().any(|statement| statement.text(0) == "export");
     let last_import = statements.iter().rposition(|statement| is_import(statement));
-    let taken = job.after_imports(Source::default());
+    // The variables of the function around the code may have the names of others, outside it.
+    let in_function = !job.shadowed.is_empty() && last_import.is_none() && !exports;
+    let [outer, inner] =
+        [&job.outer, &job.inner].map(|taken| taken.map(without_export).separated(JOINING));
+    let taken = [outer.clone(), inner.clone()].into_iter().collect::<Source>().separated(JOINING);
     let taken_text = taken.shown();
     let lexed = lex(&SYNTAX, &taken_text);
     let module = is_module(tokens, &snippet.embedded) || is_module(&lexed.tokens, &lexed.embedded);
@@ -29,7 +36,7 @@ pub fn shape(job: &Job) -> Shaped {
     let returns = !own_words(tokens, "return").is_empty() || !jumps.is_empty();
     let yields = own_words(tokens, "yield").into_iter().any(|at| tokens.text(at + 1) != ":")
         && !tokens.windows(2).any(|pair| pair[0].among("var let const") && pair[1].text == "yield");
-    let wrap = (module && returns || yields) && !exports && !body.is_empty();
+    let wrap = (module && returns || yields || in_function) && !exports && !body.is_empty();
     let last = statements.last().filter(|statement| is_expression(statement) && !yields);
     // What was taken may end in a comment, or rely on a semicolon that was not taken.
     let ends_cleanly =
@@ -42,6 +49,10 @@ pub fn shape(job: &Job) -> Shaped {
             let text = format!("{}(await {function}", if valued { "__runcode_value" } else { "" });
             // It is put on the line above if it can be, to keep the first statement's columns.
             match tokens.partition_point(|token| token.start < body[0][0].start).checked_sub(1) {
+                _ if in_function => {
+                    let opener = Source::scaffolding(&format!(";{text}"));
+                    source = [outer.clone(), opener, inner.clone()].into_iter().collect();
+                }
                 Some(previous) => {
                     let end = if tokens[previous].text == ";" { "" } else { ";" };
                     edits.push(insert(tokens[previous].end(), format!("{end} {text}")));
@@ -59,7 +70,7 @@ pub fn shape(job: &Job) -> Shaped {
             let end = last.iter().rfind(|token| token.text != ";").map_or(0, Token::end);
             edits.push(insert(end, "))"));
         }
-        let could_join = tokens.text(0).starts_with(['(', '[', '`', '+', '-', '/', '<']);
+        let could_join = tokens.text(0).starts_with(JOINING);
         if could_join && !ends_cleanly && edits.iter().all(|(at, _)| at.start > tokens[0].start) {
             edits.push(insert(tokens[0].start, ";"));
         }
@@ -72,6 +83,14 @@ pub fn shape(job: &Job) -> Shaped {
         source
     };
     Shaped { valued: (wrap || last.is_some()).then(|| build(true)), module, ..build(false).into() }
+}
+
+/// What was taken is for the code alone, which need not be a module for its sake.
+fn without_export(statement: &str) -> String {
+    let code = statement.trim_start();
+    let rest =
+        code.strip_prefix("export default ").or(code.strip_prefix("export ")).unwrap_or(code);
+    [&statement[..statement.len() - code.len()], rest].concat()
 }
 
 /// Whether code has what only an ES module may. `embedded` is the code within its strings.

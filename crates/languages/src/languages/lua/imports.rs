@@ -5,8 +5,14 @@ use crate::lex::{Token, Tokens, listed};
 use crate::project::Project;
 use crate::snippet::Snippet;
 
-pub static IMPORTS: Rules =
-    Rules { find: find_imports, members: ". :", keys: false, typed: false, known: "" };
+pub static IMPORTS: Rules = Rules {
+    find: find_imports,
+    members: ". :",
+    keys: false,
+    typed: false,
+    reads_project: false,
+    known: "",
+};
 
 /// `local name = require("a")`, the same by `pcall` or without `local`, and a short name such as
 /// `local api, uv = vim.api, vim.uv or vim.loop`.

@@ -1,5 +1,6 @@
 //! Lua.
 
+mod grammar;
 mod imports;
 mod session;
 mod shape;
@@ -19,6 +20,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     // Or Neovim would log to the working folder.
     sandboxed_env: &[("NVIM_LOG_FILE", "{dir}/nvim.log")],
     session: Some(&SESSION),
+    grammar: Some(&grammar::GRAMMAR),
     syntax: &syntax::SYNTAX,
     imports: Some(&imports::IMPORTS),
     shape: shape::shape,

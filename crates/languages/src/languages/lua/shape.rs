@@ -29,13 +29,10 @@ pub fn shape(job: &Job) -> Shaped {
         snippet.whole(&edits)
     });
     Shaped {
-        valued: valued.map(|code| job.after_imports(code)),
+        valued: valued.map(|code| job.after_taken(code).separated(&['('])),
         ..job
-            .after_imports(if plain.is_empty() {
-                snippet.verbatim()
-            } else {
-                snippet.whole(&plain)
-            })
+            .after_taken(if plain.is_empty() { snippet.verbatim() } else { snippet.whole(&plain) })
+            .separated(&['('])
             .into()
     }
 }

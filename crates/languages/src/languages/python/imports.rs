@@ -10,6 +10,7 @@ pub static IMPORTS: Rules = Rules {
     members: ".",
     keys: false,
     typed: false,
+    reads_project: false,
     known: "False None True and as assert async await break class continue def del elif else except \
         finally for from global if import in is lambda nonlocal not or pass raise return try while \
         with yield abs all any bool bytes chr dict dir divmod enumerate filter float format getattr \

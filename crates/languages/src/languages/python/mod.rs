@@ -1,6 +1,7 @@
 //! Python.
 
 mod conda;
+mod grammar;
 mod imports;
 mod poetry;
 mod project;
@@ -22,6 +23,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     env: testing::ENV,
     sandboxed_env: &[("MPLCONFIGDIR", "{dir}/matplotlib")],
     session: Some(&SESSION),
+    grammar: Some(&grammar::GRAMMAR),
     syntax: &syntax::SYNTAX,
     keeps_shebang: true,
     imports: Some(&imports::IMPORTS),

@@ -20,6 +20,7 @@ MAX_FIGURES = 100
 MAX_YIELDED = 1000
 _VALUE = "__runcode_value__"
 _BODY = "<module>"
+_DIRECTIVE = "\n#runcode "
 _ALLOW_AWAIT = 0x2000
 _COROUTINE = 0x80
 _GENERATOR = 0x20
@@ -127,9 +128,9 @@ def _leave_surroundings(body: list[Any], in_loop: bool = False) -> None:
                 _leave_surroundings(getattr(node, field, []), in_loop or is_loop)
 
 
-def _as_function(tree: Any, name: str) -> CodeType:
-    """Compiles lines that hold a `return` or a `yield` as a function, all of whose variables are global."""
-    body = tree.body
+def _as_function(tree: Any, name: str, local: list[str], outside: int) -> CodeType:
+    """Compiles all but the first `outside` statements as a function, whose variables are global unless `local`."""
+    body = tree.body[outside:]
     for node in _statements(body):
         if isinstance(node, _ast.AnnAssign):
             node.simple = 0
@@ -140,7 +141,7 @@ def _as_function(tree: Any, name: str) -> CodeType:
         module: Any = compile(f"{keyword} f(): pass", name, "exec", _ast.PyCF_ONLY_AST)
         module.body[0].name = _BODY
         module.body[0].body = first + [node for node in body if node not in outer]
-        module.body[:0] = outer
+        module.body[:0] = tree.body[:outside] + outer
         code = compile(module, name, "exec", dont_inherit=True)
         return code, next(item for item in code.co_consts if getattr(item, "co_name", "") == _BODY)
 
@@ -150,19 +151,42 @@ def _as_function(tree: Any, name: str) -> CodeType:
         keyword, function = "async def", build("async def", [])[1]
     if isinstance(body[-1], _ast.Expr) and not function.co_flags & (_GENERATOR | _ASYNC_GENERATOR):
         body[-1] = _ast.Return(body[-1].value, **_place(body[-1]))
-    names = [variable for variable in function.co_varnames + function.co_cellvars if variable.isidentifier()]
+    variables = function.co_varnames + function.co_cellvars
+    names = [variable for variable in variables if variable.isidentifier() and variable not in local]
     return build(keyword, [_ast.Global(names, **_place(body[0]))] if names else [])[0]
 
 
-def _compile_statements(text: str, name: str, yields: bool = False) -> CodeType:
+def _pieces(text: str) -> list[str]:
+    """Pads each piece to the line that the `#runcode LINE` above it gives. Most texts are one piece."""
+    if not text.startswith(_DIRECTIVE[1:]):
+        return [text]
+    pieces: list[str] = []
+    for part in ("\n" + text).split(_DIRECTIVE)[1:]:
+        line, _, code = part.partition("\n")
+        if line.isdigit():
+            pieces.append("\n" * (int(line) - 1) + code)
+        else:
+            pieces[-1:] = ["".join(pieces[-1:]) + _DIRECTIVE + part]
+    return [piece + "\n" for piece in pieces]
+
+
+def _compile_statements(pieces: list[str], name: str, yields: bool = False) -> CodeType:
+    """After a piece `#local NAMES` come the lines of a function, whose variables of those names are its own."""
     try:
-        tree: Any = compile(text, name, "exec", _ast.PyCF_ONLY_AST | _ALLOW_AWAIT, dont_inherit=True)
+        tree: Any = compile(pieces[0], name, "exec", _ast.PyCF_ONLY_AST | _ALLOW_AWAIT, dont_inherit=True)
+        local: list[str] = []
+        outside = 0
+        for piece in pieces[1:]:
+            if piece.lstrip().startswith("#local "):
+                local, outside = piece.split()[1:], len(tree.body)
+            more: Any = compile(piece, name, "exec", _ast.PyCF_ONLY_AST | _ALLOW_AWAIT, dont_inherit=True)
+            tree.body += more.body
         _leave_surroundings(tree.body)
-        if tree.body and isinstance(tree.body[0], (_ast.Import, _ast.ImportFrom, _ast.Try, _ast.If)):
-            # The buffer's imports may have been put above the fragment's own `from __future__`.
+        if any(isinstance(node, _ast.ImportFrom) and node.module == "__future__" for node in tree.body[1:]):
+            # What was taken from the buffer may have been put above the fragment's own `from __future__`.
             tree.body.sort(key=lambda node: getattr(node, "module", "") != "__future__")
-        if yields or any(isinstance(node, _ast.Return) for node in _statements(tree.body)):
-            return _as_function(tree, name)
+        if yields or local or any(isinstance(node, _ast.Return) for node in _statements(tree.body)):
+            return _as_function(tree, name, local, outside)
         if tree.body and isinstance(tree.body[-1], _ast.Expr):
             last = tree.body[-1]
             tree.body[-1] = _ast.Assign([_ast.Name(_VALUE, _ast.Store(), **_place(last))], last.value, **_place(last))
@@ -170,19 +194,23 @@ def _compile_statements(text: str, name: str, yields: bool = False) -> CodeType:
     except SyntaxError as error:
         # Looking for these two beforehand would slow every other fragment down.
         if error.msg.startswith("'yield") and error.msg.endswith("outside function") and not yields:
-            return _compile_statements(text, name, True)
-        lines, row = text.split("\n"), (error.lineno or 1) - 1
-        if error.msg.startswith("no binding for nonlocal") and "nonlocal" in lines[row]:
-            # The variables of the function around the fragment are global here.
-            lines[row] = lines[row].replace("nonlocal", "global  ", 1)
-            return _compile_statements("\n".join(lines), name, yields)
+            return _compile_statements(pieces, name, True)
+        row = (error.lineno or 1) - 1
+        for index, lines in enumerate(piece.split("\n") for piece in pieces):
+            if error.msg.startswith("no binding for nonlocal") and "nonlocal" in "".join(lines[row : row + 1]):
+                # The variables of the function around the fragment are global here.
+                lines[row] = lines[row].replace("nonlocal", "global  ", 1)
+                return _compile_statements([*pieces[:index], "\n".join(lines), *pieces[index + 1 :]], name, yields)
         raise
 
 
 def compile_fragment(text: str, name: str, line: int = 1) -> CodeType:
     """Compiles `text`, which begins at `line` of the file `name`. It may `await`, `return` and `yield`."""
     text = "\n" * (line - 1) + text
-    _remember(text, name)
+    pieces = _pieces(text)
+    # Where two are on one line, such as a function and the call of it, the first is the buffer's.
+    for piece in reversed(pieces):
+        _remember("" if piece.lstrip().startswith("#local ") else piece, name)
     copies.follow(text, name)
     # A lone expression needs no tree, which takes longer to build than the code. An escape might be warned of twice.
     lone = text.strip()
@@ -192,7 +220,7 @@ def compile_fragment(text: str, name: str, line: int = 1) -> CodeType:
         except SyntaxError:
             pass
     try:
-        return _compile_statements(text, name)
+        return _compile_statements(pieces, name)
     except SyntaxError as error:
         if error.lineno and error.lineno <= len(_lines[name]):
             error.text = _lines[name][error.lineno - 1]

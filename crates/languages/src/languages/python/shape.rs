@@ -1,14 +1,29 @@
 //! Python: takes the indentation off statements, and leaves strings as they are.
 
+use super::syntax::SYNTAX;
 use crate::job::{Job, Shaped};
 use crate::lex::Kind;
 use crate::snippet::Snippet;
-use crate::source::Source;
+use crate::source::{Numbering, Source};
+
+/// For pieces that blank lines can't put at their true lines. Only the driver understands it.
+const DIRECTIVE: Numbering = Numbering::Directive("#runcode {line}");
 
 pub fn shape(job: &Job) -> Shaped {
     let mut code = Source::default();
     code.code(dedent(&job.snippet), job.snippet.line);
-    job.after_imports(code).into()
+    let dedented = |source: &Source| source.map(|text| dedent(&Snippet::new(&SYNTAX, text, None)));
+    let (mut source, has_own_variables) =
+        (dedented(&job.outer), job.has_driver && !job.shadowed.is_empty());
+    if has_own_variables {
+        source.plumbing(format!(
+            "#local {}",
+            job.shadowed.iter().cloned().collect::<Vec<_>>().join(" ")
+        ));
+    }
+    source.extend([dedented(&job.inner), code]);
+    let needs_directives = has_own_variables || job.has_driver && !source.is_in_order();
+    Shaped { numbering: needs_directives.then_some(DIRECTIVE), ..source.into() }
 }
 
 /// A selection may begin deep in a block and then leave it, so the margin is the least indentation so far.

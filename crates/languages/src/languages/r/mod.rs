@@ -1,10 +1,14 @@
 //! R.
 
+mod grammar;
+
 use crate::imports::{Import, Item, Rules, each};
+use crate::job::{Job, Shaped};
 use crate::lex::syntax::{BRACES, Blocks, HASH, Syntax, long, raw};
 use crate::lex::{Kind, Lexer, Tokens, lines, listed};
 use crate::project::Project;
 use crate::snippet::Snippet;
+use crate::source::Source;
 use crate::spec::{LanguageSpec, OTHER, driver, utf8_locale};
 
 #[rustfmt::skip]
@@ -16,8 +20,10 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     launch: &["{dir}/runcode_main.R"],
     programs: "Rscript",
     files: &[driver!("runcode_main.R")],
+    grammar: Some(&grammar::GRAMMAR),
     syntax: &SYNTAX,
     imports: Some(&IMPORTS),
+    shape,
     adapt: utf8_locale,
     ..OTHER
 };
@@ -54,4 +60,16 @@ fn find_imports(context: &Snippet, _: &Project) -> Vec<Import> {
         (quiet || tokens[0].among("library require source") && tokens.text(1) == "(")
             .then(|| Item::open(text))
     })
+}
+
+/// Lines from a function get one again if its variables would hide those that its helpers use.
+fn shape(job: &Job) -> Shaped {
+    if job.shadowed.is_empty() {
+        return job.plain();
+    }
+    let (open, close) = (Source::scaffolding("(function() {"), Source::scaffolding("})()"));
+    [job.outer.clone(), open, job.inner.clone(), job.snippet.verbatim(), close]
+        .into_iter()
+        .collect::<Source>()
+        .into()
 }

@@ -1,6 +1,8 @@
 //! Ruby.
 
+mod grammar;
 mod imports;
+mod shape;
 mod syntax;
 
 use crate::errors::Mark;
@@ -15,8 +17,10 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     launch: &["-Eutf-8", "{dir}/runcode_main.rb"],
     programs: "ruby",
     files: &[driver!("runcode_main.rb"), driver!("runcode_value.rb")],
+    grammar: Some(&grammar::GRAMMAR),
     syntax: &syntax::SYNTAX,
     imports: Some(&imports::IMPORTS),
+    shape: shape::shape,
     marks: &[("{dir}/runcode_main.rb:", Mark::Wrapper), ("<compiled>'", Mark::Becomes("<main>'"))],
     ..OTHER
 };

@@ -3,6 +3,7 @@
 mod blocks;
 mod cargo;
 mod entry;
+mod grammar;
 mod imports;
 mod moved;
 mod shape;
@@ -20,6 +21,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     aliases: &["rs"],
     extensions: &["rs"],
     compile: cargo::COMPILE,
+    grammar: Some(&grammar::GRAMMAR),
     syntax: &syntax::SYNTAX,
     imports: Some(&imports::IMPORTS),
     shape: shape::shape,

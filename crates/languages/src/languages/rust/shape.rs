@@ -122,7 +122,7 @@ pub fn shape(job: &Job) -> Shaped {
 /// A crate of its own, with what was taken from the buffer. See [`Setting`] for `runtime`.
 pub fn standalone(job: &Job, runtime: Option<&str>) -> Source {
     let (snippet, layout) = (&job.snippet, Layout::new(&job.snippet));
-    let taken = job.after_imports(job.definitions.clone());
+    let taken = job.after_taken(job.definitions.clone());
     let taken_text = taken.shown();
     let taken_tokens = lex(&SYNTAX, &taken_text).tokens;
     let takes_main =

@@ -8,16 +8,29 @@ use crate::job::Job;
 use crate::lex::{Kind, Token, Tokens, is_word, lex, lines};
 use crate::program::quote;
 use crate::project::Project;
+use crate::report::Role;
 use crate::shape::starts_command;
+use crate::snippet::Snippet;
 use crate::source::Source;
 
 /// The `source` lines above the selection whose files define a function or a variable that it uses.
 pub fn sourced(job: &Job) -> Source {
     let mut source = Source::default();
-    let Some(context) = job.context else { return source };
-    let context = crate::snippet::Snippet::new(&SYNTAX, context, None);
+    // Only the lines as far as the last `source` are lexed.
+    let text = job.context.unwrap_or_default();
+    let last = ["\nsource ", "\n. "]
+        .iter()
+        .filter_map(|start| text.rfind(start))
+        .max()
+        .map_or(0, |at| at + 1);
+    let context = Snippet::new(
+        &SYNTAX,
+        &text[..text[last..].find('\n').map_or(text.len(), |end| last + end)],
+        None,
+    );
     let mut wanted = used(&job.snippet.tokens);
     wanted.extend(used(&job.snippet.embedded));
+    wanted.extend(job.names.iter().flat_map(|name| [name.clone(), format!("${name}")]));
     for line in lines(&context.tokens) {
         let (first, row) = (&line[0], line[0].line + 1);
         if !first.among("source .") || row >= job.snippet.line || context.column_of(first) > 0 {
@@ -27,7 +40,8 @@ pub fn sourced(job: &Job) -> Source {
         let text = job.project.read(&path).unwrap_or_default();
         let path = path.to_str().filter(|path| !path.contains('\n'));
         if !defined(&lex(&SYNTAX, &text).tokens).is_disjoint(&wanted) {
-            path.into_iter().for_each(|path| source.code(format!(". {}", quote(path)), row));
+            path.into_iter()
+                .for_each(|path| source.taken(format!(". {}", quote(path)), row, Role::Import));
         }
     }
     source

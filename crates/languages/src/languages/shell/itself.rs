@@ -14,7 +14,8 @@ const MAX_ARGUMENT: usize = 100_000;
 /// Lets a script start `$0`, and find the files beside it.
 pub fn adapt(job: &Job, program: &mut Program) {
     // Either way runs the code faithfully, so a mention in a string or a comment does no harm.
-    let asks = ["$0", "${0", "BASH_SOURCE"].iter().any(|name| job.snippet.code.contains(name));
+    let code = job.after_taken(job.snippet.verbatim()).shown();
+    let asks = ["$0", "${0", "BASH_SOURCE"].iter().any(|name| code.contains(name));
     let (true, [shell, _], Some((_, text))) = (asks, &program.run[..], program.files.first_mut())
     else {
         return;

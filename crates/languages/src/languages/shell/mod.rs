@@ -1,5 +1,6 @@
 //! The POSIX shells.
 
+mod grammar;
 mod imports;
 mod itself;
 mod shape;
@@ -10,6 +11,7 @@ use crate::spec::{Driver, LanguageSpec, OTHER, SessionSpec, Shell, driver};
 const POSIX: LanguageSpec = LanguageSpec {
     shell: Some(Shell::Posix),
     session: Some(&SESSION),
+    grammar: Some(&grammar::GRAMMAR),
     syntax: &syntax::SYNTAX,
     keeps_shebang: true,
     shape: shape::shape,

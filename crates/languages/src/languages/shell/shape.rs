@@ -1,14 +1,19 @@
 //! Shells: puts the lines of a function's or a loop's body in one again.
 
 use super::imports::sourced;
+use super::syntax::SYNTAX;
 use crate::job::{Job, Shaped};
-use crate::lex::{Token, Tokens};
+use crate::lex::{Token, Tokens, lex};
 use crate::shape::{outside_functions, starts_command};
 use crate::snippet::insert;
 use crate::source::Source;
 
 pub fn shape(job: &Job) -> Shaped {
-    wrapped(job, needs_function(&job.snippet.tokens))
+    let inner = job.inner.shown();
+    wrapped(
+        job,
+        needs_function(&job.snippet.tokens) || needs_function(&lex(&SYNTAX, &inner).tokens),
+    )
 }
 
 /// zsh accepts `local` and `return` anywhere, and within a function its errors name no file.
@@ -17,18 +22,23 @@ pub fn zsh(job: &Job) -> Shaped {
 }
 
 fn wrapped(job: &Job, in_function: bool) -> Shaped {
-    let (snippet, mut source) = (&job.snippet, sourced(job));
+    let snippet = &job.snippet;
+    let mut source = [sourced(job), job.outer.clone()].into_iter().collect::<Source>().sorted();
     let wrappers = [
         (in_function, "__fragment() { ", "}; __fragment \"$@\""),
         (needs_loop(&snippet.tokens), "for __once in 1; do ", "done"),
     ];
     let wrappers = || wrappers.iter().filter(|wrapper| wrapper.0);
     let Some(first) = snippet.tokens.first().filter(|_| wrappers().next().is_some()) else {
-        source.append(snippet.verbatim());
+        source.extend([job.inner.clone(), snippet.verbatim()]);
         return source.into();
     };
     let open: String = wrappers().map(|wrapper| wrapper.1).collect();
-    source.append(snippet.whole(&[insert(first.start, open)]));
+    if job.inner.is_empty() {
+        source.append(snippet.whole(&[insert(first.start, open)]));
+    } else {
+        source.extend([job.inner.with_prefix(&open), snippet.whole(&[])]);
+    }
     source.extend(wrappers().rev().map(|wrapper| Source::scaffolding(wrapper.2)));
     source.into()
 }

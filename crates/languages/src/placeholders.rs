@@ -21,8 +21,7 @@ impl Placeholders<'_> {
     /// If they name the language's own toolchain, `{file}` becomes the spec's `launch`.
     pub fn command(&self, spec: &LanguageSpec, words: &[String], built_in: &[&str]) -> Vec<String> {
         let is_built_in = words == built_in;
-        let names_toolchain =
-            is_built_in || words.iter().any(|word| is_one_of(word, spec.programs));
+        let names_toolchain = names_toolchain(spec, words, built_in);
         let mut command = Vec::new();
         let mut push = |word: &str, values| match word {
             "{more}" => command.extend_from_slice(self.more),
@@ -37,6 +36,11 @@ impl Placeholders<'_> {
         }
         command
     }
+}
+
+/// Whether a command starts the language's own toolchain.
+pub(crate) fn names_toolchain(spec: &LanguageSpec, words: &[String], built_in: &[&str]) -> bool {
+    words == built_in || words.iter().any(|word| is_one_of(word, spec.programs))
 }
 
 /// Whether the word is a path to one of the programs, of whatever version.

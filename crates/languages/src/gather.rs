@@ -1,0 +1,291 @@
+//! Gathers what a piece of code needs from its buffer: by the grammar if it can, else imports alone.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::error::Refusal;
+use crate::imports::{self, Import, Rules};
+use crate::input::Input;
+use crate::outline::block::trimmed;
+use crate::outline::buffer::{Buffer, Unparsed};
+use crate::outline::cursor;
+use crate::outline::facts::Facts;
+use crate::outline::grammar::Grammar;
+use crate::outline::surroundings::{Level, Opener, levels, levels_for_calling};
+use crate::program::Site;
+use crate::project::Project;
+use crate::report::Report;
+use crate::resolve::pieces::{self, Pieces};
+use crate::resolve::taking::{Taken, Taker};
+use crate::resolve::timeline::Timeline;
+use crate::snippet::Snippet;
+use crate::spec::LanguageSpec;
+
+/// What was found in the buffer.
+#[derive(Debug, Default)]
+pub(crate) struct Gathered {
+    pub pieces: Pieces,
+    /// The code that calls the function, if one is to be called.
+    pub call: Option<String>,
+    pub names: BTreeSet<String>,
+    pub shadowed: BTreeSet<String>,
+    pub function_head: Option<String>,
+    pub report: Report,
+}
+
+/// A piece of code in its buffer.
+#[derive(Debug)]
+pub(crate) struct Selection<'a> {
+    pub spec: &'static LanguageSpec,
+    pub input: &'a Input<'a>,
+    /// The code as it was given, but for its line endings.
+    pub written: &'a str,
+    /// The same, mended if it cuts across branches.
+    pub snippet: &'a Snippet<'a>,
+    pub context: Option<&'a str>,
+    pub project: Project<'a>,
+}
+
+enum Failure {
+    Unparsed(Unparsed),
+    Refused(Refusal),
+}
+
+impl From<Unparsed> for Failure {
+    fn from(why: Unparsed) -> Self {
+        Self::Unparsed(why)
+    }
+}
+
+impl Selection<'_> {
+    pub fn gather(&self) -> Result<Gathered, Refusal> {
+        let why = match (self.spec.grammar, self.context) {
+            (Some(grammar), Some(context)) => match self.resolve(grammar, context) {
+                Ok(gathered) => return Ok(gathered),
+                Err(Failure::Refused(refusal)) => return Err(refusal),
+                Err(Failure::Unparsed(Unparsed(why))) if self.input.call.is_some() => {
+                    return Err(Refusal::Unparsed(why));
+                }
+                Err(Failure::Unparsed(Unparsed(why))) => Some(why),
+            },
+            (None, _) if self.input.call.is_some() => {
+                return Err(Refusal::Call(
+                    "select a call of it instead: runcode can't write one in this language".into(),
+                ));
+            }
+            (_, None) if self.input.call.is_some() => {
+                return Err(Refusal::Call(
+                    "`call` needs origin.context, the buffer that has the function".into(),
+                ));
+            }
+            _ => None,
+        };
+        let mut gathered = Gathered::default();
+        gathered
+            .report
+            .notes
+            .extend(why.map(|why| format!("only imports were taken, as the buffer {why}")));
+        if let Some((rules, context)) = self.spec.imports.zip(self.context) {
+            let context = Snippet::new(self.spec.syntax, context, None);
+            gathered.pieces.outer = imports::needed(rules, self.snippet, &context, &self.project);
+        }
+        let words = self
+            .snippet
+            .tokens
+            .iter()
+            .chain(&self.snippet.embedded)
+            .filter(|token| token.is_word());
+        gathered.names = words.map(|token| token.text.to_owned()).collect();
+        Ok(gathered)
+    }
+
+    /// The buffer, parsed. Its imports are found without the project, as they are kept with it.
+    pub fn parsed(&self, grammar: &'static Grammar, text: &str) -> Result<Arc<Buffer>, Unparsed> {
+        Buffer::of(grammar, text, || self.context.is_some().then(|| self.imports_in(text)))
+    }
+
+    fn imports_in(&self, text: &str) -> Vec<Import> {
+        let site = Site { remote: true, ..*self.project.site };
+        let find = |rules: &Rules| {
+            (rules.find)(&Snippet::new(self.spec.syntax, text, None), &Project::new(&site, None))
+        };
+        self.spec.imports.map(find).unwrap_or_default()
+    }
+
+    /// Where the code is in the buffer, if it is there.
+    pub fn range_in(&self, buffer: &Buffer) -> Option<Range<usize>> {
+        if self.context.is_none() {
+            return Some(trimmed(&buffer.text, 0..buffer.text.len()));
+        }
+        let (line, column) =
+            (self.snippet.line, self.input.origin.map_or(0, |origin| origin.column));
+        // The buffer has no `#!` line, and a fence's lines have lost what stood before them.
+        let code = self.written.trim_end();
+        let skipped = if code.starts_with("#!") && line == 1 {
+            code.find('\n').unwrap_or(code.len())
+        } else {
+            0
+        };
+        let mut starts = [column, 0].into_iter().map(|column| buffer.offset(line, column));
+        let start = starts.find(|&start| buffer.text[start..].starts_with(&code[skipped..]))?;
+        Some(trimmed(&buffer.text, start..start + code.len() - skipped))
+            .filter(|range| !range.is_empty())
+    }
+
+    /// The facts of the code, and the blocks around it.
+    fn place(&self, buffer: &Buffer) -> Result<(Facts, Vec<Level>, Range<usize>), Unparsed> {
+        let found = self.range_in(buffer);
+        let range = found.clone().unwrap_or_else(|| {
+            // Code that is not in the buffer stands before what is on its line.
+            let line =
+                buffer.offset(self.snippet.line, 0)..buffer.offset(self.snippet.line, u32::MAX);
+            let start = trimmed(&buffer.text, line).start;
+            start..start
+        });
+        let facts = match found.filter(|range| buffer.is_sound_at(range)) {
+            Some(range) => buffer.facts_in(range, false)?,
+            None => Buffer::facts_of_code(buffer.grammar, self.snippet.code)?,
+        };
+        Ok((facts, levels(buffer, &range)?, range))
+    }
+
+    fn resolve(&self, grammar: &'static Grammar, context: &str) -> Result<Gathered, Failure> {
+        let buffer = self.parsed(grammar, context)?;
+        let call =
+            self.input.call.map(|arguments| self.call(&buffer, arguments)).transpose()?.flatten();
+        let (facts, levels, range) = match &call {
+            Some((code, holder)) => {
+                (Buffer::facts_of_code(grammar, code)?, levels_for_calling(&buffer, holder)?, 0..0)
+            }
+            None => self.place(&buffer)?,
+        };
+        let imports = buffer.imports.get_or_init(|| self.imports_in(context));
+        let timeline = Timeline::new(&buffer, levels, imports);
+        let mut taker = Taker::new(&timeline, &facts, self.input);
+        if call.is_some() {
+            taker.take_called();
+        }
+        let taken =
+            taker.finish(|names| (self.spec.neighbours_need)(&self.project, context, names));
+        timeline.trouble.take().map_or(Ok(()), Err)?;
+
+        let find = |text: &str| {
+            let find = |rules: &Rules| {
+                (rules.find)(&Snippet::new(self.spec.syntax, text, None), &self.project)
+            };
+            self.spec.imports.map(find).unwrap_or_default()
+        };
+        let own = self
+            .spec
+            .imports
+            .filter(|_| call.is_none())
+            .map(|rules| (rules.find)(self.snippet, &self.project));
+        let again = self
+            .spec
+            .imports
+            .is_some_and(|rules| rules.reads_project)
+            .then_some(&find as &dyn Fn(&str) -> _);
+        let pieces = pieces::cut(&timeline, &taken, self.input, &own.unwrap_or_default(), again)
+            .map_err(|name| {
+                Failure::Refused(Refusal::Call(format!(
+                    "`{name}` can't be given a value; call its function with :RunCode function"
+                )))
+            })?;
+
+        let function = timeline
+            .levels
+            .iter()
+            .rposition(|level| level.opener == Opener::Function)
+            .filter(|_| call.is_none());
+        let own_names = facts
+            .sets
+            .iter()
+            .filter(|set| function.is_some() && timeline.declares_inside(set))
+            .map(|set| &set.name);
+        let is_outer = |name: &&String| {
+            taken.used_outside.contains(*name) || pieces.outer_names.contains(*name)
+        };
+        let shadowed =
+            pieces.inner_names.iter().chain(own_names).filter(is_outer).cloned().collect();
+        let mut report = report(&taken, &pieces, &facts);
+        report.notes.extend(passed_over(&timeline, &taken, &range));
+        Ok(Gathered {
+            function_head: function
+                .map(|depth| buffer.slice(timeline.levels[depth].head.clone()).to_owned()),
+            call: call.map(|(code, _)| code),
+            names: taken.names,
+            shadowed,
+            pieces,
+            report,
+        })
+    }
+
+    /// The code that calls the function which is selected, and the statement that has that function.
+    fn call(
+        &self,
+        buffer: &Buffer,
+        arguments: &str,
+    ) -> Result<Option<(String, Range<usize>)>, Failure> {
+        let column = self.input.origin.map_or(0, |origin| origin.column);
+        let place = cursor::pointed_at(buffer, self.snippet.line, column);
+        let Some((function, holder)) = cursor::function(buffer, &place)? else {
+            let problem =
+                format!("line {} begins no function; put the cursor in one", self.snippet.line);
+            return Err(Failure::Refused(Refusal::Call(problem)));
+        };
+        let given = self.input.values.get("self").filter(|_| function.callable.receiver.is_some());
+        let receiver = given.or(function.callable.receiver.as_ref()).map(String::as_str);
+        // A `main` is called by running it.
+        let is_main = buffer.grammar.scoping.has_main && function.title == "main";
+        Ok((!is_main)
+            .then(|| ((buffer.grammar.call)(&function, receiver, arguments.trim()), holder)))
+    }
+}
+
+fn report(taken: &Taken, pieces: &Pieces, selection: &Facts) -> Report {
+    let given = || pieces.outer_names.iter().chain(&pieces.inner_names);
+    let mut missing: Vec<_> =
+        taken.missing.values().filter(|missing| !missing.lines.is_empty()).cloned().collect();
+    for missing in &mut missing {
+        // Something else of that name may stand in for it.
+        missing.silent |= missing.cause.is_unset() && given().any(|name| *name == missing.name);
+    }
+    missing.sort_by_key(|missing| missing.line());
+    // An import of `*` may give any name.
+    let unknown = taken.unexplained.iter().filter(|_| !pieces.outer.is_empty());
+    Report {
+        missing,
+        taken: given().chain(unknown).cloned().collect::<BTreeSet<_>>().into_iter().collect(),
+        sets: selection
+            .sets
+            .iter()
+            .map(|set| set.name.clone())
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect(),
+        ..Report::default()
+    }
+}
+
+/// Says so if lines that the parser made nothing of have a name that the code needs.
+fn passed_over(timeline: &Timeline, taken: &Taken, selection: &Range<usize>) -> Option<String> {
+    let buffer = timeline.buffer;
+    let statements = timeline.levels.iter().flat_map(|level| &level.block.statements);
+    let broken =
+        statements.filter(|statement| statement.is_broken).map(|statement| &statement.range);
+    let mut all = buffer.left_out.iter().chain(broken);
+    all.find_map(|range| {
+        let is_selected = range.start <= selection.start && selection.start < range.end;
+        let text = buffer.slice(range.start..if is_selected { selection.start } else { range.end });
+        let is_needed = |word: &&str| {
+            taken.names.contains(*word)
+                && (taken.unexplained.contains(*word) || !taken.wanted.contains(*word))
+        };
+        let name = text.split(|c| !crate::lex::is_word(c)).find(is_needed)?;
+        let line = buffer.place(range.start).0;
+        Some(format!(
+            "the code at line {line} has `{name}`, but a syntax error too, so it was not taken"
+        ))
+    })
+}

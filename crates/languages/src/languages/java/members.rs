@@ -1,0 +1,83 @@
+//! The class that the code is put in, with what it uses of the class that it comes from.
+
+use super::syntax::SYNTAX;
+use crate::job::Job;
+use crate::lex::{Token, Tokens};
+use crate::report::Role;
+use crate::snippet::{Edit, Snippet, insert};
+use crate::source::Source;
+
+const TYPES: &str = "class interface enum record";
+
+/// A class up to where the code's own members and its `main` go.
+#[derive(Debug)]
+pub struct Class {
+    pub opening: Source,
+    /// How many braces are open after that.
+    pub depth: usize,
+    /// The name of the outermost class, and the one that `java` is given.
+    pub file_stem: String,
+    pub main: String,
+}
+
+/// Makes a member fit a class that has no objects.
+pub fn make_static(member: &[Token], edits: &mut Vec<Edit>) {
+    let mut head = member.iter().take_while(|token| !token.among("{ ="));
+    if !head.any(|token| token.among("static toString equals hashCode")) {
+        edits.push(insert(member[0].start, "static "));
+    }
+    // It overrides nothing any more.
+    if member.text(0) == "@" && member.text(1) == "Override" {
+        edits.push((member[0].start..member[1].end(), String::new()));
+    }
+}
+
+fn name_in(head: &str) -> Option<String> {
+    let tokens = Snippet::new(&SYNTAX, head, None).tokens;
+    let declares =
+        |pair: &&[Token]| pair[0].depth == 0 && pair[0].among(TYPES) && pair[1].is_word();
+    tokens.windows(2).rfind(declares).map(|pair| pair[1].text.to_owned())
+}
+
+/// If the code names a class around it, it stands in the real ones. Otherwise their members are
+/// moved to a class of its own, so that it can use those of an object without having one.
+pub fn class(job: &Job) -> Class {
+    let names: Option<Vec<_>> = job.containers.iter().map(|around| name_in(&around.head)).collect();
+    if let Some(names) = names.filter(|_| job.containers.iter().any(|around| around.is_named)) {
+        let mut opening = Source::default();
+        for around in &job.containers {
+            opening.taken(around.head.as_str(), around.line, Role::Definition);
+            opening.append(around.members.clone());
+        }
+        return Class {
+            opening,
+            depth: names.len(),
+            file_stem: names[0].clone(),
+            main: names.join("$"),
+        };
+    }
+    let moved = |text: &str| {
+        let (member, mut edits) = (Snippet::new(&SYNTAX, text, None), Vec::new());
+        if !member.tokens.is_empty() {
+            make_static(&member.tokens, &mut edits);
+        }
+        member.edited(0..text.len(), &edits)
+    };
+    let mut opening = Source::scaffolding("class Snippet {");
+    opening.extend(job.containers.iter().map(|around| around.members.map(moved)));
+    Class { opening, depth: 1, file_stem: "Snippet".to_owned(), main: "Snippet".to_owned() }
+}
+
+/// The other classes that were taken. Only the one that a file is named after may be public.
+pub fn other_classes(job: &Job) -> Source {
+    job.definitions.map(|text| {
+        let class = Snippet::new(&SYNTAX, text, None);
+        let mut head = class.tokens.iter().take_while(|token| !token.among(TYPES));
+        let public = head.find(|token| token.depth == 0 && token.text == "public");
+        let edits: Vec<_> = public
+            .map(|word| (word.start..word.end(), " ".repeat(word.text.len())))
+            .into_iter()
+            .collect();
+        class.edited(0..text.len(), &edits)
+    })
+}

@@ -1,0 +1,200 @@
+//! The statements of one block, and an index of their words.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use tree_sitter::Node;
+
+use super::facts::Facts;
+use super::grammar::Kinds;
+use crate::lex::listed;
+
+/// How deep `#if`s and namespaces are looked into.
+const MAX_FRAMES: usize = 64;
+/// The fields of a block's node that hold something other than its statements.
+const OTHER_FIELDS: &str = "condition value name";
+
+#[derive(Debug)]
+pub(crate) struct Statement {
+    /// With its attributes, and without the space after it.
+    pub range: Range<usize>,
+    /// From 1.
+    pub line: u32,
+    /// Where it begins after its attributes.
+    pub own_start: usize,
+    /// The innermost of the block's frames that it is in.
+    pub frame: Option<usize>,
+    /// The parser could make nothing of it.
+    pub is_broken: bool,
+    /// None if it is nested too deep.
+    pub(super) facts: OnceLock<Option<Facts>>,
+}
+
+/// The text around some statements that must come with any of them, such as `#ifdef` and `#endif`.
+#[derive(Debug)]
+pub(crate) struct Frame {
+    pub open: Range<usize>,
+    pub close: Range<usize>,
+    pub parent: Option<usize>,
+}
+
+/// A statement that has a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Hit {
+    statement: u32,
+    /// The word is outside the body of the function or class that the statement is.
+    in_head: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Block {
+    pub statements: Vec<Statement>,
+    pub frames: Vec<Frame>,
+    /// By the hash of the word, as a wrong hit only costs time.
+    index: HashMap<u64, Vec<Hit>>,
+    hasher: RandomState,
+}
+
+fn is_word_byte(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii()
+}
+
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| !is_word_byte(byte)).filter(|word| !word.is_empty())
+}
+
+/// A range without the space at its ends.
+pub(crate) fn trimmed(text: &str, range: Range<usize>) -> Range<usize> {
+    let range = range.start.min(text.len())..range.end.min(text.len());
+    let part = text.get(range.clone()).unwrap_or_default();
+    let start = range.start + part.len() - part.trim_start().len();
+    start..start + part.trim().len()
+}
+
+/// Where the body begins, if the statement is a function or a class, perhaps after `export` or the like.
+fn closed_body(kinds: &Kinds, mut node: Node) -> Option<usize> {
+    for _ in 0..3 {
+        if listed(kinds.closed, node.kind()) {
+            return Some(node.child_by_field_name("body")?.start_byte());
+        }
+        node = ["declaration", "definition"]
+            .iter()
+            .find_map(|field| node.child_by_field_name(field))?;
+    }
+    None
+}
+
+impl Block {
+    pub(super) fn new(kinds: &Kinds, node: Node, text: &str) -> Self {
+        let mut block = Self::default();
+        block.add_children(kinds, node, text, None, 0);
+        block
+    }
+
+    fn add_children(
+        &mut self,
+        kinds: &Kinds,
+        node: Node,
+        text: &str,
+        frame: Option<usize>,
+        depth: usize,
+    ) {
+        let (mut cursor, mut prefix) = (node.walk(), None);
+        let mut goes_on = cursor.goto_first_child();
+        while goes_on {
+            let (child, field) = (cursor.node(), cursor.field_name().unwrap_or_default());
+            goes_on = cursor.goto_next_sibling();
+            let kind = child.kind();
+            if kind == ";" || kind == "heredoc_body" {
+                // Some grammars leave these outside the statement that they end.
+                if let Some(last) = self.statements.last_mut().filter(|last| last.frame == frame) {
+                    let rest = trimmed(text, child.byte_range());
+                    last.range.end = last.range.end.max(rest.end);
+                    self.add_words(&text.as_bytes()[rest], true);
+                }
+            } else if !child.is_named() || kind.contains("comment") || listed(OTHER_FIELDS, field) {
+            } else if listed(kinds.prefixes, kind) {
+                prefix = prefix.or(Some(child));
+            } else if listed(kinds.see_through, kind) && depth < MAX_FRAMES {
+                self.add_frame(kinds, child, text, frame, depth);
+            } else if child.is_error() && depth < MAX_FRAMES && has_definition(kinds, child) {
+                self.add_children(kinds, child, text, frame, depth + 1);
+            } else {
+                let (first, body) = (prefix.take().unwrap_or(child), closed_body(kinds, child));
+                let range = trimmed(text, first.start_byte()..child.end_byte());
+                if range.is_empty() {
+                    continue;
+                }
+                let middle = body.unwrap_or(range.end).clamp(range.start, range.end);
+                let is_broken = child.is_error()
+                    || node.is_error() && node.parent().is_some() && body.is_none();
+                let line = first.start_position().row as u32 + 1;
+                self.statements.push(Statement {
+                    range: range.clone(),
+                    line,
+                    own_start: child.start_byte(),
+                    frame,
+                    is_broken,
+                    facts: OnceLock::new(),
+                });
+                self.add_words(&text.as_bytes()[range.start..middle], true);
+                self.add_words(&text.as_bytes()[middle..range.end], false);
+            }
+        }
+    }
+
+    fn add_frame(
+        &mut self,
+        kinds: &Kinds,
+        node: Node,
+        text: &str,
+        parent: Option<usize>,
+        depth: usize,
+    ) {
+        let (mut cursor, mut inner) = (node.walk(), None::<Range<usize>>);
+        for (index, child) in node.children(&mut cursor).enumerate() {
+            let is_head =
+                listed(OTHER_FIELDS, node.field_name_for_child(index as u32).unwrap_or_default());
+            if (child.is_named() || child.kind() == ";") && !is_head {
+                inner =
+                    Some(inner.map_or(child.start_byte(), |inner| inner.start)..child.end_byte());
+            }
+        }
+        let Some(inner) = inner else { return };
+        let open = trimmed(text, node.start_byte()..inner.start);
+        self.frames.push(Frame { open, close: trimmed(text, inner.end..node.end_byte()), parent });
+        self.add_children(kinds, node, text, Some(self.frames.len() - 1), depth + 1);
+    }
+
+    fn add_words(&mut self, text: &[u8], in_head: bool) {
+        let statement = self.statements.len() as u32 - 1;
+        for word in words(text) {
+            let hits = self.index.entry(self.hasher.hash_one(word)).or_default();
+            if hits.last().is_none_or(|last| last.statement != statement) {
+                hits.push(Hit { statement, in_head });
+            }
+        }
+    }
+
+    /// The statements that may have a name, in order. With `anywhere`, within bodies too.
+    pub fn mentioning(&self, name: &str, anywhere: bool) -> Vec<usize> {
+        let Some(word) = words(name.as_bytes()).max_by_key(|word| word.len()) else {
+            return (0..self.statements.len()).collect();
+        };
+        let hits = self.index.get(&self.hasher.hash_one(word)).into_iter().flatten();
+        hits.filter(|hit| anywhere || hit.in_head).map(|hit| hit.statement as usize).collect()
+    }
+
+    /// A frame and those around it, from the inside out.
+    pub fn frames_around(&self, frame: Option<usize>) -> impl Iterator<Item = &Frame> {
+        std::iter::successors(frame.map(|frame| &self.frames[frame]), |frame| {
+            Some(&self.frames[frame.parent?])
+        })
+    }
+}
+
+fn has_definition(kinds: &Kinds, error: Node) -> bool {
+    error.named_children(&mut error.walk()).any(|child| closed_body(kinds, child).is_some())
+}

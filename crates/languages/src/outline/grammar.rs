@@ -1,0 +1,234 @@
+//! What the resolver is told about a language. Each list of words is separated by spaces.
+
+use std::sync::OnceLock;
+
+use tree_sitter::{Language, Query, QueryError};
+
+use crate::locate::Callable;
+
+/// A parser with its query, which is compiled when it is first needed.
+#[derive(Debug)]
+pub(crate) struct Dialect {
+    pub language: fn() -> Language,
+    source: &'static str,
+    query: OnceLock<Option<Query>>,
+}
+
+impl Dialect {
+    pub const fn new(language: fn() -> Language, source: &'static str) -> Self {
+        Self { language, source, query: OnceLock::new() }
+    }
+
+    pub fn compile(&self) -> Result<Query, QueryError> {
+        Query::new(&(self.language)(), self.source)
+    }
+
+    pub fn query(&self) -> Option<&Query> {
+        self.query.get_or_init(|| self.compile().ok()).as_ref()
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Grammar {
+    /// Chooses the parser for a text.
+    pub dialect: fn(&str) -> &'static Dialect,
+    /// Why the parser must not be given a text, if its scanner has a limit that it does not check.
+    pub refuses: fn(&str) -> Option<&'static str>,
+    pub scoping: Scoping,
+    pub kinds: Kinds,
+    pub words: Words,
+    /// A test is a call, which runs it, and not a definition.
+    pub tests_run_themselves: bool,
+    /// State that a program keeps in no variable.
+    pub states: &'static [State],
+    /// Whether a statement must be taken, given its text and a test for the words of the program.
+    pub is_called_for: fn(&str, &dyn Fn(&str) -> bool) -> bool,
+    /// The statement that gives a parameter a value, if one can.
+    pub bind: fn(&Binding) -> Option<String>,
+    /// The expression that makes an object of a type, for calling a method of it.
+    pub receiver: fn(&Function) -> Option<String>,
+    /// The code that calls a function, given the receiver if it needs one, and the arguments.
+    pub call: fn(&Function, Option<&str>, &str) -> String,
+}
+
+/// How a language's names come to mean things.
+#[derive(Debug)]
+pub(crate) struct Scoping {
+    /// Statements stand in a `main`, and what stands outside functions has no order.
+    pub has_main: bool,
+    /// A variable belongs to all of its scope, even above the line that declares it.
+    pub declares_ahead: bool,
+    /// Assigning a variable that nothing declared makes it.
+    pub assignment_creates: bool,
+    /// Within a named function, assigning a variable with no sigil declares it.
+    pub functions_hide_variables: bool,
+    /// A method sees the other members of its type by their bare names.
+    pub members_are_visible: bool,
+    /// Default values in a function's head are computed when it is defined.
+    pub heads_run_at_once: bool,
+    /// A later function or type of the same name adds to an earlier one, and does not replace it.
+    pub overloads: bool,
+    /// A function and a variable may have the same name.
+    pub functions_stand_apart: bool,
+    /// A function that assigns its parameter may change the caller's variable.
+    pub passes_by_reference: bool,
+    /// No function or method changes what it is given.
+    pub passes_copies: bool,
+    /// Whether reading this variable is no error when nothing has set it.
+    pub reads_unset: fn(&str) -> bool,
+}
+
+/// Kinds of nodes, for what must be known of every statement without running the query.
+#[derive(Debug)]
+pub(crate) struct Kinds {
+    /// Those whose `body` gives no name to the code around them.
+    pub closed: &'static str,
+    /// Those whose statements count as the surrounding block's, such as `#ifdef`.
+    pub see_through: &'static str,
+    /// Those that belong to the statement after them.
+    pub prefixes: &'static str,
+}
+
+/// Well-known names. A function is known by its last word, or by its whole path.
+#[derive(Debug)]
+pub(crate) struct Words {
+    /// The names that need no definition or import.
+    pub builtins: &'static str,
+    /// Code that defines a function or a type has one of these tokens.
+    pub defining: &'static str,
+    /// What a constant may call. `.name` is a method of any object.
+    pub constructors: &'static str,
+    /// Functions and methods that change nothing that they are given, and keep none of it.
+    pub reading: &'static str,
+    /// Methods that change nothing, but give a part of their object.
+    pub lending: &'static str,
+    /// Methods that change their object.
+    pub changing: &'static str,
+    /// Functions that change their first argument.
+    pub changing_functions: &'static str,
+    /// Functions whose result is used up by reading it.
+    pub iterators: &'static str,
+    /// Functions that act on the world, so that a class whose body calls one is work.
+    pub acting: &'static str,
+    /// Statements with one of these in their head may be needed though nothing names them.
+    pub unnamed: &'static str,
+    /// The parameters of `main`, which the code gets again.
+    pub supplied: &'static str,
+    /// Objects whose members are defined by assigning them.
+    pub namespaces: &'static str,
+}
+
+/// Such as the seed of the random numbers.
+#[derive(Debug)]
+pub(crate) struct State {
+    /// The functions that set it.
+    pub set_by: &'static str,
+    /// The functions whose result depends on it. If there are none, anything may.
+    pub used_by: &'static str,
+    /// Using it changes it.
+    pub advances: bool,
+}
+
+/// A parameter and the value that the person gave it.
+#[derive(Debug)]
+pub(crate) struct Binding<'a> {
+    pub name: &'a str,
+    /// Its type as written, or nothing.
+    pub kind: &'a str,
+    /// Its whole declaration, or nothing.
+    pub declaration: &'a str,
+    pub value: &'a str,
+}
+
+/// A function of the buffer.
+#[derive(Debug)]
+pub(crate) struct Function {
+    pub callable: Callable,
+    /// Its name as written.
+    pub title: String,
+    /// Its text as far as its body, with its decorators.
+    pub head: String,
+    /// The names of the types around it, outermost first, or that of its receiver's type.
+    pub owners: Vec<String>,
+}
+
+impl Function {
+    /// Whether its head has this word before its parameters.
+    pub fn is(&self, word: &str) -> bool {
+        let end = self.head.rfind(&format!("{}(", self.title)).unwrap_or(self.head.len());
+        self.head[..end].split(|c| !crate::lex::is_word(c)).any(|found| found == word)
+    }
+}
+
+/// What a grammar has unless it says otherwise.
+pub(crate) const fn plain(dialect: fn(&str) -> &'static Dialect) -> Grammar {
+    Grammar {
+        dialect,
+        refuses: |_| None,
+        scoping: SCOPING,
+        kinds: KINDS,
+        words: WORDS,
+        tests_run_themselves: false,
+        states: &[],
+        is_called_for: |_, _| false,
+        bind: |binding| Some(format!("{} = {}", binding.name, binding.value)),
+        receiver: |_| None,
+        call: call_by_name,
+    }
+}
+
+/// Such as `name(1)`, `Type.name(1)` or `(object).name(1)`.
+pub(crate) fn call_by_name(function: &Function, receiver: Option<&str>, arguments: &str) -> String {
+    match receiver {
+        Some(receiver) => format!("({receiver}).{}({arguments})", function.title),
+        None => format!("{}({arguments})", function.callable.name),
+    }
+}
+
+pub(crate) const SCOPING: Scoping = Scoping {
+    has_main: false,
+    declares_ahead: false,
+    assignment_creates: false,
+    functions_hide_variables: false,
+    members_are_visible: false,
+    heads_run_at_once: false,
+    overloads: false,
+    functions_stand_apart: false,
+    passes_by_reference: false,
+    passes_copies: false,
+    reads_unset: |_| false,
+};
+
+pub(crate) const KINDS: Kinds = Kinds { closed: "", see_through: "", prefixes: "" };
+
+pub(crate) const WORDS: Words = Words {
+    builtins: "",
+    defining: "",
+    constructors: "",
+    reading: "",
+    lending: "",
+    changing: "",
+    changing_functions: "",
+    iterators: "",
+    acting: "",
+    unnamed: "",
+    supplied: "",
+    namespaces: "",
+};
+
+/// Refuses a text with a heredoc whose word is long, or with many on one line. The scanners of
+/// Ruby and bash keep those words in a buffer of 1 KiB.
+pub(crate) fn has_wild_heredoc(text: &str) -> Option<&'static str> {
+    const MAX_WORD: usize = 100;
+    const MAX_ON_A_LINE: usize = 8;
+    let is_long = |rest: &str| {
+        let word = rest.trim_start_matches(['-', '~', ' ', '\t']).as_bytes();
+        let quote = word.first().filter(|quote| b"'\"`".contains(quote));
+        let ends = |byte: &u8| quote.map_or(byte.is_ascii_whitespace(), |quote| byte == quote);
+        word.len() > MAX_WORD && !word[1..MAX_WORD].iter().any(ends)
+    };
+    let is_crowded = |line: &str| line.matches("<<").count() > MAX_ON_A_LINE;
+    let mut words = text.match_indices("<<").map(|(at, _)| &text[at + 2..]);
+    (words.any(is_long) || text.lines().any(is_crowded))
+        .then_some("has a heredoc past the parser's limits")
+}

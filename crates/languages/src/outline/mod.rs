@@ -1,0 +1,17 @@
+//! A buffer as tree-sitter parses it: its statements, and what each gives, uses and changes.
+//!
+//! A language's `query.scm` puts [`marks`] on nodes, and nothing here knows a language by name.
+//! A [`buffer::Buffer`] is parsed once and kept. Its statements are only listed and indexed by
+//! their words; the [`facts`] of one are worked out when somebody asks for them.
+
+pub(crate) mod block;
+pub(crate) mod buffer;
+pub(crate) mod cursor;
+pub(crate) mod facts;
+pub(crate) mod grammar;
+mod marks;
+mod parse;
+mod paths;
+mod scopes;
+pub(crate) mod surroundings;
+mod walk;

@@ -1,0 +1,247 @@
+//! Parses a text within limits, and keeps a syntax error from swallowing the statements below it.
+
+use std::ops::{ControlFlow, Range};
+use std::time::{Duration, Instant};
+
+use tree_sitter::{InputEdit, Node, ParseOptions, ParseState, Parser, Point, Tree};
+
+use super::grammar::{Dialect, Grammar};
+use crate::lex::{is_word, listed};
+
+const MAX_BYTES: usize = 1 << 20;
+/// Of brackets, and of indentation. Several scanners overflow a buffer not far above this.
+const MAX_NESTING: usize = 200;
+/// For all of the attempts on one text together.
+const MAX_TIME: Duration = Duration::from_secs(2);
+/// Repairs stop sooner, as the tree with its errors will do.
+const MAX_REPAIR_TIME: Duration = Duration::from_millis(500);
+const MAX_REPAIRS: usize = 8;
+/// How many lines near an error are tried as its cause.
+const MAX_SUSPECTS: usize = 12;
+
+/// A parsed text.
+#[derive(Debug)]
+pub struct Parsed {
+    pub tree: Tree,
+    /// What had to be left out for the rest to parse.
+    pub left_out: Vec<Range<usize>>,
+}
+
+/// Why a text is not given to the parser, as the end of a sentence about it.
+pub fn refusal(grammar: &Grammar, text: &str) -> Option<String> {
+    if text.len() > MAX_BYTES {
+        Some(format!("is larger than {} MiB", MAX_BYTES >> 20))
+    } else if nesting(text) > MAX_NESTING {
+        Some(format!("is nested more than {MAX_NESTING} deep"))
+    } else {
+        (grammar.refuses)(text).map(str::to_owned)
+    }
+}
+
+/// How deep brackets or indentation go. It knows nothing of strings, so a blank line that is
+/// followed by a word at the margin starts the count of brackets again.
+fn nesting(text: &str) -> usize {
+    let (mut deepest, mut open, mut indents, mut after_blank) = (0, 0_usize, Vec::new(), false);
+    for line in text.split('\n') {
+        let code = line.trim_start();
+        if code.is_empty() {
+            after_blank = true;
+            continue;
+        }
+        let indent: usize =
+            line[..line.len() - code.len()].chars().map(|c| if c == '\t' { 8 } else { 1 }).sum();
+        if std::mem::take(&mut after_blank) && indent == 0 && code.starts_with(is_word) {
+            open = 0;
+        }
+        indents.truncate(indents.partition_point(|&other| other < indent));
+        indents.push(indent);
+        deepest = deepest.max(indents.len());
+        for byte in code.bytes() {
+            match byte {
+                b'(' | b'[' | b'{' => open += 1,
+                b')' | b']' | b'}' => open = open.saturating_sub(1),
+                _ => continue,
+            }
+            deepest = deepest.max(open);
+        }
+    }
+    deepest
+}
+
+struct Timed {
+    parser: Parser,
+    deadline: Instant,
+}
+
+impl Timed {
+    fn parse(&mut self, text: &[u8]) -> Option<Tree> {
+        self.parse_again(text, None)
+    }
+
+    fn parse_again(&mut self, text: &[u8], old: Option<&Tree>) -> Option<Tree> {
+        // The parser asks for progress only between tokens. Small portions let a scanner that reads
+        // far ahead be stopped as well, by the end of its input.
+        const PORTION: usize = 4096;
+        let is_late = || Instant::now() > self.deadline;
+        let mut progress = |_: &ParseState| {
+            if is_late() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let mut read = |at: usize, _| match text.get(at..) {
+            Some(rest) if !is_late() => &rest[..rest.len().min(PORTION)],
+            _ => &[],
+        };
+        self.parser.reset();
+        let options = ParseOptions::new().progress_callback(&mut progress);
+        self.parser.parse_with_options(&mut read, old, Some(options)).filter(|_| !is_late())
+    }
+
+    fn is_sound(&mut self, text: &[u8]) -> bool {
+        self.parse(text).is_some_and(|tree| !tree.root_node().has_error())
+    }
+}
+
+/// Parses a text that has no [`refusal`]. An error is the end of a sentence about it.
+pub fn parse(
+    grammar: &Grammar,
+    dialect: &Dialect,
+    text: &str,
+    repairs: bool,
+) -> Result<Parsed, String> {
+    let mut timed = Timed { parser: Parser::new(), deadline: Instant::now() + MAX_TIME };
+    timed
+        .parser
+        .set_language(&(dialect.language)())
+        .map_err(|error| format!("has no parser: {error}"))?;
+    let tree = timed
+        .parse(text.as_bytes())
+        .ok_or_else(|| format!("takes more than {} s to parse", MAX_TIME.as_secs()))?;
+    let mut parsed = Parsed { tree, left_out: Vec::new() };
+    if !repairs || !parsed.tree.root_node().has_error() {
+        return Ok(parsed);
+    }
+    timed.deadline = timed.deadline.min(Instant::now() + MAX_REPAIR_TIME);
+    let (mut bytes, starts) =
+        (text.as_bytes().to_vec(), paragraph_starts(text, grammar.scoping.has_main));
+    for _ in 0..MAX_REPAIRS {
+        let Some(guilty) = culprit(&mut timed, grammar, &parsed.tree, &bytes, &starts) else {
+            break;
+        };
+        blank(&mut bytes[guilty.clone()]);
+        let mut old = parsed.tree.clone();
+        old.edit(&edit_in_place(&bytes, &guilty));
+        let Some(tree) = timed.parse_again(&bytes, Some(&old)) else { break };
+        parsed.tree = tree;
+        parsed.left_out.push(guilty);
+    }
+    Ok(parsed)
+}
+
+/// A change to whole lines that moves nothing.
+fn edit_in_place(bytes: &[u8], lines: &Range<usize>) -> InputEdit {
+    let point = |at: usize| Point::new(memchr::memchr_iter(b'\n', &bytes[..at]).count(), 0);
+    let end = point(lines.end);
+    InputEdit {
+        start_byte: lines.start,
+        old_end_byte: lines.end,
+        new_end_byte: lines.end,
+        start_position: point(lines.start),
+        old_end_position: end,
+        new_end_position: end,
+    }
+}
+
+fn blank(bytes: &mut [u8]) {
+    bytes.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+}
+
+/// The offsets of the lines that look like the start of an outermost statement, and of the end.
+fn paragraph_starts(text: &str, has_braces: bool) -> Vec<usize> {
+    const GO_ON: &str = "else elif elsif elseif except finally catch rescue ensure when case default end fi \
+        done esac then do until where public private protected";
+    let (mut starts, mut at, mut previous) = (vec![0], 0, "");
+    for line in text.split_inclusive('\n') {
+        let word = line.split(|c| !is_word(c)).next().unwrap_or_default();
+        let begins = line.starts_with(['@', '#'])
+            || !word.is_empty() && (!listed(GO_ON, word) || line.contains(" class "));
+        // Among braces, so may a function's name, a label and a preprocessor line.
+        let follows_end = previous.trim().is_empty()
+            || previous.starts_with('}')
+            || previous.starts_with(is_word) && previous.trim_end().ends_with([';', '}']);
+        let is_inner =
+            line.trim_end().ends_with(':') || line.starts_with('#') && !line.starts_with("#[");
+        if at > 0
+            && begins
+            && !previous.starts_with('@')
+            && (!has_braces || follows_end && !is_inner)
+        {
+            starts.push(at);
+        }
+        (at, previous) = (at + line.len(), line);
+    }
+    starts.push(text.len());
+    starts
+}
+
+/// The line or paragraph whose error has spread past it.
+fn culprit(
+    timed: &mut Timed,
+    grammar: &Grammar,
+    tree: &Tree,
+    bytes: &[u8],
+    starts: &[usize],
+) -> Option<Range<usize>> {
+    let root = tree.root_node();
+    let paragraph_at =
+        |offset: usize| starts.partition_point(|&start| start <= offset).saturating_sub(1);
+    let mut cursor = root.walk();
+    let is_broken = |child: &Node| child.has_error() || root.is_error() && !child.is_named();
+    for child in root.children(&mut cursor).filter(is_broken) {
+        let end = if root.is_error() { bytes.len() } else { child.end_byte() };
+        let (first, last) = (paragraph_at(child.start_byte()), paragraph_at(end.saturating_sub(1)));
+        // An error that stays within a statement may be only the grammar's.
+        if first == last && is_balanced(&bytes[child.byte_range()])
+            || listed(grammar.kinds.see_through, child.kind())
+        {
+            continue;
+        }
+        let mut index = first;
+        while index <= last && index + 1 < starts.len() {
+            // A function's head or a string may have several lines at the margin.
+            let mut ends = (index + 1..starts.len()).take(4);
+            match ends.find(|&end| timed.is_sound(&bytes[starts[index]..starts[end]])) {
+                Some(end) => index = end,
+                None if index == last && is_balanced(&bytes[starts[index]..starts[index + 1]]) => {
+                    break;
+                }
+                None => return Some(narrow(timed, bytes, starts[index]..starts[index + 1])),
+            }
+        }
+    }
+    None
+}
+
+fn is_balanced(text: &[u8]) -> bool {
+    let count = |marks: &[u8]| text.iter().filter(|byte| marks.contains(byte)).count();
+    count(b"([") == count(b")]") && count(b"\"") % 2 == 0
+}
+
+/// The one line without which a paragraph parses, or else all of it.
+fn narrow(timed: &mut Timed, bytes: &[u8], paragraph: Range<usize>) -> Range<usize> {
+    let text = &bytes[paragraph.clone()];
+    let mut at = 0;
+    let lines = text.split_inclusive(|&byte| byte == b'\n').map(|line| {
+        at += line.len();
+        at - line.len()..at
+    });
+
+    let mut suspects: Vec<_> =
+        lines.filter(|line| !text[line.clone()].trim_ascii().is_empty()).collect();
+    suspects.sort_by_key(|line| is_balanced(&text[line.clone()]));
+    let cures = |line: &Range<usize>| {
+        let mut without = text.to_vec();
+        blank(&mut without[line.clone()]);
+        line.start > 0 && timed.is_sound(&without)
+    };
+    let line = suspects.into_iter().take(MAX_SUSPECTS).find(cures);
+    line.map_or(paragraph.clone(), |line| paragraph.start + line.start..paragraph.start + line.end)
+}

@@ -1,0 +1,486 @@
+//! Walks the marked nodes of a range, and notes each mention of a name with the scope that it is in.
+
+use std::ops::Range;
+
+use tree_sitter::Node;
+
+use super::facts::{Action, Call, Facts, How, Kind, Set, Use};
+use super::grammar::Grammar;
+use super::marks::{Mark, MarkSet};
+use super::paths::Marked;
+use super::scopes::{Declaration, Mention, Notes, ROOT, Scope, ScopeKind};
+use crate::lex::{is_word, listed};
+
+/// How deep a tree may be. Each level takes a frame of the stack.
+pub const MAX_DEPTH: usize = 500;
+
+#[derive(Debug)]
+pub struct TooDeep;
+
+/// What happens to the names in a node.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Mode {
+    #[default]
+    Read,
+    Declare,
+    DeclareWide,
+    DeclarePrivate,
+    Import,
+    Parameter,
+    Receiver,
+    Title,
+    Assign,
+    Update,
+    Outer,
+}
+
+/// What a node inherits from those around it.
+#[derive(Clone, Copy, Debug, Default)]
+struct Around<'t> {
+    mode: Mode,
+    scope: usize,
+    depth: usize,
+    later: bool,
+    /// The end of the nearest block that may not run.
+    until: Option<usize>,
+    /// What the names that are being set get.
+    value: Option<Node<'t>>,
+    /// The value that a name which is read becomes a part of, by its node's id.
+    held_by: Option<usize>,
+    /// The call that it is an argument of.
+    passed_to: Option<usize>,
+    is_fresh: bool,
+    /// A member is named right after it.
+    has_member: bool,
+    in_head: bool,
+    in_decorator: bool,
+    is_owner: bool,
+    is_shared: bool,
+    is_field: bool,
+}
+
+struct Walker<'a> {
+    tree: Marked<'a>,
+    grammar: &'a Grammar,
+    range: Range<usize>,
+    /// The range is the head of statements that go on past it, whose scopes are then its own.
+    is_head: bool,
+    notes: Notes,
+    /// The name that the next function is assigned to.
+    awaited: Option<String>,
+}
+
+/// The facts of the part of `node` that is in `range`.
+pub fn facts(
+    tree: Marked,
+    grammar: &Grammar,
+    node: Node,
+    range: Range<usize>,
+    is_head: bool,
+) -> Result<Facts, TooDeep> {
+    let mut walker = Walker { tree, grammar, range, is_head, notes: Notes::new(), awaited: None };
+    walker.visit(node, Around::default())?;
+    Ok(walker.notes.into_facts(&grammar.scoping))
+}
+
+fn line_of(node: Node) -> u32 {
+    node.start_position().row as u32 + 1
+}
+
+impl<'t> Walker<'_> {
+    fn visit(&mut self, node: Node<'t>, mut around: Around<'t>) -> Result<(), TooDeep> {
+        around.depth += 1;
+        if around.depth > MAX_DEPTH {
+            return Err(TooDeep);
+        }
+        // A node that begins above the range lends it nothing.
+        // Nor does the bare list of statements that the range is the start of.
+        let is_list = || {
+            self.tree.marks.has(node, Mark::Block)
+                && node.child(0).is_some_and(|first| first.is_named())
+        };
+        let is_cut = node.start_byte() < self.range.start
+            || node.start_byte() == self.range.start && around.depth == 1 && is_list();
+        let marks = if is_cut { MarkSet::default() } else { self.tree.marks.of(node) };
+        if marks.has(Mark::Skip) {
+            return Ok(());
+        }
+        self.note_statement(marks, &around);
+        let began_target = self.inherit(node, marks, &mut around);
+        if marks.has(Mark::Change) {
+            self.act_on(self.tree.path(node).root, Action::Change, &around);
+        }
+        if marks.has(Mark::Member) && !marks.has(Mark::Title) {
+            self.notes.word(self.tree.name_of(node));
+            return Ok(());
+        } else if marks.has(Mark::Text) {
+            self.text(node, &around);
+            return Ok(());
+        }
+        let is_leaf = node.named_child_count() == 0 || node.kind() == "string";
+        if marks.has(Mark::Name) || marks.has(Mark::FunctionName) || began_target && is_leaf {
+            self.name(node, marks, &around);
+            return Ok(());
+        }
+
+        let is_step = marks.has(Mark::Access) || marks.has(Mark::Call);
+        let mut call = None;
+        if is_step && !matches!(around.mode, Mode::Read | Mode::Outer) {
+            self.member_target(node, marks, &around);
+            around.mode = Mode::Read;
+        } else if marks.has(Mark::Call)
+            || marks.has(Mark::Decorator) && self.tree.child(node, Mark::Call).is_none()
+        {
+            call = Some(self.call(node, &around));
+        }
+        if !(self.is_head && node.end_byte() > self.range.end) {
+            self.enter(node, marks, &mut around);
+        }
+        self.children(node, marks, call, around)
+    }
+
+    fn children(
+        &mut self,
+        node: Node<'t>,
+        marks: MarkSet,
+        call: Option<usize>,
+        mut around: Around<'t>,
+    ) -> Result<(), TooDeep> {
+        let children: Vec<_> = node.children(&mut node.walk()).collect();
+        let has = |child: &Node, mark| self.tree.marks.has(*child, mark);
+        around.value =
+            children.iter().find(|child| has(child, Mark::Value)).copied().or(around.value);
+        let is_step = marks.has(Mark::Access) || call.is_some();
+        let subject = is_step.then(|| self.tree.subject(node)).flatten();
+        let has_member = is_step && children.iter().any(|child| has(child, Mark::Member));
+        let has_body = marks.has(Mark::Function) || marks.has(Mark::Type);
+        let body = has_body.then(|| node.child_by_field_name("body")).flatten();
+        let only_reads = call.is_some_and(|call| {
+            listed(self.grammar.words.reading, self.notes.facts.calls[call].last_word())
+        });
+        let mut first_argument = None;
+
+        for child in children {
+            if child.end_byte() <= self.range.start || child.start_byte() >= self.range.end {
+                continue;
+            }
+            let mut inner = Around { has_member: has_member && Some(child) == subject, ..around };
+            if Some(child) == body && around.in_head {
+                inner.in_head = false;
+                inner.later |= marks.has(Mark::Function);
+            }
+            if only_reads || marks.has(Mark::Access) && Some(child) != subject {
+                (inner.held_by, inner.passed_to, inner.is_fresh) = (None, None, true);
+            } else if let Some(call) = call {
+                let is_argument = Some(child) != subject
+                    && child.is_named()
+                    && !self.tree.marks.has(child, Mark::Member);
+                let first = is_argument
+                    .then(|| *first_argument.get_or_insert(child.named_child(0).unwrap_or(child)));
+                inner.passed_to = first.map(|_| call);
+                inner.is_fresh = false;
+                self.notes.first_arguments.extend(first.map(|first| (call, first.byte_range())));
+            }
+            self.visit(child, inner)?;
+        }
+        Ok(())
+    }
+
+    /// Notes what the marks say of the whole statement.
+    fn note_statement(&mut self, marks: MarkSet, around: &Around) {
+        let facts = &mut self.notes.facts;
+        facts.iterates |= marks.has(Mark::Iterator);
+        facts.acts |= marks.has(Mark::Effect) && !around.later;
+        if around.scope == ROOT && around.until.is_none() {
+            facts.is_definition |= marks.has(Mark::Definition);
+            facts.is_item |= marks.has(Mark::Item);
+            facts.is_always |= marks.has(Mark::Always);
+            facts.is_entry |= marks.has(Mark::Entry);
+        }
+    }
+
+    /// Applies the marks that hold for all of a node. Says whether one makes its names targets.
+    fn inherit(&mut self, node: Node<'t>, marks: MarkSet, around: &mut Around<'t>) -> bool {
+        const MODES: [(Mark, Mode); 10] = [
+            (Mark::DeclarePrivate, Mode::DeclarePrivate),
+            (Mark::Import, Mode::Import),
+            (Mark::Title, Mode::Title),
+            (Mark::Receiver, Mode::Receiver),
+            (Mark::Parameter, Mode::Parameter),
+            (Mark::DeclareWide, Mode::DeclareWide),
+            (Mark::Declare, Mode::Declare),
+            (Mark::Update, Mode::Update),
+            (Mark::Assign, Mode::Assign),
+            (Mark::Outer, Mode::Outer),
+        ];
+        let mode = MODES.iter().find(|(mark, _)| marks.has(*mark)).map(|(_, mode)| *mode);
+        let is_read = marks.has(Mark::Read) || marks.has(Mark::Value) || marks.has(Mark::Block);
+        around.mode = mode.unwrap_or(if is_read { Mode::Read } else { around.mode });
+        if marks.has(Mark::Value) {
+            (around.held_by, around.value, around.is_fresh) = (Some(node.id()), None, false);
+        }
+        if marks.has(Mark::Fresh) {
+            (around.held_by, around.passed_to, around.is_fresh) = (None, None, true);
+        }
+        if marks.has(Mark::Block) {
+            (around.value, around.held_by, around.passed_to) = (None, None, None);
+        }
+        let is_block = marks.has(Mark::Block);
+        self.notes.facts.is_compound |= is_block && around.scope == ROOT;
+        if marks.has(Mark::Maybe) || is_block && !marks.has(Mark::Sure) {
+            around.until = Some(node.end_byte());
+        }
+        around.later |= marks.has(Mark::Later);
+        around.is_field |= marks.has(Mark::Later);
+        around.in_decorator |= marks.has(Mark::Decorator);
+        around.is_owner |= marks.has(Mark::Owner);
+        around.is_shared |= marks.has(Mark::Shared);
+        mode.is_some()
+    }
+
+    fn enter(&mut self, node: Node<'t>, marks: MarkSet, around: &mut Around<'t>) {
+        let kind = if marks.has(Mark::Function) {
+            ScopeKind::Function
+        } else if marks.has(Mark::Type) {
+            ScopeKind::Type
+        } else if marks.has(Mark::Scope) && node.parent().is_some() {
+            ScopeKind::Block
+        } else {
+            return;
+        };
+        let (is_function, is_block) = (kind == ScopeKind::Function, kind == ScopeKind::Block);
+        let body = node.child_by_field_name("body").filter(|_| !is_block);
+        self.notes.scopes.push(Scope {
+            kind,
+            parent: around.scope,
+            range: node.byte_range(),
+            body_start: body.unwrap_or(node).start_byte(),
+            title: self.awaited.take_if(|_| is_function),
+        });
+        around.scope = self.notes.scopes.len() - 1;
+        if !is_block {
+            let later = around.later || is_function && !self.grammar.scoping.heads_run_at_once;
+            let Around { scope, depth, until, in_decorator, .. } = *around;
+            *around = Around {
+                scope,
+                depth,
+                until,
+                in_decorator,
+                later,
+                in_head: true,
+                ..Around::default()
+            };
+        }
+    }
+
+    fn mention(&mut self, name: &str, node: Node, around: &Around) -> &mut Mention {
+        self.notes.word(name);
+        let (name, later) = (name.to_owned(), around.later);
+        self.notes.mentions.push(Mention {
+            used: Use {
+                name,
+                later,
+                kept: !around.is_fresh,
+                whole: !around.has_member,
+                ..Use::default()
+            },
+            at: node.start_byte(),
+            line: line_of(node),
+            scope: around.scope,
+            held_by: around.held_by,
+            holds: None,
+            passed_to: around.passed_to,
+            action: None,
+            is_use: true,
+        });
+        let last = self.notes.mentions.len() - 1;
+        &mut self.notes.mentions[last]
+    }
+
+    /// Notes something that is done to a name's object. The name itself is visited as any other.
+    fn act_on(&mut self, name: Option<Node>, action: Action, around: &Around) {
+        let Some(name) = name else { return };
+        let holds = around.value.filter(|_| matches!(action, Action::Member { .. }));
+        let mention = self.mention(self.tree.name_of(name), name, around);
+        (mention.action, mention.holds) = (Some(action), holds.map(|value| value.id()));
+        (mention.is_use, mention.held_by, mention.passed_to) = (false, None, None);
+    }
+
+    fn text(&mut self, node: Node, around: &Around) {
+        let text = self.tree.text_of(node);
+        // In a format, only what follows a brace is a name.
+        let parts: Vec<_> = match text.strip_prefix('"') {
+            Some(format) => {
+                format.split('{').skip(1).filter_map(|rest| rest.split('}').next()).collect()
+            }
+            None => vec![text],
+        };
+        let words = parts.iter().flat_map(|part| part.split(|c| !is_word(c)));
+        for word in words.filter(|word| word.starts_with(|c: char| !c.is_ascii_digit())) {
+            let mention = self.mention(word, node, around);
+            (mention.used.doubtful, mention.passed_to) = (true, None);
+        }
+    }
+
+    fn call(&mut self, node: Node, around: &Around) -> usize {
+        let path = self.tree.path(node);
+        let root =
+            path.root.filter(|_| !path.through_call).map_or("", |root| self.tree.name_of(root));
+        let members = if root.is_empty() {
+            &path.members[path.members.len().saturating_sub(1)..]
+        } else {
+            &path.members
+        };
+        let written = members.iter().fold(root.to_owned(), |text, member| text + "." + member);
+        let call = Call { path: written, later: around.later, in_decorator: around.in_decorator };
+        self.notes.facts.iterates |= listed(self.grammar.words.iterators, call.last_word());
+        self.notes.facts.calls.push(call);
+        self.act_on(path.root, Action::Call { path: path.members }, around);
+        self.notes.facts.calls.len() - 1
+    }
+
+    fn gets(&self, around: &Around, mark: Mark) -> bool {
+        around.value.is_some_and(|value| self.tree.unwrapped(value, mark).is_some())
+    }
+
+    /// Notes that a part of an object gets a value, as in `a.b = 1` or `function a.b()`.
+    fn member_target(&mut self, node: Node, marks: MarkSet, around: &Around) {
+        let mut path = self.tree.path(node);
+        // R's `names(x) <- value` changes `x`.
+        while let Some(call) = path.root.and_then(|root| root.parent()).filter(|&parent| {
+            self.tree.marks.has(parent, Mark::Call)
+                && !marks.has(Mark::Member)
+                && self.grammar.scoping.passes_copies
+        }) {
+            let argument = call.named_child(1).and_then(|arguments| arguments.named_child(0));
+            path = argument.map(|argument| self.tree.path(argument)).unwrap_or_default();
+        }
+        let is_title = around.mode == Mode::Title;
+        let gets_function = is_title || self.gets(around, Mark::Function);
+        let member = path.members.last().cloned().filter(|_| gets_function);
+        let mut around = *around;
+        if is_title && around.in_head {
+            self.notes.scopes[around.scope].title = member;
+            (around.scope, around.later) = self.outside(&around);
+        } else {
+            self.awaited = member;
+        }
+        // Where values are copied, a function changes only its own copy.
+        let is_own_copy =
+            self.grammar.scoping.passes_copies && around.later && around.mode == Mode::Declare;
+        if !is_own_copy {
+            let action = Action::Member { path: path.members, gets_function, by_key: path.by_key };
+            self.act_on(path.root, action, &around);
+        }
+    }
+
+    /// The scope around the function or type whose head this is, and whether that runs later.
+    fn outside(&self, around: &Around) -> (usize, bool) {
+        let parent = self.notes.scopes[around.scope].parent;
+        (parent, self.notes.function_around(parent) != ROOT)
+    }
+
+    fn name(&mut self, node: Node, marks: MarkSet, around: &Around) {
+        let name = self.tree.name_of(node);
+        self.notes.word(name);
+        let function = self.notes.function_around(around.scope);
+        let hides = self.grammar.scoping.functions_hide_variables
+            && self.notes.scopes[function].title.is_some()
+            && name.starts_with(is_word);
+        match around.mode {
+            _ if name == "_" && around.mode != Mode::Read && around.mode != Mode::Title => {}
+            Mode::Read => {
+                self.notes
+                    .facts
+                    .owners
+                    .extend((around.is_owner && around.until.is_none()).then(|| name.to_owned()));
+                let used = &mut self.mention(name, node, around).used;
+                (used.is_function, used.doubtful) =
+                    (marks.has(Mark::FunctionName), marks.has(Mark::Maybe));
+            }
+            Mode::Outer => self.notes.outer.push((function, name.to_owned())),
+            Mode::Title if self.is_head && around.scope == ROOT => {}
+            Mode::Title => self.title(node, marks, around),
+            Mode::Parameter | Mode::Receiver if around.scope == ROOT && !self.is_head => {}
+            Mode::Assign | Mode::Update if !hides => {
+                let is_update = around.mode == Mode::Update;
+                let mention = self.mention(name, node, around);
+                (mention.action, mention.used.assigned) = (Some(Action::Assign), !is_update);
+                (mention.holds, mention.passed_to) = (around.value.map(|value| value.id()), None);
+                if function == ROOT {
+                    let how = if is_update { How::Updates } else { How::Assigns };
+                    self.declare(node, around.scope, how, around);
+                }
+            }
+            Mode::Assign | Mode::Update | Mode::DeclareWide => {
+                self.declare(node, function, How::Declares, around)
+            }
+            Mode::Declare
+            | Mode::DeclarePrivate
+            | Mode::Import
+            | Mode::Parameter
+            | Mode::Receiver => self.declare(node, around.scope, How::Declares, around),
+        }
+    }
+
+    fn title(&mut self, node: Node, marks: MarkSet, around: &Around) {
+        let (mut scope, mut kind, mut own) = (around.scope, Kind::Function, node.byte_range());
+        if around.in_head {
+            let titled = &mut self.notes.scopes[scope];
+            titled.title = Some(self.tree.name_of(node).to_owned());
+            kind = if titled.kind == ScopeKind::Type { Kind::Type } else { kind };
+            (scope, own) = (titled.parent, titled.range.start..titled.body_start);
+        }
+        if marks.has(Mark::Member) {
+            return;
+        }
+        let how = if marks.has(Mark::Assign) { How::Assigns } else { How::Declares };
+        self.declare(node, scope, how, around);
+        if let Some(declaration) = self.notes.declarations.last_mut() {
+            (declaration.set.kind, declaration.set.has_value, declaration.own) = (kind, true, own);
+        }
+    }
+
+    fn declare(&mut self, node: Node, scope: usize, how: How, around: &Around) {
+        let name = self.tree.name_of(node).to_owned();
+        let kind = match () {
+            () if around.mode == Mode::Import => Kind::Module,
+            () if self.gets(around, Mark::Function) => {
+                self.awaited = Some(name.clone());
+                Kind::Function
+            }
+            () if self.gets(around, Mark::Type) || around.is_field => Kind::Type,
+            () if self.gets(around, Mark::Literal) => Kind::Literal,
+            () => Kind::Variable,
+        };
+        let own = around.value.map_or(node.byte_range(), |value| value.byte_range());
+        let ancestors = std::iter::successors(node.parent(), Node::parent).take(if self.is_head {
+            3
+        } else {
+            0
+        });
+        let mut typed = ancestors.filter_map(|parent| {
+            Some((parent.byte_range(), parent.child_by_field_name("type")?.byte_range()))
+        });
+        self.notes.declarations.push(Declaration {
+            set: Set {
+                name,
+                kind,
+                how,
+                has_value: around.value.is_some(),
+                certain: around.until.is_none(),
+                line: line_of(node),
+                from: own.end.max(node.end_byte()),
+                typed: typed.next(),
+            },
+            scope,
+            own,
+            until: around.until.unwrap_or(usize::MAX),
+            holds: around.value.map(|value| value.id()),
+            is_parameter: around.mode == Mode::Parameter,
+            is_receiver: around.mode == Mode::Receiver,
+            is_shared: around.is_shared,
+            is_private: around.mode == Mode::DeclarePrivate,
+        });
+    }
+}

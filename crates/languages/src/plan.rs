@@ -1,0 +1,264 @@
+//! From what is asked for to a program and a report on it.
+
+use std::borrow::Cow;
+
+use crate::commands;
+use crate::error::{Error, MAX_LINE, Refusal};
+use crate::gather::{Gathered, Selection};
+use crate::input::Input;
+use crate::job::{Job, Shaped};
+use crate::listing::Listing;
+use crate::locate::Located;
+use crate::outline::buffer::{Buffer, Unparsed};
+use crate::outline::cursor;
+use crate::program::{Fragment, Origin, Program, Site};
+use crate::project::Project;
+use crate::purpose::{self, Defines};
+use crate::report::{Report, Role};
+use crate::shape::clauses;
+use crate::snippet::{Snippet, clean, with_closed_heredocs};
+use crate::source::Source;
+use crate::spec::OTHER;
+use crate::table::Language;
+use crate::testing::Tests;
+
+/// Turns `code` into a program, with every choice of [`Input`] at its default but that no test runner is used.
+pub fn prepare(
+    language: &Language,
+    code: &str,
+    origin: Option<&Origin>,
+    site: &Site,
+) -> Result<Program, Error> {
+    let input = Input { test: Some(false), ..Input::new(code, origin) };
+    plan(language, &input, site).map(|(program, _)| program).map_err(as_error)
+}
+
+/// Makes `code` ready for an interpreter that is already running. [`prepare`] says how one is started.
+pub fn fragment(
+    language: &Language,
+    code: &str,
+    origin: Option<&Origin>,
+    site: &Site,
+) -> Result<Fragment, Error> {
+    plan_fragment(language, &Input::new(code, origin), site)
+        .map(|(fragment, _)| fragment)
+        .map_err(as_error)
+}
+
+/// Only what [`Input`] can ask for is refused in any other way.
+fn as_error(refusal: Refusal) -> Error {
+    match refusal {
+        Refusal::Invalid(error) => error,
+        other => Error::Option { path: "code".to_owned(), problem: other.to_string() },
+    }
+}
+
+/// Turns code into a program, with all that [`Input`] can ask for.
+pub fn plan(language: &Language, input: &Input, site: &Site) -> Result<(Program, Report), Refusal> {
+    if !input.args.is_empty() && !language.takes_arguments() {
+        return Err(Refusal::Arguments(language.name().to_owned()));
+    }
+    let (mut program, report) = with_selection(language, input, site, |selection, name| {
+        let mut notes = Vec::new();
+        if let Some(planned) = tests(language, selection, name, &mut notes)? {
+            return Ok(planned);
+        }
+        let (mut program, source, mut report) =
+            shaped(selection, commands::has_driver(language), |job, shaped| {
+                commands::program(language, job, shaped, name)
+            })?;
+        program.source = source;
+        report.notes.extend(notes);
+        Ok((program, report))
+    })?;
+    program.run.extend_from_slice(input.args);
+    Ok((program, report))
+}
+
+/// The same for an interpreter that is already running, which takes no arguments and runs no tests.
+pub fn plan_fragment(
+    language: &Language,
+    input: &Input,
+    site: &Site,
+) -> Result<(Fragment, Report), Refusal> {
+    with_selection(language, input, site, |selection, name| {
+        let (fragment, source, report) =
+            shaped(selection, !input.foreign_interpreter, |job, shaped| {
+                Ok(commands::fragment(language, job, shaped, name))
+            })?;
+        Ok((Fragment { source, ..fragment }, report))
+    })
+}
+
+/// What is at a line, from 1, and a byte of it, from 0.
+pub fn locate(language: &Language, text: &str, line: u32, column: u32) -> Result<Located, Refusal> {
+    let grammar = language.spec.and_then(|spec| spec.grammar);
+    let grammar = grammar.ok_or_else(|| Refusal::NoGrammar(language.name().to_owned()))?;
+    let find = || {
+        let buffer = Buffer::of(grammar, &clean(text, false), || None)?;
+        let place = cursor::pointed_at(&buffer, line, column);
+        Ok(Located {
+            statement: cursor::statement(&buffer, &place)?
+                .map(|range| cursor::span(&buffer, range)),
+            function: cursor::function(&buffer, &place)?.map(|(function, _)| function.callable),
+            test: cursor::tests(&buffer, &place)
+                .pop()
+                .map(|(_, range)| cursor::span(&buffer, range)),
+        })
+    };
+    find().map_err(|Unparsed(why)| Refusal::Unparsed(why))
+}
+
+/// Cleans and mends the code, and hands it to `then` with the name that its errors should have.
+fn with_selection<T>(
+    language: &Language,
+    input: &Input,
+    site: &Site,
+    then: impl FnOnce(&Selection, &str) -> Result<T, Refusal>,
+) -> Result<T, Refusal> {
+    let origin = input.origin;
+    if let Some(origin) = origin.filter(|origin| origin.line > MAX_LINE) {
+        return Err(Error::Line(origin.line).into());
+    }
+    let spec = language.spec.unwrap_or(&OTHER);
+    let written = clean(input.code, spec.keeps_shebang);
+    let code =
+        with_closed_heredocs(spec.syntax, &written).map_or(Cow::Borrowed(&*written), Cow::Owned);
+    let snippet = Snippet::new(spec.syntax, &code, origin);
+    let mended = clauses::mend(&snippet, spec.syntax);
+    let snippet = mended.as_ref().map_or(snippet, |code| Snippet::new(spec.syntax, code, origin));
+    let context =
+        origin.and_then(|origin| origin.context.as_deref()).map(|context| clean(context, false));
+    let name = match origin.filter(|origin| !origin.name.is_empty()) {
+        Some(origin) => origin.name.replace(char::is_control, "?"),
+        None => format!("snippet.{}", language.extension),
+    };
+    let (context, project) = (context.as_deref(), Project::new(site, origin));
+    then(&Selection { spec, input, written: &written, snippet: &snippet, context, project }, &name)
+}
+
+/// Gathers what the code needs and shapes it. Gives what `make` makes of that, and what the prompt shows.
+fn shaped<T>(
+    selection: &Selection,
+    has_driver: bool,
+    make: impl FnOnce(&Job, &Shaped) -> Result<T, Error>,
+) -> Result<(T, String, Report), Refusal> {
+    let Selection { spec, snippet, context, project, .. } = *selection;
+    let Gathered { pieces, call, names, shadowed, function_head, mut report } =
+        selection.gather()?;
+    let selected = (snippet.line, snippet.line + snippet.code.lines().count().max(1) as u32 - 1);
+    let (mut inner, mut listing) = (pieces.inner, Listing::new(selected, call.is_some()));
+    let mut code = match &call {
+        Some(call) => Snippet { line: snippet.line, ..Snippet::new(spec.syntax, call, None) },
+        None => snippet.clone(),
+    };
+    let merged;
+    if spec.grammar.is_some_and(|grammar| grammar.scoping.has_main) && !inner.is_empty() {
+        let first;
+        (merged, first) = listing.merge(&std::mem::take(&mut inner), &code);
+        code = Snippet { line: first, ..Snippet::new(spec.syntax, &merged, None) };
+    }
+    let is_import = |role| role == Role::Import;
+    let job = Job {
+        snippet: code,
+        context,
+        selected,
+        function_head,
+        imports: pieces.outer.only(is_import),
+        definitions: pieces.outer.only(|role| !is_import(role)),
+        outer: pieces.outer,
+        containers: pieces.containers,
+        inner,
+        shadowed,
+        names,
+        is_call: call.is_some(),
+        has_driver,
+        project,
+    };
+    let shaped = (spec.shape)(&job);
+    let source;
+    (source, report.parts) = listing.of(&shaped.source);
+    if call.is_none() {
+        report.only_defines = only_defines(selection).unwrap_or_default();
+    }
+    Ok((make(&job, &shaped)?, source, report))
+}
+
+fn only_defines(selection: &Selection) -> Option<Vec<String>> {
+    let Selection { spec, snippet, .. } = *selection;
+    let grammar = spec
+        .grammar
+        .filter(|grammar| snippet.tokens.iter().any(|token| token.among(grammar.words.defining)))?;
+    let buffer = selection.parsed(grammar, selection.context.unwrap_or(selection.written)).ok()?;
+    purpose::only_defines(&buffer, &selection.range_in(&buffer)?)
+}
+
+/// The run of a test runner, if tests were asked for or the code only defines some.
+fn tests(
+    language: &Language,
+    selection: &Selection,
+    name: &str,
+    notes: &mut Vec<String>,
+) -> Result<Option<(Program, Report)>, Refusal> {
+    let Selection { spec, input, written, project, .. } = *selection;
+    let asked = input.test == Some(true);
+    let may_have_tests =
+        input.call.is_none() && purpose::TEST_WORDS.iter().any(|word| written.contains(word));
+    let Some((run_tests, grammar)) = spec
+        .run_tests
+        .zip(spec.grammar)
+        .filter(|_| asked || input.test.is_none() && may_have_tests)
+    else {
+        let problem = format!(
+            "run them with :RunCommand, as runcode knows no test runner for {}",
+            language.name()
+        );
+        return if asked { Err(Refusal::Tests(problem)) } else { Ok(None) };
+    };
+    let text = selection.context.unwrap_or(written);
+    let whole_file = text.trim() == clean(written, false).trim() || selection.context.is_none();
+    let buffer = selection.parsed(grammar, text).ok();
+    let place = buffer.as_ref().and_then(|buffer| Some((buffer, selection.range_in(buffer)?)));
+    if !asked {
+        let stem = project
+            .file
+            .and_then(|file| file.file_name()?.to_str())
+            .unwrap_or_default()
+            .to_lowercase();
+        let in_test_file =
+            stem.split(['_', '.', '-']).any(|word| ["test", "tests", "spec"].contains(&word));
+        match place
+            .as_ref()
+            .map(|(buffer, range)| purpose::defines_tests(buffer, range, in_test_file))
+        {
+            Some(Defines::OnlyTests) => {}
+            Some(Defines::TestsAmongWork) if !grammar.tests_run_themselves => {
+                notes.push("its tests were only defined; :RunCode test runs them".to_owned());
+                return Ok(None);
+            }
+            _ => return Ok(None),
+        }
+    }
+    let chosen =
+        place.map(|(buffer, range)| purpose::touched_tests(buffer, &range)).unwrap_or_default();
+    if chosen.is_empty() && !whole_file {
+        return Err(Refusal::Tests(
+            "these lines have no test; put the cursor in one, or run the whole file".into(),
+        ));
+    }
+    let Some(run) = run_tests(&project, &Tests { name, text, chosen, whole_file, asked })
+        .map_err(Refusal::Tests)?
+    else {
+        return Ok(None);
+    };
+    let saved = || project.file.and_then(|file| project.read(file));
+    let differs = |saved: String| clean(&saved, false).trim_end() != clean(text, false).trim_end();
+    let mut shown = Source::default();
+    shown.code(written, selection.snippet.line);
+    let (source, parts) = Listing::new((0, 0), false).of(&shown);
+    let unsaved = run.reads_saved_file && saved().is_some_and(differs);
+    Ok(Some((
+        Program { source, ..run.program },
+        Report { parts, runner: Some(run.runner), unsaved, ..Report::default() },
+    )))
+}

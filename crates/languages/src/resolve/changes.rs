@@ -1,0 +1,272 @@
+//! Finds the statements that may change a name's object.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::timeline::{At, SUBCLASS_HOOKS, Timeline};
+use crate::lex::listed;
+use crate::outline::facts::{Action, Effect, Facts, Kind, Routine};
+use crate::outline::grammar::State;
+
+/// How many calls deep a function's treatment of its arguments is followed, and how many
+/// variables that hold an object.
+const MAX_CALLS: usize = 4;
+const MAX_HOLDERS: usize = 64;
+/// The functions by which a module is told how to behave, beside `set_x` and `SetX`.
+const SETTINGS: &str = "basicConfig configure config register use simplefilter filterwarnings \
+    setlocale setrecursionlimit seterr install disable enable Handle HandleFunc";
+
+/// How sure it is that something is changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Chance {
+    No,
+    Maybe,
+    Sure,
+}
+
+/// What a name stands for, as far as that decides what can change it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Object {
+    /// A number or the like.
+    Literal,
+    /// One whose name is in capitals, and which unknown functions are trusted with.
+    Constant,
+    Variable,
+    /// One that reading uses up.
+    Iterator,
+    /// A function or a type of the buffer.
+    Defined,
+    /// What is imported or built in.
+    Foreign,
+}
+
+/// How a statement changes an object.
+#[derive(Clone, Debug, Default)]
+pub struct Change {
+    pub line: u32,
+    /// It does so by calling a function.
+    pub is_indirect: bool,
+    /// The members on the way to the part that it changes, if it names them.
+    pub path: Vec<String>,
+    pub gets_function: bool,
+    pub by_key: bool,
+}
+
+impl Timeline<'_> {
+    fn of_routines(
+        &self,
+        name: &str,
+        depth: usize,
+        actions: fn(&Routine) -> &[Action],
+    ) -> Option<Chance> {
+        let statements = self.mentioning(name, true);
+        let routines = statements
+            .iter()
+            .flat_map(|&at| &self.facts(at).routines)
+            .filter(|routine| routine.name == name);
+        let chance = |action: &Action| match depth {
+            MAX_CALLS.. => Chance::Maybe,
+            // A function that hands its argument to itself does nothing new to it.
+            _ if matches!(action, Action::Argument { callee, .. } if callee == name) => Chance::No,
+            _ => self.chance(action, depth + 1),
+        };
+        let worst = |routine| {
+            let mut worst = Chance::No;
+            for action in actions(routine).iter().take(MAX_HOLDERS >> depth) {
+                worst = worst.max(chance(action));
+                if worst == Chance::Sure {
+                    break;
+                }
+            }
+            worst
+        };
+        routines.take(MAX_HOLDERS >> depth).map(worst).max()
+    }
+
+    fn chance(&self, action: &Action, depth: usize) -> Chance {
+        let words = &self.grammar.words;
+        match action {
+            Action::Assign | Action::Change | Action::Member { .. } => Chance::Sure,
+            _ if self.rules.passes_copies => Chance::No,
+            Action::Call { path } => {
+                let Some(method) = path.last() else { return Chance::Maybe };
+                if listed(words.changing, method) || method.ends_with('!') {
+                    return Chance::Sure;
+                }
+                let reads = listed(words.reading, method)
+                    || listed(words.lending, method)
+                    || method.ends_with('?');
+                let own = self.of_routines(method, depth, |routine| &routine.on_receiver);
+                own.unwrap_or(if reads { Chance::No } else { Chance::Maybe })
+            }
+            Action::Argument { callee, is_first } => {
+                let is_type =
+                    |at: &At| self.facts(*at).set(callee).is_some_and(|set| set.kind == Kind::Type);
+                if *is_first && listed(words.changing_functions, callee) {
+                    Chance::Sure
+                } else if let Some(own) =
+                    self.of_routines(callee, depth, |routine| &routine.on_arguments)
+                {
+                    own
+                } else if [words.changing, words.lending, words.constructors]
+                    .iter()
+                    .any(|known| listed(known, callee))
+                    || self.mentioning(callee, false).iter().any(is_type)
+                {
+                    Chance::No
+                } else {
+                    Chance::Maybe
+                }
+            }
+        }
+    }
+
+    fn counts(&self, effect: &Effect, object: Object) -> bool {
+        let words = &self.grammar.words;
+        match (&effect.action, object) {
+            (Action::Assign, _) => effect.later,
+            (Action::Change, Object::Literal) => true,
+            (_, Object::Literal) | (Action::Change, Object::Foreign) => false,
+            (Action::Member { .. }, Object::Foreign) => true,
+            (Action::Call { path }, Object::Foreign) => path.last().is_some_and(|method| {
+                let rest = method.strip_prefix("set").or(method.strip_prefix("Set"));
+                let sets = rest
+                    .is_some_and(|rest| rest.starts_with(|c: char| c == '_' || c.is_uppercase()));
+                sets || listed(SETTINGS, method) || path.len() > 1 && listed(words.changing, method)
+            }),
+            (Action::Argument { .. }, Object::Foreign) => false,
+            (Action::Call { path }, Object::Defined) => path.last().is_some_and(|method| {
+                method == "register"
+                    || path.len() > 1 && listed(words.changing, method)
+                    || self.has_routine(method) && self.chance(&effect.action, 0) == Chance::Sure
+            }),
+            (Action::Argument { callee, is_first }, Object::Defined) => {
+                *is_first && listed(words.changing_functions, callee)
+            }
+            (action, Object::Constant | Object::Defined) => self.chance(action, 0) == Chance::Sure,
+            (action, Object::Variable | Object::Iterator) => self.chance(action, 0) > Chance::No,
+        }
+    }
+
+    /// The variables that a statement lets hold `name`'s object.
+    fn holders_in<'f>(facts: &'f Facts, name: &str) -> impl Iterator<Item = &'f str> {
+        let linked =
+            facts.links.iter().filter(move |(_, held)| held == name).map(|(holder, _)| holder);
+        // The two ends of a channel or a pipe come from one call.
+        let share = facts.set(name).is_some() && !facts.is_compound && !facts.calls.is_empty();
+        let others = facts
+            .sets
+            .iter()
+            .map(|set| &set.name)
+            .filter(move |other| share && !listed("err ok", other) && !listed("err ok", name));
+        linked.chain(others).map(String::as_str)
+    }
+
+    /// The statements that run before the selection and may change a name's object.
+    pub(super) fn changes(&self, name: &str, object: Object) -> BTreeMap<At, Change> {
+        let (mut found, mut writers) = (BTreeMap::new(), Vec::new());
+        let has_holders = matches!(object, Object::Constant | Object::Variable | Object::Iterator);
+        // Each with the statement from which it holds the object.
+        let (mut holders, mut seen) = (vec![(name, None)], HashSet::from([name]));
+        while let Some((holder, since)) = holders.pop() {
+            for at in self.mentioning(holder, object != Object::Foreign) {
+                let facts = self.facts(at);
+                let counts = |effect: &&Effect| {
+                    let is_own = since.is_none() || effect.action != Action::Assign;
+                    effect.name == holder && is_own && self.counts(effect, object)
+                };
+                let has_hook = || {
+                    facts.set(name).is_some()
+                        && SUBCLASS_HOOKS[..2].iter().any(|hook| facts.words.contains(*hook))
+                };
+                if facts.effects.iter().filter(|effect| effect.later).any(|effect| counts(&effect))
+                    || has_hook()
+                {
+                    writers.push(at);
+                }
+                // The function that the selection is in is there by the time that it runs.
+                let is_method = self.is_around(at)
+                    && !facts.is_compound
+                    && !facts.routines.is_empty()
+                    && !self.calls_code(facts);
+                if !self.precedes(at) && !is_method || since.is_some_and(|since| at < since) {
+                    continue;
+                }
+                let direct = facts.effects.iter().filter(|effect| !effect.later).find(counts);
+                let reads = || facts.uses.iter().any(|used| used.name == holder && !used.later);
+                if let Some(effect) = direct {
+                    found.insert(at, Change::of(effect, since.is_none()));
+                } else if object == Object::Iterator && reads() {
+                    found.insert(at, Change { line: self.statement(at).line, ..Change::default() });
+                }
+                for other in Self::holders_in(facts, holder).filter(|_| has_holders) {
+                    if seen.len() < MAX_HOLDERS && seen.insert(other) {
+                        holders.push((other, Some(at)));
+                    }
+                }
+            }
+        }
+        for at in self.running(writers) {
+            let line = self.statement(at).line;
+            found.entry(at).or_insert(Change { line, is_indirect: true, ..Change::default() });
+        }
+        found
+    }
+
+    /// The statements that run before the selection and may call a function that is in one of `holders`.
+    fn running(&self, holders: Vec<At>) -> Vec<At> {
+        let runs_its_own = |&at: &At| {
+            let facts = self.facts(at);
+            facts.sets.iter().all(|set| set.kind.is_variable())
+                && facts.owners.is_empty()
+                && self.calls_code(facts)
+        };
+        let own: Vec<_> = holders.iter().copied().filter(runs_its_own).collect();
+        self.callers(holders).into_iter().chain(own).filter(|&at| self.precedes(at)).collect()
+    }
+
+    /// The statements before the selection that call one of some functions, each with that function.
+    fn calling(&self, functions: &'static str) -> BTreeMap<At, &'static str> {
+        let mut found = BTreeMap::new();
+        for function in functions.split_ascii_whitespace() {
+            let calls = |at: At, later| {
+                let mut all = self.facts(at).calls.iter();
+                all.any(|call| {
+                    call.later == later && (call.last_word() == function || call.path == function)
+                })
+            };
+            let all = self.mentioning(function, true);
+            let direct = all.iter().copied().filter(|&at| self.precedes(at) && calls(at, false));
+            let indirect =
+                self.running(all.iter().copied().filter(|&at| calls(at, true)).collect());
+            found.extend(direct.chain(indirect).map(|at| (at, function)));
+        }
+        found
+    }
+
+    /// The statements that decide a state by the time of the selection, and the function that set it.
+    pub(super) fn deciding(&self, state: &State) -> Option<(&'static str, Vec<At>)> {
+        let setters = self.calling(state.set_by);
+        let (&first, &function) = setters.first_key_value()?;
+        let users = if state.advances { self.calling(state.used_by) } else { BTreeMap::new() };
+        let users = users.into_keys().filter(|&at| at > first);
+        Some((function, setters.into_keys().chain(users).collect()))
+    }
+}
+
+impl Change {
+    fn of(effect: &Effect, is_itself: bool) -> Self {
+        let change = Self { line: effect.line, ..Self::default() };
+        match &effect.action {
+            Action::Member { path, gets_function, by_key } if is_itself => Self {
+                path: path.clone(),
+                gets_function: *gets_function,
+                by_key: *by_key,
+                ..change
+            },
+            Action::Call { path } if is_itself => {
+                Self { path: path[..path.len().saturating_sub(1)].to_vec(), by_key: true, ..change }
+            }
+            _ => change,
+        }
+    }
+}

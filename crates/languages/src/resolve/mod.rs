@@ -1,0 +1,15 @@
+//! Works out what a selection needs of the buffer around it, in any language that has a grammar.
+//!
+//! The statements of the blocks around the selection form one [`timeline`]. For each name that the
+//! selection uses, [`lookup`] finds the statements that set it, and [`changes`] those that may
+//! change its object. [`taking`] takes them if they only declare, or if work was asked for, and
+//! goes on with the names that they use. [`pieces`] cuts their text out of the buffer.
+//!
+//! In doubt a statement is held to change an object. That can only make a run fail and say why,
+//! where the opposite would give a wrong answer.
+
+mod changes;
+mod lookup;
+pub(crate) mod pieces;
+pub(crate) mod taking;
+pub(crate) mod timeline;
