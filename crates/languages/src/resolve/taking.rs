@@ -326,7 +326,9 @@ impl<'t> Taker<'t> {
         }
         if self.input.include != Include::Imports {
             self.take_changes(used, &sources);
-            if sources.sets.iter().any(|(_, set)| set.kind == Kind::Type) {
+            // Another file's type may have methods here.
+            let is_elsewhere = used.doubtful && used.later && sources.sets.is_empty();
+            if is_elsewhere || sources.sets.iter().any(|(_, set)| set.kind == Kind::Type) {
                 self.take_owned_by(name);
             }
         }

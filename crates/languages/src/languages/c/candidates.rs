@@ -27,8 +27,13 @@ const OTHER_SYSTEMS: &str = if cfg!(windows) {
     "win win32 windows darwin macos"
 };
 
-/// Each file's size and words.
-static WORDS: FileCache<(usize, Vec<Word>)> = FileCache::new(MAX_FILE);
+static CONTENTS: FileCache<Contents> = FileCache::new(MAX_FILE);
+
+#[derive(Debug)]
+struct Contents {
+    bytes: usize,
+    words: Vec<Word>,
+}
 
 #[derive(Debug)]
 struct Candidate {
@@ -36,7 +41,7 @@ struct Candidate {
     stem: String,
     /// The build does not list it, or it is for tests or for another system.
     is_unlikely: bool,
-    words: OnceCell<Option<Arc<(usize, Vec<Word>)>>>,
+    contents: OnceCell<Option<Arc<Contents>>>,
 }
 
 #[derive(Debug)]
@@ -91,7 +96,7 @@ impl Candidates {
             } else {
                 !built.contains(path.as_path()) || words.any(|word| listed(STAND_INS, word))
             };
-            Candidate { stem: stem(&path), path, is_unlikely, words: OnceCell::new() }
+            Candidate { stem: stem(&path), path, is_unlikely, contents: OnceCell::new() }
         };
         let mut all: Vec<_> = paths.into_iter().map(candidate).collect();
         all.sort_by_cached_key(|Candidate { path, .. }| {
@@ -111,12 +116,15 @@ impl Candidates {
         let has_all = move |file: &&Candidate| {
             let read = || {
                 (self.bytes_read.get() < MAX_BYTES || file.stem == header).then_some(())?;
-                let read = WORDS.get(&file.path, |text| (text.len(), words_in(text)))?;
-                self.bytes_read.set(self.bytes_read.get() + read.0);
+                let read = CONTENTS.get(&file.path, |text| Contents {
+                    bytes: text.len(),
+                    words: words_in(text),
+                })?;
+                self.bytes_read.set(self.bytes_read.get() + read.bytes);
                 Some(read)
             };
-            let own = file.words.get_or_init(read).as_ref();
-            own.is_some_and(|own| words.iter().all(|word| own.1.binary_search(word).is_ok()))
+            let own = file.contents.get_or_init(read).as_ref();
+            own.is_some_and(|own| words.iter().all(|word| own.words.binary_search(word).is_ok()))
         };
         let rounds = [(false, true), (false, false), (true, true), (true, false)].into_iter();
         let ordered = rounds.flat_map(move |round| {

@@ -81,7 +81,8 @@ pub fn adapt(job: &Job, program: &mut Program, as_cpp: bool) {
     let own = Step { is_cpp: as_cpp, flags: flags_of(&own_path(project), as_cpp) };
     let has_main = buffer_unit(job.context.unwrap_or(job.snippet.code), as_cpp).has_main();
     let mut linker = Linker::new(project, database.as_deref(), has_main || cfg!(windows));
-    let unit = Arc::new(Unit::of(&program.source, as_cpp));
+    let text = program.files.first().map_or("", |(_, text)| text);
+    let unit = Arc::new(Unit::of(text, as_cpp));
     linker.link(&unit, unit.words.clone());
 
     let (mut inputs, mut steps) = (Vec::new(), Vec::<(Step, Vec<String>)>::new());

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::constraints::{Built, Target};
 use super::header::{Header, Import};
+use super::module::Module;
 use super::scopes;
 use super::statements::{declared, function, rename, statements, unique_names};
 use super::syntax::SYNTAX;
@@ -147,6 +148,19 @@ impl<'a> Package<'a> {
         files.retain(|file| Some(file.path.as_path()) != path);
         let name = header.package.clone().unwrap_or_else(|| "main".to_owned());
         Self { name, header, target, member, is_test, files, buffer, folder: project.folder }
+    }
+
+    /// The path by which Go can build the folder as a whole. Without one, its files are named one by one.
+    pub fn import_path(&self, module: Option<&Module>) -> Option<String> {
+        let module = module.filter(|module| self.is_test || !module.is_library());
+        self.member.and(module)?.import_path(self.folder)
+    }
+
+    /// The package's name in the build. Files that are named one by one must make a `main`.
+    pub fn name_in(&self, module: Option<&Module>) -> &str {
+        let keeps_name =
+            self.is_test && self.member.is_some() || self.import_path(module).is_some();
+        if keeps_name { &self.name } else { "main" }
     }
 
     /// The other files of this very package.

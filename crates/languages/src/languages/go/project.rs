@@ -76,7 +76,13 @@ pub fn adapt(job: &Job, program: &mut Program) {
             && words[..2] == ["go", "build"]
             && program.files.first().is_some_and(is_file)
     };
-    let Some(mut compile) = program.compile.clone().filter(is_build) else { return };
+    let Some(mut compile) = program.compile.clone().filter(is_build) else {
+        // The person's own commands get a program that stands alone.
+        if let Some((_, text)) = program.files.first_mut() {
+            *text = rewritten(text, "main", None);
+        }
+        return;
+    };
     let file = compile.pop().unwrap_or_default();
 
     let definitions = job.definitions.shown();
@@ -89,11 +95,9 @@ pub fn adapt(job: &Job, program: &mut Program) {
     let package = Package::new(project, job.context.unwrap_or(job.snippet.code));
     let module = Module::around(project, project.folder);
     let build = Build { job, package: &package, module: module.as_ref(), file: &file };
-    let name = build.arrange(program, helper, &mut compile);
+    build.arrange(program, helper, &mut compile);
     if let Some(plain) = plain.filter(|_| !is_sure) {
-        program
-            .files
-            .push((format!("{}.plain", program.files[0].0), rewritten(&plain, name, None)));
+        program.files.push((format!("{}.plain", program.files[0].0), plain));
         compile.splice(0..0, ["sh", "-c", TRY_VALUED, &file].map(str::to_owned));
     }
     module::enter(project, module.as_ref(), &mut compile);
@@ -109,13 +113,13 @@ struct Build<'b, 'a> {
 }
 
 impl<'b> Build<'b, '_> {
-    /// Completes the command, and gives the name of the package that the program becomes part of.
+    /// Completes the command, and adds the files that it needs.
     fn arrange(
         &self,
         program: &mut Program,
         value_helper: Option<String>,
         compile: &mut Vec<String>,
-    ) -> &'b str {
+    ) {
         let Self { job, package, module, file } = *self;
         let (project, folder) = (&job.project, job.project.folder);
         let text = program.files[0].1.clone();
@@ -123,26 +127,18 @@ impl<'b> Build<'b, '_> {
         let (mut uses, declares) = uses_and_declares(&text, &tokens);
         uses.extend(uses.contains(OTHER_MAIN).then_some("main"));
         let mut siblings = package.needed(uses, &declares);
-        if folder.to_str().is_none() || module.is_none() && siblings.is_empty() && !self.is_test() {
+        let is_alone = module.is_none() && siblings.is_empty() && !self.is_test();
+        if is_alone || folder.to_str().is_none() {
             compile.push(file.to_owned());
             if let Some(helper) = value_helper {
                 compile.push(Path::new(file).with_file_name(VALUE_HELPER).display().to_string());
                 program.files.push((VALUE_HELPER.to_owned(), helper));
             }
-            return "main";
+            return;
         }
 
-        // Go builds a folder by its own rules. Files that are named one by one make a `main` package.
-        let import_path = (module.filter(|module| self.is_test() || !module.is_library()))
-            .and_then(|module| module.import_path(folder))
-            .filter(|_| package.member.is_some());
-        let keeps_name = import_path.is_some() || self.is_test();
-        let name = if keeps_name { package.name.as_str() } else { "main" };
+        let (import_path, name) = (package.import_path(module), package.name_in(module));
         siblings.retain(|file| import_path.is_some() || file.built >= Built::Likely);
-        if name != "main" {
-            program.files[0].1 = rewritten(&text, name, None);
-            program.source = rewritten(&program.source, name, None);
-        }
 
         let dir = project.site.dir;
         let mut overlay = Overlay { dir, replaced: BTreeMap::new(), files: vec![] };
@@ -197,7 +193,6 @@ impl<'b> Build<'b, '_> {
         compile.extend(targets.iter().map(|path| path.display().to_string()));
         // Go compares paths as they are spelt, and takes the working folder's from here.
         program.env.push(("PWD".to_owned(), project.site.cwd.into()));
-        name
     }
 
     fn is_test(&self) -> bool {

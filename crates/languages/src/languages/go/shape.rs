@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::header::{Header, gap_before};
 use super::imports::{self, Needs};
+use super::module::Module;
 use super::package::Package;
 use super::statements::{declared, function, rename, statements, unique_names};
 use super::syntax::SYNTAX;
@@ -163,8 +164,9 @@ pub fn shape(job: &Job) -> Shaped {
     let blocks = job.function_head.as_ref().map_or(vec![], |_| relax::shadows(&body));
     let end = "}".repeat(blocks.len() + 1);
     edits.extend(blocks);
+    let package_name = package.name_in(Module::around(&job.project, job.project.folder).as_ref());
     let clause = at(Place::Package).filter_map(|clause| clause.get(1));
-    edits.extend(clause.map(|name| (name.start..name.end(), "main".to_owned())));
+    edits.extend(clause.map(|name| (name.start..name.end(), package_name.to_owned())));
     if !has_main {
         edits.extend(jumps::stray(tokens).into_iter().map(|jump| jumps::replace(jump, "return")));
         if statements(&defined).any(is_main) || package.declares("main") {
@@ -202,7 +204,7 @@ pub fn shape(job: &Job) -> Shaped {
         };
         let mut source: Source = part(Place::Package).collect();
         if source.is_empty() {
-            source.scaffold("package main");
+            source.scaffold(format!("package {package_name}"));
         }
         source.append(imports.clone());
         source.extend(part(Place::Import).chain([definitions.clone()]).chain(part(Place::Top)));
