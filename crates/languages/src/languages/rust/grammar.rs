@@ -45,7 +45,7 @@ pub static GRAMMAR: Grammar = Grammar {
         let is_own = binding.kind.contains('\'') || words.any(|word| word == "impl" || word.len() == 1);
         let is_whole = binding.declaration.trim_start_matches("mut ").starts_with(&format!("{}:", binding.name));
         let kind = if is_whole && !is_own { binding.kind } else { "_" };
-        (binding.name != "self").then(|| format!("let mut {}: {kind} = {};", binding.name, binding.value))
+        Some(format!("let mut {}: {kind} = {};", binding.name, binding.value))
     },
     receiver: |function| {
         let (_, parameters) = function.head.split_once(&format!("fn {}", function.title))?;

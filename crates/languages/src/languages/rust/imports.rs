@@ -6,17 +6,14 @@ use crate::lex::{Token, Tokens, by_commas, listed};
 use crate::project::Project;
 use crate::snippet::Snippet;
 
-pub static IMPORTS: Rules = Rules {
-    reads_project: true,
-    ..Rules::new(
-        find_imports,
-        ". ::",
-        "as break const continue else enum false fn for if impl in \
+pub static IMPORTS: Rules = Rules::new(
+    find_imports,
+    ". ::",
+    "as break const continue else enum false fn for if impl in \
     let loop match move mut pub ref return self Self static struct trait true use while bool char str u8 u32 u64 \
     usize i32 i64 f32 f64 Box Err None Ok Option Result Some String Vec assert assert_eq dbg eprintln format \
     print println vec std _",
-    )
-};
+);
 
 /// Traits of the standard library, whose names need not appear where their methods are called.
 const RUST_TRAITS: &[(&str, &str)] = &[

@@ -122,8 +122,7 @@ pub fn shape(job: &Job) -> Shaped {
 /// A crate of its own, with what was taken from the buffer. See [`Setting`] for `runtime`.
 pub fn standalone(job: &Job, runtime: Option<&str>) -> Source {
     let (snippet, layout) = (&job.snippet, Layout::new(&job.snippet));
-    let taken = job.after_taken(job.definitions.clone());
-    let taken_text = taken.shown();
+    let taken_text = job.outer.shown();
     let taken_tokens = lex(&SYNTAX, &taken_text).tokens;
     let takes_main =
         statements(&taken_tokens).into_iter().any(|one| kind_and_name(one) == ("fn", "main"));

@@ -190,6 +190,16 @@ impl<'t, 'a> Graft<'t, 'a> {
             source.taken(format!("{text} {{"), import[0].line + 1, Role::Import);
         }
         around.extend(&local);
+        // An item of the function may stand below the lines that use it.
+        let lines = self.function().map(|function| self.buffer.lines(function));
+        for (text, line, role) in job.definitions.pieces() {
+            let is_below = |line: &u32| {
+                *line > job.selected.0 && lines.as_ref().is_some_and(|lines| lines.contains(line))
+            };
+            if let Some(line) = line.filter(is_below) {
+                source.taken(text, line, role);
+            }
+        }
         source.append(items);
         if !layout.has_main {
             source.extend(library_imports(&job.snippet, &around));
@@ -200,14 +210,17 @@ impl<'t, 'a> Graft<'t, 'a> {
         source
     }
 
+    /// The outermost function around the selection in its module.
+    fn function(&self) -> Option<&'t Block<'a>> {
+        let start = self.module.map_or(0, |module| module.open);
+        self.buffer.around(self.at).find(|block| block.kind == "fn" && block.open > start)
+    }
+
     /// The `use`s in the blocks of the function around the selection. Which traits are called for
     /// can't be told from names.
     fn local_imports(&self) -> Vec<&'t [Token<'a>]> {
-        let (tokens, start) =
-            (&self.buffer.text.tokens[..], self.module.map_or(0, |module| module.open));
-        let function =
-            self.buffer.around(self.at).find(|block| block.kind == "fn" && block.open > start);
-        let (mut imports, mut open) = (Vec::new(), function.map(|function| function.open));
+        let tokens = &self.buffer.text.tokens[..];
+        let (mut imports, mut open) = (Vec::new(), self.function().map(|function| function.open));
         while let Some(brace) = open {
             let (close, depth) = (tokens.closer(brace), tokens[brace].depth + 1);
             let all = statements(tokens.get(brace + 1..close).unwrap_or_default());

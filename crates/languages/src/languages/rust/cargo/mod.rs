@@ -96,7 +96,7 @@ fn in_crate(job: &Job, home: &Home, program: &mut Program) {
 
     let (at, mut needs) = (buffer.selection(job), home.needs.clone());
     needs.add(package, &buffer.attributes_at(at));
-    let code = job.after_taken(job.snippet.verbatim()).shown();
+    let code = job.imports.shown() + "\n" + job.snippet.code;
     let named = first_words(&lex(&SYNTAX, &code).tokens);
     let names_dependency = add_dependencies(package, &named, &mut needs);
     let runtime = runtime(job, package, Some(&buffer), root.as_deref(), &mut needs);
@@ -149,7 +149,7 @@ fn in_crate(job: &Job, home: &Home, program: &mut Program) {
 fn beside_crates(job: &Job, program: &mut Program) -> Option<()> {
     let project = &job.project;
     let folder = real(project.folder);
-    let code = job.after_taken(job.definitions.clone()).shown() + "\n" + job.snippet.code;
+    let code = job.after_taken(job.snippet.verbatim()).shown();
     let mut named = first_words(&lex(&SYNTAX, &code).tokens);
     named.retain(|name| {
         name.starts_with(char::is_lowercase) && !listed("std core alloc self", name)
