@@ -63,6 +63,15 @@ impl<'t> Taker<'t> {
         let mut taker =
             Self { finder, timeline, input, selection, queue, followed, seen, waiting, taken };
         taker.follow(selection, timeline.end());
+        // Rust's `Self` stands for the type that the impl around the selection adds to.
+        if selection.words.contains("Self") {
+            let levels = timeline.levels.iter().enumerate();
+            for at in levels.filter_map(|(depth, level)| Some((depth, level.around?))) {
+                for name in timeline.facts(at).owners.iter().cloned() {
+                    taker.ask(Use { name, doubtful: true, ..Use::default() }, (at.0, usize::MAX));
+                }
+            }
+        }
         taker
     }
 

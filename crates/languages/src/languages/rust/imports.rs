@@ -78,6 +78,15 @@ fn find_imports(context: &Snippet, _: &Project) -> Vec<Import> {
         let known = imports.len();
         if statement[0].text == "use" {
             rust_tree(&statement[0], "", &statement[1..end], &mut imports);
+            // In an inline module this only passes on a name that the file has further out.
+            let passes_on = |import: &mut Import| {
+                let item = &import.items[0];
+                let path = item.text.replace("super::", "");
+                statement[0].depth > 0
+                    && path != item.text
+                    && path == format!("use {};", item.names[0])
+            };
+            imports.extract_if(known.., passes_on).for_each(drop);
         } else {
             let item = Item::named(statement.joined(), statement.text(end - 1));
             imports.push(Import::whole(&statement[0], Item { open: has("macro_use"), ..item }));
@@ -131,6 +140,6 @@ fn rust_tree(first: &Token, prefix: &str, tree: &[Token], imports: &mut Vec<Impo
         open: name == "*" && root != "super",
         ..Item::named(format!("use {path};"), name)
     };
-    let module = parts.iter().find(|part| !listed("crate self", part));
+    let module = parts.iter().find(|part| !listed("crate self super", part));
     imports.push(Import { needs: owned(module.copied()), ..Import::whole(first, item) });
 }

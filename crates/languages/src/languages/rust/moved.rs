@@ -68,17 +68,7 @@ pub fn without_super(code: &Snippet) -> Vec<Edit> {
     let (file, mut edits) = (File::new(code.code), Vec::new());
     let tokens = &file.text.tokens[..];
     for at in (0..tokens.len()).filter(|&at| tokens[at].text == "super") {
-        if tokens.before(at) != "::" && !file.modules_around(at).is_empty() {
-            continue;
-        }
-        let end = tokens[at..].outer(";").map_or(at, |end| at + end);
-        let is_own_name = tokens[at..end].iter().all(|token| token.text != "as")
-            && tokens[(at + 2).min(end)..end].iter().all(|token| token.text != "::");
-        if tokens.before(at) == "use" && is_own_name && tokens[at].depth == 0 {
-            let range = span(&tokens[at..end]);
-            let breaks = "\n".repeat(code.code[range.clone()].matches('\n').count());
-            edits.push((range, format!("{{}}{breaks}")));
-        } else if tokens.before(at) != "::" {
+        if tokens.before(at) != "::" && file.modules_around(at).is_empty() {
             let supers = tokens[at..].chunks(2).take_while(|pair| pair[0].text == "super").count();
             edits.push((span(&tokens[at..at + 2 * supers - 1]), "crate".to_owned()));
         }

@@ -278,7 +278,7 @@ impl<'t, 'a> Graft<'t, 'a> {
             let (first, last) = (one[0].line + 1, one[one.len() - 1].line + 1);
             let is_shared = match kind_and_name(one).0 {
                 "mod" => one.text(one.len() - 1) == ";",
-                "use" => one.iter().any(|token| token.among("pub * _")),
+                "use" => one.iter().any(|token| token.among("pub * _ super")),
                 kind => listed("extern macro_rules #", kind),
             };
             let holds_selection = first <= self.job.selected.1 && self.job.selected.0 <= last;
