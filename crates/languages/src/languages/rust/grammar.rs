@@ -1,5 +1,6 @@
 //! What the resolver is told about Rust.
 
+use crate::lex::{is_word, listed};
 use crate::outline::grammar::{
     Dialect, Grammar, KINDS, Kinds, SCOPING, Scoping, State, WORDS, Words, plain,
 };
@@ -32,13 +33,21 @@ pub static GRAMMAR: Grammar = Grammar {
         lending: "as_ref as_slice as_str borrow chars clone first get iter keys last lines values",
         changing: "borrow_mut clear extend get_mut insert iter_mut lock pop push push_str remove retain send set sort truncate",
         changing_functions: "drop write writeln",
-        unnamed: "impl",
+        unnamed: "impl thread_local lazy_static bitflags",
         ..WORDS
     },
     states: &[
         State { set_by: "set_var", used_by: "var var_os vars", advances: false },
         State { set_by: "set_current_dir", used_by: "", advances: false },
     ],
+    // Such a macro is given the items that it defines.
+    is_called_for: |text, has_word| {
+        let Some((_, items)) = text.split_once('!').filter(|(head, _)| !head.contains(['{', '"'])) else {
+            return false;
+        };
+        let words: Vec<_> = items.split(|c| !is_word(c)).filter(|word| !word.is_empty()).collect();
+        words.windows(2).any(|pair| listed("static ref struct", pair[0]) && pair[1] != "ref" && has_word(pair[1]))
+    },
     bind: |binding| {
         // A type that is the function's own parameter is left for the compiler to infer.
         let mut words = binding.kind.split(|c: char| !c.is_alphanumeric());

@@ -1,8 +1,10 @@
 //! Rust's `use`, `mod` and `extern crate` lines.
 
+use std::collections::BTreeSet;
+
 use super::statements::{attribute_name, attributes, is_inner_attribute};
 use crate::imports::{Import, Item, Rules, owned};
-use crate::lex::{Token, Tokens, by_commas, listed};
+use crate::lex::{Token, Tokens, by_commas, is_word, listed};
 use crate::project::Project;
 use crate::snippet::Snippet;
 
@@ -52,8 +54,9 @@ const RUST_TRAITS: &[(&str, &str)] = &[
     ("IntoRawFd", "into_raw_fd"),
 ];
 
-/// A `use` has no more tokens than this.
+/// No `use` is longer.
 const MAX_TOKENS: usize = 2000;
+const MAX_BYTES: usize = 8000;
 
 fn find_imports(context: &Snippet, _: &Project) -> Vec<Import> {
     let (tokens, mut imports) = (&context.tokens[..], Vec::new());
@@ -99,9 +102,61 @@ fn find_imports(context: &Snippet, _: &Project) -> Vec<Import> {
             }
         }
     }
+    // A name among a macro's arguments is never known to be unexplained, so a `*` that can't fail is taken.
+    let declares = |three: &&[Token]| three[0].among("mod enum") && three[2].text != ";";
+    let own: BTreeSet<_> = tokens.windows(3).filter(declares).map(|three| three[1].text).collect();
+    for import in imports.iter_mut().filter(|import| import.items[0].names == ["*"]) {
+        import.items[0].always |=
+            import.needs.iter().any(|root| root == "std" || own.contains(root.as_str()));
+    }
     // An item may be used above where it is declared, but the search for what an import needs goes upwards.
     imports.sort_by_key(|import| import.items[0].text.split(' ').any(|word| word == "use"));
     imports
+}
+
+/// The buffer's own modules, enums and traits that its `use` lines lead to, if those may give one of
+/// the `names`. This is asked several times, so it reads lines and does not lex.
+pub fn led_to(_: &Project, buffer: &str, names: &BTreeSet<String>) -> BTreeSet<String> {
+    fn words(text: &str) -> impl Iterator<Item = &str> {
+        text.split(|c| !is_word(c)).filter(|word| !word.is_empty())
+    }
+    let after = |keyword: &'static str| {
+        let places = memchr::memmem::find_iter(buffer.as_bytes(), keyword);
+        places
+            .filter(|&at| !buffer[..at].ends_with(is_word))
+            .map(move |at| &buffer[at + keyword.len()..])
+    };
+    // A module with a file of its own is an import, and is found as one.
+    let declared = |keyword| {
+        let name = |rest| {
+            words(rest).next().filter(|name| {
+                rest.strip_prefix(name).is_some_and(|rest: &str| !rest.starts_with(';'))
+            })
+        };
+        after(keyword).filter_map(name).collect::<BTreeSet<_>>()
+    };
+    let (modules, enums, traits) = (declared("mod "), declared("enum "), declared("trait "));
+
+    let mut needed = BTreeSet::new();
+    for rest in after("use ") {
+        let is_in_path = |c: char| is_word(c) || c.is_whitespace() || ":{},*".contains(c);
+        let end = rest.char_indices().take(MAX_BYTES).find(|&(_, c)| !is_in_path(c));
+        let Some((end, ';')) = end else { continue };
+        let path = &rest[..end];
+        let root = words(path).find(|word| !listed("crate self super", word));
+        let Some(root) = root.filter(|root| modules.contains(root) || enums.contains(root)) else {
+            continue;
+        };
+        // A trait is used through its methods, which are no names.
+        let own_traits: Vec<_> = words(path).filter(|word| traits.contains(word)).collect();
+        if path.contains('*')
+            || !own_traits.is_empty()
+            || words(path).any(|word| names.contains(word))
+        {
+            needed.extend(own_traits.into_iter().chain([root]).map(str::to_owned));
+        }
+    }
+    needed
 }
 
 /// Where the attributes and the visibility before the keyword at `at` begin.
@@ -132,8 +187,7 @@ fn rust_tree(first: &Token, prefix: &str, tree: &[Token], imports: &mut Vec<Impo
         .iter()
         .filter(|(known, _)| *known == original || name == "*" && path.contains("io::prelude"));
     // These are traits, of whose methods nothing is known.
-    let is_extension =
-        original.ends_with("Ext") || name == "_" || name == "*" && path.contains("prelude");
+    let is_extension = original.ends_with("Ext") || name == "_";
     let item = Item {
         always: is_extension && root == "std",
         hints: owned(methods.flat_map(|(_, methods)| methods.split(' '))),

@@ -25,6 +25,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     syntax: &syntax::SYNTAX,
     imports: Some(&imports::IMPORTS),
     shape: shape::shape,
+    neighbours_need: imports::led_to,
     run_tests: Some(testing::run_tests),
     adapt: cargo::adapt,
     ..OTHER

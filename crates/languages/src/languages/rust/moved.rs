@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use super::blocks::File;
-use super::statements::{attribute_name, attributes, kind_and_name, span, statements};
+use super::statements::{
+    attribute_name, attributes, is_test_attribute, kind_and_name, span, statements,
+};
 use crate::job::Job;
 use crate::lex::{Token, Tokens, by_commas};
 use crate::project::Project;
@@ -58,6 +60,14 @@ pub fn renamed_main(tokens: &[Token], name: &str) -> Vec<Edit> {
             && ![".", "::"].contains(&tokens.before(at))
     };
     (0..tokens.len()).filter(is_main).map(|at| (span(&tokens[at..=at]), name.to_owned())).collect()
+}
+
+/// Without the harness a `#[test]` function is not compiled, and so can't be called.
+pub fn without_test(tokens: &[Token]) -> Vec<Edit> {
+    let marks = statements(tokens).into_iter().flat_map(attributes);
+    let on_one_line =
+        marks.filter(|one| is_test_attribute(one) && one[0].line == one[one.len() - 1].line);
+    on_one_line.map(|one| (span(one), String::new())).collect()
 }
 
 /// For code of an inline module that is put at the top level, with all that it needs.

@@ -51,6 +51,7 @@
 (mod_item name: (_) @title)
 (macro_definition name: (_) @title) @function
 (foreign_mod_item body: (_) @sure)
+((macro_invocation macro: (_) @_name) @item @definition (#match? @_name "(^|::)(thread_local|lazy_static|bitflags)$"))
 
 (block) @block @scope
 (mod_item body: (_) @block @scope @sure)

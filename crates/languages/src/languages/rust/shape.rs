@@ -132,12 +132,13 @@ pub fn standalone(job: &Job, runtime: Option<&str>) -> Source {
         if takes_main && !layout.has_main {
             edits.extend(moved::renamed_main(&code.tokens, OLD_MAIN));
         }
-        edits.sort_by_key(|(range, _)| range.start);
         edits
     };
     let edited = |text: &str| {
         let code = Snippet::new(&SYNTAX, text, None);
-        code.edited(0..text.len(), &edits(&code))
+        let mut edits = [edits(&code), moved::without_test(&code.tokens)].concat();
+        edits.sort_by_key(|(range, _)| range.start);
+        code.edited(0..text.len(), &edits)
     };
 
     let (mut source, items, body) =

@@ -9,7 +9,7 @@ use super::super::moved::{self, OLD_MAIN};
 use super::super::shape::{FLUSHING_PRINT, Layout, Place, library_imports};
 use super::super::statements::{
     EXPRESSION_MACROS, attribute_name, attributes, called_macro, is_inner_attribute, is_item,
-    is_test_attribute, kind_and_name, span, statements,
+    kind_and_name, span, statements,
 };
 use super::manifest::Kind;
 use super::modules::Home;
@@ -245,10 +245,9 @@ impl<'t, 'a> Graft<'t, 'a> {
             blank(code, first.checked_sub(1).map_or(0, |at| tokens[at].end())..span(statement).end)
         };
         edits.extend(self.siblings.iter().filter(|(_, stays)| !stays).map(|(one, _)| removed(one)));
-        // Without the harness a test is not compiled, and so can't be called.
+
         let called = buffer.holding(self.at).next_back().filter(|block| self.at < block.open);
-        let marks = called.into_iter().flat_map(|block| attributes(buffer.head(block)));
-        edits.extend(marks.filter(|one| is_test_attribute(one)).map(|one| blank(code, span(one))));
+        edits.extend(called.into_iter().flat_map(|block| moved::without_test(buffer.head(block))));
         let end = self.module.map_or(code.len(), |module| tokens[module.close].start);
         let line_break = if self.module.is_none() { "\n" } else { "" };
         edits.push(insert(end, format!("{line_break}include!({included:?});")));
