@@ -209,6 +209,7 @@ impl Selection<'_> {
         let shadowed =
             pieces.inner_names.iter().chain(own_names).filter(is_outer).cloned().collect();
         let mut report = report(&taken, &pieces, &facts);
+        crate::resolve::live::describe(&mut report, &timeline, &taken, &range);
         report.notes.extend(passed_over(&timeline, &taken, &range));
         Ok(Gathered {
             function_head: function

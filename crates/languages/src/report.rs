@@ -18,7 +18,7 @@ pub struct Report {
     pub notes: Vec<String>,
     /// If the code does nothing but define things, their names.
     pub only_defines: Vec<String>,
-    /// The names that taken lines give.
+    /// The names that taken lines give. A member that is defined by itself is named as `M.a`.
     pub taken: Vec<String>,
     /// The names that the code itself gives at its outermost level.
     pub sets: Vec<String>,

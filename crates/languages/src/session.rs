@@ -98,7 +98,7 @@ impl Fragment {
 ///
 /// Each comes with whether the session is known to have had it, which settles the cases that an
 /// interpreter can't tell apart. No code of the person's runs, and the request has no number. The
-/// reply's word is `has`, a space, and a `1` or a `0` for each name.
+/// reply's word is `has`, a space, and a `1` or a `0` for each name. A name with dots is a member.
 pub fn names_request(driver: Driver, language: &str, names: &[(&str, bool)]) -> String {
     let words = names.iter().map(|&(name, known)| format!("{}{name}", u8::from(known)));
     if driver == Driver::Shell {

@@ -225,7 +225,7 @@ async fn in_kernel(
     result.warnings.extend(typed.as_ref().and(bash::warning(&plan)));
 
     if let Some(fitted) = &fitted {
-        memory.ran(fitted, &approved.order, result.status == Status::Ok);
+        memory.ran(&fitted.report, &approved.order, result.status == Status::Ok);
     }
 
     let how = match outcome {

@@ -8,9 +8,10 @@ use serde_json::Value;
 /// A request that runs no code, prints nothing and leaves the history and its count alone.
 ///
 /// The expression uses no built-in, as the person may have given its name to something else. What
-/// IPython itself puts among the globals, such as `open` and `In`, doesn't count.
+/// IPython itself puts among the globals, such as `open` and `In`, doesn't count. A member counts
+/// if its owner does, since looking for it could run a property.
 pub fn request(names: &[(&str, bool)]) -> ExecuteRequest {
-    let names = Value::from_iter(names.iter().map(|(name, _)| *name));
+    let names = Value::from_iter(names.iter().map(|(name, _)| name.split('.').next()));
     let flags = format!(
         "(lambda own, hidden: ''.join([
             '1' if name in own and not (name in hidden and hidden[name] is own[name]) else '0'

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex};
 
 use runcode_languages::Report;
 
-use super::names::Fitted;
 use crate::order::Order;
 use crate::util::lock;
 
@@ -43,15 +42,17 @@ impl Memory {
     }
 
     /// Notes what a run has given the session.
-    pub fn ran(&self, Fitted { report, .. }: &Fitted, order: &Order, succeeded: bool) {
+    pub fn ran(&self, report: &Report, order: &Order, succeeded: bool) {
         let mut names = lock(&self.0);
         if names.len() > MAX_NAMES {
             names.clear();
         }
         let buffer = order.request.origin.as_ref().map(|origin| &origin.name);
         for name in report.taken.iter().chain(&report.sets) {
+            // Each run has a `module` of its own, so its members don't last.
+            let is_fleeting = name.starts_with("module.") || name.starts_with("exports.");
             let known = names.entry(name.clone()).or_default();
-            known.present |= succeeded;
+            known.present |= succeeded && !is_fleeting;
             // A run that failed may not have got as far as replacing an older definition.
             if succeeded || known.definition.is_none() {
                 known.definition = buffer.cloned().zip(report.fingerprints.get(name).copied());
@@ -65,14 +66,18 @@ impl Memory {
         &self,
         present: &BTreeSet<String>,
         report: &Report,
-        order: &Order,
+        (buffer, language): (&str, &str),
     ) -> Vec<String> {
-        let (names, origin) = (lock(&self.0), order.request.origin.as_ref());
+        let names = lock(&self.0);
         let warning = |name: &String| {
-            let (buffer, fingerprint) = names.get(name)?.definition.as_ref()?;
-            let which = if *buffer == origin?.name { "an older" } else { "another file's" };
-            (report.fingerprints.get(name)? != fingerprint)
-                .then(|| format!("the session has {which} `{name}`: run its lines to replace it"))
+            let (source, fingerprint) = names.get(name)?.definition.as_ref()?;
+            (report.fingerprints.get(name)? != fingerprint && !report.sets.contains(name))
+                .then_some(())?;
+            let which = if source == buffer { "an older" } else { "another file's" };
+            // A Lua function keeps the local that it was made with.
+            let with_users = language == "lua" && !name.contains('.');
+            let lines = if with_users { "its and its users' lines" } else { "its lines" };
+            Some(format!("the session has {which} `{name}`: run {lines} to replace it"))
         };
         present.iter().filter_map(warning).take(MAX_WARNINGS).collect()
     }

@@ -142,7 +142,7 @@ async fn run_code(
     match code.fit(&answer, memory, (approved, task)).await {
         Ok(fitted) => {
             let (result, cwd) = interpreter.run(Text::Code(&fitted), approved, task).await;
-            memory.ran(&fitted, &approved.order, result.exit_code == Some(0));
+            memory.ran(&fitted.report, &approved.order, result.exit_code == Some(0));
             (result, cwd)
         }
         Err(refusal) => (*refusal, Some(String::new())),

@@ -66,6 +66,16 @@ impl Planner {
         let site = plan::site(order, host, (dir, &self.env), self.sandbox);
         runcode_languages::plan_fragment(language, &input, &site).map_err(|why| why.to_string())
     }
+
+    /// If the code is a whole buffer, the report that it has as a selection of that buffer. Only
+    /// such a report says what it gives.
+    fn as_own_buffer(&self, order: &Order, place: (&Host, &Path)) -> Option<Report> {
+        let origin = order.request.origin.as_ref().filter(|_| self.placed)?;
+        (origin.context.is_none() && origin.line == 1).then_some(())?;
+        let mut order = order.clone();
+        order.request.origin.as_mut()?.context = Some(order.text.clone());
+        Some(self.plan(&order, place, &BTreeSet::new()).ok()?.1)
+    }
 }
 
 impl Code {
@@ -81,7 +91,10 @@ impl Code {
             && !(plan.kernel.is_some() && order.text.trim_start().starts_with("%%"));
         let (language, in_kernel) = (plan.language.clone(), plan.kernel.is_some());
         let planner = Planner { language, env, sandbox: plan.sandbox, placed, in_kernel };
-        let (mut fragment, whole) = planner.plan(order, (host, dir), &BTreeSet::new())?;
+        let (mut fragment, mut whole) = planner.plan(order, (host, dir), &BTreeSet::new())?;
+        if let Some(own) = planner.as_own_buffer(order, (host, dir)) {
+            (whole.sets, whole.fingerprints) = (own.sets, own.fingerprints);
+        }
         // A prediction can be wrong, so it is made only for a plan that someone will read.
         let is_read = order.request.dry_run || crate::gate::confirms(order, plan);
         let is_known = |name: &&str| is_read && memory.is_some_and(|memory| memory.has(name));
@@ -142,7 +155,8 @@ impl Code {
             }
             fitted = Fitted { fragment: Cow::Owned(fragment), report: Cow::Owned(report) };
         }
-        for warning in memory.outdated(&present, &self.whole, order) {
+        let buffer = order.request.origin.as_ref().map_or("", |origin| &origin.name);
+        for warning in memory.outdated(&present, &self.whole, (buffer, &self.planner.language)) {
             fitted.report.to_mut().notes.push(warning);
         }
         Ok(fitted)

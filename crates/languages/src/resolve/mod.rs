@@ -9,6 +9,7 @@
 //! where the opposite would give a wrong answer.
 
 mod changes;
+pub(crate) mod live;
 mod lookup;
 pub(crate) mod pieces;
 pub(crate) mod taking;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::changes::Object;
+use super::live;
 use super::lookup::{Finder, Sources};
 use super::timeline::{At, Timeline};
 use crate::input::{Include, Input};
@@ -163,7 +164,7 @@ impl<'t> Taker<'t> {
         let (timeline, facts) = (self.timeline, self.timeline.facts(at));
         if self.taken.statements.contains_key(&at) {
             return true;
-        } else if facts.sets.iter().any(|set| self.input.present.contains(&set.name)) {
+        } else if live::redefines(facts, self.input) {
             return false;
         } else if timeline.rules.has_main
             && facts.set("main").is_some_and(|set| set.kind == Kind::Function)
@@ -253,7 +254,8 @@ impl<'t> Taker<'t> {
     fn need(&mut self, used: &Use, from: At) {
         let (timeline, name) = (self.timeline, used.name.as_str());
         if self.input.present.contains(name) {
-            return;
+            let members = live::members(&mut self.finder, self.input, (used, from));
+            return members.iter().for_each(|members| self.take_changes(used, members));
         }
         let sources = self.finder.sources(used, from);
         let builtin = listed(timeline.grammar.words.builtins, name);

@@ -1,6 +1,7 @@
 // Makes a fragment's outermost declarations global, so that they last and can be run again. Lines stay as they are.
 "use strict";
 const process = require("node:process");
+const { isProxy } = require("node:util").types;
 const vm = require("node:vm");
 // The code may take any global's name.
 const { Array, JSON, Object, Reflect, RegExp, String, SyntaxError } = globalThis;
@@ -40,12 +41,24 @@ const initial = new Set([...Object.getOwnPropertyNames(globalThis), "require", "
  * @param {boolean} known A run that gives it has succeeded, so it counts even if it is undefined, or only a type.
  */
 function has(name, known, typescript) {
+  if (name.includes(".")) return hasMember(name.split("."), known);
   const found = Reflect.getOwnPropertyDescriptor(globalThis, name);
   if (!found) return known && typescript && !declared.has(name) && !setters.has(name);
   if (known || setters.has(name)) return true;
   // A name is declared before its code runs, and that code may have failed.
   if (declared.has(name)) return found.value !== declared.get(name);
   return !initial.has(name);
+}
+
+function hasMember([name, ...members], known) {
+  if (!known && !has(name, false, false)) return false;
+  // The getter of a function's name is ours.
+  let found = setters.has(name) ? { value: globalThis[name] } : Reflect.getOwnPropertyDescriptor(globalThis, name);
+  for (const member of members) {
+    if (found && ("get" in found || isProxy(found.value))) return true;
+    found = Reflect.getOwnPropertyDescriptor(Object(found?.value), member);
+  }
+  return found !== undefined;
 }
 
 function declare(name) {

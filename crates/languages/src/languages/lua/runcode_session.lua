@@ -309,14 +309,36 @@ local function evaluate(fields)
   return ok, shown
 end
 
+--- Whether the code has given a name, or a member such as `M.a`, a value. No metamethod is called.
+---@param path string
+---@param known boolean A run has given it, so it counts even as a member of one of Neovim's tables.
+---@return boolean
+local function has(path, known)
+  local name, members = path:match("^([^.]*)(.*)$")
+  local value = rawget(_G, name)
+  if locals[name] then
+    value = select(2, debug.getupvalue(locals[name][1], locals[name][2]))
+  end
+  local is_built_in = value ~= nil and (rawequal(value, own_globals[name]) or name == "arg")
+  if members == "" then
+    return locals[name] ~= nil or (value ~= nil and not is_built_in)
+  elseif is_built_in and not known then
+    return false
+  end
+  for member in members:gmatch("[^.]+") do
+    if type(value) ~= "table" then
+      return false
+    end
+    value = rawget(value, member)
+  end
+  return value ~= nil
+end
+
 ---@param fields string[]
 local function answer(fields)
   local flags = {}
   for index = 3, #fields do
-    local name = fields[index]:sub(2)
-    local value = rawget(_G, name)
-    local is_own = value ~= nil and name ~= "arg" and not rawequal(value, own_globals[name])
-    flags[#flags + 1] = (locals[name] or is_own) and "1" or "0"
+    flags[#flags + 1] = has(fields[index]:sub(2), fields[index]:sub(1, 1) == "1") and "1" or "0"
   end
   reply("has " .. table.concat(flags), 0)
 end

@@ -204,7 +204,8 @@ class Session:
         self.reply("drew" if self.figures.count else "done", status, shown)
 
     def has(self, word: str) -> bool:
-        known, name = word[0] == "1", word[1:]
+        # Looking for a member could run a property, so it counts if its owner does.
+        known, name = word[0] == "1", word[1:].partition(".")[0]
         return name in self.namespace and (known or name not in self.initial)
 
     def serve(self) -> None:
