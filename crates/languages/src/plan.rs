@@ -246,8 +246,11 @@ fn tests(
             "these lines have no test; put the cursor in one, or run the whole file".into(),
         ));
     }
-    let Some(run) = run_tests(&project, &Tests { name, text, chosen, whole_file, asked })
-        .map_err(Refusal::Tests)?
+    let before_file = language.run.split(|word| word == "{file}").next();
+    let interpreter = before_file.filter(|_| commands::has_driver(language));
+    let Some(run) =
+        run_tests(&project, &Tests { name, text, chosen, whole_file, asked, interpreter })
+            .map_err(Refusal::Tests)?
     else {
         return Ok(None);
     };

@@ -26,6 +26,8 @@ pub(crate) struct Tests<'a> {
     pub whole_file: bool,
     /// Tests were asked for. Otherwise the code only looks as if it defines them.
     pub asked: bool,
+    /// The words before `{file}` in the language's command, if that names the usual interpreter.
+    pub interpreter: Option<&'a [String]>,
 }
 
 /// A run of a test runner.

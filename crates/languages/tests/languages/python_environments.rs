@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use runcode_languages::session::Driver;
-use runcode_languages::{Input, Origin};
+use runcode_languages::{Input, Origin, Table};
 
 use crate::support::{Bench, has_toolchain, skip};
 
@@ -93,6 +93,17 @@ fn a_projects_conda_or_pixi_environment_comes_before_the_active_one() {
     let test = make(bench.root.join(".pixi/envs/test"));
     bench.env.insert("CONDA_PREFIX".into(), test.clone().into());
     assert_uses(&bench, "a.py", &test);
+}
+
+#[test]
+fn the_persons_own_command_runs_the_tests() {
+    let (mut bench, _) = bench();
+    let own = r#"{ "python": { "run": ["uv", "run", "python", "{file}"] } }"#;
+    bench.table = Table::new(&serde_json::from_str(own).unwrap()).unwrap();
+    let mut input = Input::new("def test_a(): pass", None);
+    input.test = Some(true);
+    let run = bench.plan("python", &input).unwrap().0.run;
+    assert_eq!(run[..5], ["uv", "run", "python", "-m", "pytest"]);
 }
 
 #[test]

@@ -13,6 +13,12 @@ function fail(error) {
   process.exit(1);
 }
 
+/** node:test would take an error outside every test for one of its own, and drop its stack trace. */
+function rethrow(error) {
+  if (process.moduleLoadList.includes("NativeModule internal/test_runner/harness")) fail(error);
+  throw error;
+}
+
 function keep(value) {
   const text = fragment.describe(value);
   if (text !== undefined) fs.writeFileSync(beside("value"), text);
@@ -28,7 +34,12 @@ function main(job) {
     process.on("uncaughtException", (error) => process.listenerCount("uncaughtException") > 1 || fail(error));
   }
 
-  const running = fragment.run(job);
+  let running;
+  try {
+    running = fragment.run(job);
+  } catch (error) {
+    rethrow(error);
+  }
   let [settled, drained] = [false, false];
   process.once("beforeExit", () => (drained = true));
   process.once("exit", (code) => {
@@ -46,9 +57,7 @@ function main(job) {
     },
     (error) => {
       settled = true;
-      process.nextTick(() => {
-        throw error;
-      });
+      process.nextTick(rethrow, error);
     },
   );
 }

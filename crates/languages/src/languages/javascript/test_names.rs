@@ -23,10 +23,11 @@ pub fn pattern(tokens: &[Token], chosen: &[Test], separator: &str) -> String {
             }
         }
         let end = if is_group { format!("(?:{separator}|$)") } else { "$".to_owned() };
-        names.join(separator) + &end
+        // Node trims the whole name.
+        format!("{} *{end}", names.join(separator).trim_matches(' '))
     };
     // Before version 2, vitest begins each name with a space.
-    format!("^ ?(?:{})", chosen.iter().map(one).collect::<Vec<_>>().join("|"))
+    format!("^ *(?:{})", chosen.iter().map(one).collect::<Vec<_>>().join("|"))
 }
 
 /// The words of the last call up to `line` that is given `name`: `test` and `each` for `test.each([1])("name")`.

@@ -40,7 +40,9 @@ impl Reader for Report {
             None if is_left_out.contains(&true) => {
                 Some(format!("no test ran: {name}'s settings leave this file out"))
             }
-            None if self.runner == Runner::Node => Some("no test ran to its end".to_owned()),
+            None if self.runner == Runner::Node && output.trim().is_empty() => {
+                Some("no test ran to its end".to_owned())
+            }
             None => Some(format!("{name} ended before the tests were done")),
         };
         // Node lists a `todo` test that fails, though that is no failure.

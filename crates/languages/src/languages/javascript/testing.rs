@@ -50,7 +50,8 @@ pub fn run_tests(
         Runner::Node => node(project, tests, (&text, &lexed), dir, typescript),
         Runner::Vitest | Runner::Jest => installed(runner, project, tests, &lexed.tokens, &setup)?,
     };
-    let mut run = [vec!["node".to_owned()], options].concat();
+    let mut run = tests.interpreter.map_or_else(|| vec!["node".to_owned()], <[_]>::to_vec);
+    run.extend(options);
     if setup.folder != project.site.cwd {
         run.extend([format!("{dir}/{}", ENTER.0), setup.folder.to_string_lossy().into_owned()]);
         files.push((ENTER.0.to_owned(), ENTER.1.to_owned()));

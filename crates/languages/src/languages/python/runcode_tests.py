@@ -50,11 +50,6 @@ def message_of(error: BaseException) -> str:
     return text if text.startswith("assert ") else f"{kind}: {text}" if text else kind
 
 
-def note_load_error(error: BaseException) -> None:
-    line = line_of(error)
-    failures.append((line or 1, message_of(error)))
-
-
 def print_report() -> None:
     lines = [f"{NAME}:{line}: {message[:MAX_MESSAGE]}" for line, message in dict.fromkeys(failures)]
     if lines:
@@ -91,12 +86,11 @@ class Pytest:
 
     def pytest_collectreport(self, report: Any) -> None:
         counts["skipped"] += report.skipped
-
-    def pytest_exception_interact(self, call: Any, report: Any) -> None:
-        if report.when == "collect":
-            error = call.excinfo.value
-            # pytest wraps an error in importing the file.
-            note_load_error(error if line_of(error) else error.__cause__ or error)
+        if report.failed:
+            re, text = fragment.standard("re"), str(report.longrepr).strip()
+            lines = re.findall(re.escape(os.path.basename(FILE)) + r'(?::|", line )(\d+)', text)
+            messages = re.findall(r"^E   (\S.*)", text, re.MULTILINE)
+            failures.append((int(lines[-1]) if lines else 1, messages[-1] if messages else text.partition("\n")[0]))
 
     def pytest_unconfigure(self, config: Any) -> None:
         if not hasattr(config, "workerinput"):
@@ -193,7 +187,7 @@ def run_unittest(words: list[str]) -> bool:
         counts["skipped"] += 1
         return False
     except Exception as error:
-        note_load_error(error)
+        failures.append((line_of(error) or 1, message_of(error)))
         fragment.print_error(error)
         return False
     result = unittest.main(module, argv=["unittest", *words], testRunner=Runner, exit=False).result

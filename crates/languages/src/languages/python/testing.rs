@@ -29,23 +29,29 @@ pub fn run_tests(project: &Project, tests: &Tests) -> Result<Option<TestRun>, St
     let file = saved.map_or_else(|| format!("{dir}/{COPY}"), str::to_owned);
     let chosen = tests.chosen.iter().filter(|_| !tests.whole_file);
 
-    let environment = Environment::of(project);
+    let run = tests.interpreter.map_or_else(|| vec!["python3".to_owned()], <[_]>::to_vec);
+    let is_default = run.first().is_some_and(|command| command == "python3");
+    // Of the person's own commands, one such as `uv run python` has the project's environment.
+    let is_projects = is_default || run.iter().any(|word| word == "run");
+    let environment = Environment::of(project).filter(|_| is_projects);
     let has_pytest = match &environment {
         Some(environment) => has_pytest(&environment.prefix),
-        None => default_python_has_pytest(project),
+        None => is_default && default_python_has_pytest(project),
     };
     let is_pytest = has_pytest || needs_pytest(tests);
     let mut program = Program {
         source: String::new(),
         files: DRIVERS.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())).collect(),
         compile: None,
-        run: vec!["python3".to_owned()],
+        run,
         env: ENV.iter().map(|&(name, value)| (name.to_owned(), value.into())).collect(),
         errors: ErrorMap::default(),
     };
-    enter(project, environment.as_ref(), &mut program);
+    if is_default {
+        enter(project, environment.as_ref(), &mut program);
+    }
     if is_pytest {
-        if environment.is_none() && !has_pytest && project.has_program("pytest") {
+        if is_default && environment.is_none() && !has_pytest && project.has_program("pytest") {
             program.run = vec!["pytest".to_owned()];
         } else {
             program.run.extend(["-m", "pytest"].map(str::to_owned));
