@@ -102,13 +102,20 @@ t.test("they work in a fence, also inside a quote", function()
   editor.calm(child)
 end)
 
-t.test("with no grammar of ours Neovim's parser chooses the statement, if it has one", function()
+t.test("with no grammar of ours Neovim's parser chooses the statement", function()
+  if not vim.api.nvim_get_runtime_file("parser/c.*", false)[1] then
+    t.skip("this Neovim has no parser for C")
+  end
   local init = "vim.treesitter.language.register('c', 'awk')"
   local child = editor.open("a.awk", { "int f() {", "  one(1,", "      2);", "  two();", "}" }, { init = init })
   t.eq(chosen(child, "3G:RunCode statement").code, "  one(1,\n      2);\n")
+end)
+
+t.test("with no parser at all the message names the way out", function()
+  local child = editor.open("a.tcl", { "puts 1" })
   child:type(":RunCode function<CR>")
   child:see("select the function and a call of it")
-  child:type(":RunCode statement language=tcl<CR>")
+  child:type(":RunCode statement<CR>")
   child:see("select the statement: there is no parser for tcl")
   editor.calm(child)
 end)
