@@ -1,12 +1,12 @@
 //! The modules, impls, traits and functions of a file, and which of them a selection is in.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
-use super::statements::{attributes, is_inner_attribute, kind_and_name, statements};
+use super::statements::{attributes, is_inner_attribute, kind_and_name, span, statements};
 use super::syntax::SYNTAX;
 use crate::job::Job;
 use crate::lex::{Kind, Token, Tokens};
-use crate::snippet::Snippet;
+use crate::snippet::{Edit, Snippet};
 
 /// An item with a body, or a `mod name;`. Its numbers are indices of tokens.
 #[derive(Clone, Copy, Debug)]
@@ -59,6 +59,23 @@ impl<'a> File<'a> {
         self.around(token).filter(|block| block.kind == "mod").map(|block| block.name).collect()
     }
 
+    /// Whether a function is part of a trait or of its impl, and so may be called without its name.
+    pub fn is_in_trait(&self, function: &Block) -> bool {
+        self.around(function.start).next_back().is_some_and(|block| {
+            block.kind == "trait" || block.kind == "impl" && self.head(block).outer("for").is_some()
+        })
+    }
+
+    /// Replaces a function's body by a panic, unless the body is needed to compile its callers.
+    pub fn emptied(&self, function: &Block, why: &str) -> Option<Edit> {
+        let head = self.head(function);
+        let mut returned = head.iter().skip_while(|token| token.text != "->");
+        let is_needed = head.iter().any(|token| token.text == "const")
+            || returned.any(|token| token.text == "impl");
+        let body = span(&self.text.tokens[function.open..=function.close]);
+        (!is_needed).then(|| stub(self.text.code, body, &format!("`{}` {why}", function.name)))
+    }
+
     /// The statements of a block's body, or else of the file.
     pub fn statements(&self, block: Option<&Block>) -> Vec<&[Token<'a>]> {
         let tokens = &self.text.tokens[..];
@@ -90,6 +107,12 @@ impl<'a> File<'a> {
         let offset = token.start - self.text.left_of(token.start).len() + column;
         first + tokens[first..].partition_point(|token| token.start < offset)
     }
+}
+
+/// A body, with its braces and as many lines as the old one, that panics with `message`.
+pub fn stub(code: &str, body: Range<usize>, message: &str) -> Edit {
+    let breaks = "\n".repeat(code[body.clone()].matches('\n').count());
+    (body, format!("{{ panic!({:?}){breaks} }}", message.replace(['{', '}'], "")))
 }
 
 /// Those within a macro's call count too, as in `cfg_if!`.

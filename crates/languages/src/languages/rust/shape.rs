@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::blocks::File;
 use super::entry::{Body, Setting, main_function};
 use super::moved::{self, OLD_MAIN};
 use super::statements::{is_inner_attribute, is_item, keyword, kind_and_name, statements};
@@ -150,11 +151,35 @@ pub fn standalone(job: &Job, runtime: Option<&str>) -> Source {
     if snippet.tokens.iter().chain(&taken_tokens).any(|token| token.text == "print") {
         source.plumbing(FLUSHING_PRINT);
     }
-    source.append(job.definitions.map(edited));
+    source.append(definitions(job, &taken_tokens).map(edited));
     source.append(items);
     if !layout.has_main {
         source.extend(library_imports(snippet, &statements(&taken_tokens)));
         source.append(main_function(job, body, Setting { in_module: false, runtime }));
+    }
+    source
+}
+
+/// An impl is taken whole. The method that the selection is in need not compile, unless it is called.
+fn definitions(job: &Job, taken: &[Token]) -> Source {
+    let mut source = Source::default();
+    for (text, line, role) in job.definitions.pieces() {
+        let first = line.unwrap_or(job.selected.0);
+        let within = job
+            .selected
+            .0
+            .checked_sub(first)
+            .filter(|&line| line as usize <= text.matches('\n').count());
+        let emptied = within.filter(|_| job.function_head.is_some()).and_then(|line| {
+            let file = File::new(text);
+            let at = file.text.tokens.partition_point(|token| token.line < line);
+            let function = file.around(at).find(|block| block.kind == "fn")?;
+            let mentions =
+                taken.iter().chain(&job.snippet.tokens).filter(|token| token.text == function.name);
+            (mentions.count() == 1 && !file.is_in_trait(function)).then_some(())?;
+            Some(file.text.edited(0..text.len(), &[file.emptied(function, "has the selection")?]))
+        });
+        source.taken(emptied.as_deref().unwrap_or(text), first, role);
     }
     source
 }

@@ -13,7 +13,7 @@ use super::super::statements::{
 };
 use super::manifest::Kind;
 use super::modules::Home;
-use super::repair::{blank, stub};
+use super::repair::{blank, unused_functions};
 use crate::job::Job;
 use crate::lex::{Token, Tokens, listed};
 use crate::report::Role;
@@ -257,19 +257,7 @@ impl<'t, 'a> Graft<'t, 'a> {
 
         let taken = self.job.imports.listing().chain(self.job.definitions.listing());
         let taken: BTreeSet<u32> = taken.filter_map(|(_, line, _)| line).collect();
-        let is_unused = |block: &&Block| {
-            let head = buffer.head(block);
-            block.kind == "fn"
-                && !taken.contains(&(tokens[block.open].line + 1))
-                && !self.is_selected(&tokens[block.open..])
-                && !self.job.snippet.tokens.iter().any(|token| token.text == block.name)
-                // Their bodies are needed to compile their callers.
-                && !head.iter().any(|token| token.text == "const")
-                && !head.iter().skip_while(|token| token.text != "->").any(|token| token.text == "impl")
-        };
-        let stubs = buffer.blocks.iter().filter(is_unused);
-        let stubs =
-            stubs.map(|block| stub(code, span(&tokens[block.open..=block.close]), block.name));
+        let stubs = unused_functions(self.job, buffer, &taken);
 
         let modules = buffer.around(self.at).filter(|block| block.kind == "mod");
         let all = modules.map(Some).chain([None]).flat_map(|module| buffer.statements(module));
@@ -286,7 +274,7 @@ impl<'t, 'a> Graft<'t, 'a> {
         let spare = all.filter(is_spare).map(removed);
 
         let mut versions = Vec::new();
-        for more in [vec![], stubs.collect(), spare.collect()] {
+        for more in [vec![], stubs, spare.collect()] {
             edits.extend(more);
             edits.sort_by_key(|(range, _)| {
                 (range.start, !range.is_empty(), std::cmp::Reverse(range.end))

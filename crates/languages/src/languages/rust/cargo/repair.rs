@@ -1,12 +1,17 @@
 //! Takes out of a buffer what may keep it from compiling, and keeps every line in its place.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
 
+use super::super::blocks::{Block, File, stub};
 use super::super::statements::kind_and_name;
 use super::super::syntax::SYNTAX;
-use crate::lex::{Kind, lex};
+use crate::job::Job;
+use crate::lex::{Kind, Token, lex};
 use crate::snippet::Edit;
+
+const LEFT_OUT: &str = "was left out, since its file has an error; fix that first";
 
 /// Removes some text, but for its line breaks.
 pub fn blank(code: &str, range: Range<usize>) -> Edit {
@@ -14,11 +19,39 @@ pub fn blank(code: &str, range: Range<usize>) -> Edit {
     (range, spaces)
 }
 
-/// Replaces a function's body, braces included, by one that has no error and must not be called.
-pub fn stub(code: &str, body: Range<usize>, name: &str) -> Edit {
-    let breaks = "\n".repeat(code[body.clone()].matches('\n').count());
-    let why = format!("`{name}` was left out, since its file has an error; fix that first");
-    (body, format!("{{ panic!(\"{{}}\", {why:?}){breaks} }}"))
+/// Empties each function that the selection can't reach through the `taken` lines.
+pub fn unused_functions(job: &Job, buffer: &File, taken: &BTreeSet<u32>) -> Vec<Edit> {
+    let tokens = &buffer.text.tokens[..];
+    let is_taken = |token: &Token| taken.contains(&(token.line + 1));
+    let is_selected = |token: &Token| (job.selected.0..=job.selected.1).contains(&(token.line + 1));
+    let mut unused: Vec<_> = buffer.blocks.iter().filter(|block| block.kind == "fn").collect();
+    let mut is_outside = vec![true; tokens.len()];
+    unused.iter().for_each(|function| is_outside[function.start..=function.close].fill(false));
+    let outside =
+        tokens.iter().zip(is_outside).filter(|&(token, is_outside)| is_outside && is_taken(token));
+    let mut words: BTreeSet<_> = outside
+        .map(|(token, _)| token)
+        .chain(&job.snippet.tokens)
+        .map(|token| token.text)
+        .collect();
+    loop {
+        let is_used = |function: &mut &Block| {
+            let open = &tokens[function.open];
+            is_selected(open)
+                || is_taken(open) && (words.contains(function.name) || buffer.is_in_trait(function))
+        };
+        let used: Vec<_> = unused.extract_if(.., is_used).collect();
+        if used.is_empty() {
+            break;
+        }
+        words.extend(
+            used.iter()
+                .flat_map(|function| &tokens[function.open..function.close])
+                .map(|token| token.text),
+        );
+    }
+    unused.retain(|function| !job.snippet.tokens.iter().any(|token| token.text == function.name));
+    unused.into_iter().filter_map(|function| buffer.emptied(function, LEFT_OUT)).collect()
 }
 
 fn is_balanced(code: &str) -> bool {
@@ -72,7 +105,7 @@ pub fn balanced<'c>(
         } else {
             let whole = 0..text.trim_end().len();
             let (range, new) = match text.find('{').filter(|&open| is_balanced(&text[..open])) {
-                Some(open) => stub(&text, open..whole.end, name),
+                Some(open) => stub(&text, open..whole.end, &format!("`{name}` {LEFT_OUT}")),
                 None => blank(&text, whole),
             };
             repaired.extend([&text[..range.start], &new, &text[range.end..]]);
