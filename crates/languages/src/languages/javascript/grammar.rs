@@ -34,7 +34,7 @@ pub static GRAMMAR: Grammar = Grammar {
         defining: "function class => interface type enum",
         constructors: "AbortController Array BigInt Boolean Error Float32Array Float64Array Int32Array Map \
             Number RegExp Set String Symbol TextDecoder TextEncoder TypeError URL Uint16Array \
-            Uint32Array Uint8Array WeakMap WeakSet createContext createRequire fileURLToPath \
+            Uint32Array Uint8Array WeakMap WeakSet createContext createRequire cva fileURLToPath \
             forwardRef memo promisify require .bind .join .split .toLowerCase .toUpperCase .trim \
             Array.from Array.of Buffer.alloc Buffer.from Intl.Collator Intl.DateTimeFormat \
             Intl.NumberFormat Math.floor Math.log Math.max Math.min Math.pow Math.sqrt \

@@ -213,11 +213,13 @@ function useHooks() {
 }
 
 /** Module hooks that serve `source` as `url`. Old versions of Node run them on another thread, from their text. */
-function hooks({ url, from, source, main }, resolveURL, compileFile) {
+function hooks({ url, savedURL, from, source, main }, resolveURL, compileFile) {
   return {
     resolve(specifier, context, next) {
       if (specifier === url) return { url, format: "module", shortCircuit: true };
-      return resolveURL(specifier, context.parentURL === url ? { ...context, parentURL: from } : context, next, main);
+      const found = resolveURL(specifier, context.parentURL === url ? { ...context, parentURL: from } : context, next, main);
+      const whole = (result) => (savedURL && result.url === url ? { ...result, url: savedURL } : result);
+      return found.then ? found.then(whole) : whole(found);
     },
     load(wanted, context, next) {
       if (wanted === url) return { format: "module", source, shortCircuit: true };
@@ -274,6 +276,15 @@ function isModule(code) {
   }
 }
 
+/** Whether a module that imports the fragment's file, in a circle, needs the saved one: a selection lacks its exports. */
+function needsSavedFile({ text, itself, saved }) {
+  const fs = require("node:fs");
+  const whole = saved && fs.existsSync(itself) ? fs.readFileSync(itself, "utf8") : "";
+  const exportCount = (code) => code.match(/^[ \t]*export\b/gm)?.length ?? 0;
+  // A file that looks at this would take itself for the main one, and do what was not selected.
+  return exportCount(whole) > exportCount(text) && !whole.includes("argv[1]");
+}
+
 async function runModule(fragment, variables) {
   const { text, valued, file, itself, saved, typescript } = fragment;
   const plainURL = pathToFileURL(itself).href;
@@ -289,7 +300,9 @@ async function runModule(fragment, variables) {
     // It runs without giving a value.
   }
   const named = url !== plainURL && text.includes("import.meta") ? `import.meta.url = ${JSON.stringify(plainURL)};` : "";
-  const job = { url, from: pathToFileURL(file).href, source: named + source, main: { file, typescript } };
+  const savedURL = url === plainURL && needsSavedFile(fragment) ? `${url}?saved` : undefined;
+  if (savedURL) files.set(savedURL, file);
+  const job = { url, savedURL, from: pathToFileURL(file).href, source: named + source, main: { file, typescript } };
   if (Module.registerHooks) {
     Module.registerHooks(hooks(job, resolveURL, compileProjectFile));
   } else if (Module.register) {
