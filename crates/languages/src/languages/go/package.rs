@@ -1,6 +1,6 @@
 //! The other files of the buffer's package, and which of them a program needs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -26,6 +26,7 @@ static HEADERS: FileCache<Header> = FileCache::new(8 << 20);
 pub struct Summary {
     /// Its names, with a method as `Type.Method`.
     pub declares: BTreeSet<String>,
+    types: Vec<String>,
     /// The types that it gives methods.
     extends: BTreeSet<String>,
     pub uses: BTreeSet<String>,
@@ -38,6 +39,9 @@ impl Summary {
         let (tokens, mut summary) = (lex(&SYNTAX, text).tokens, Self::default());
         for statement in statements(&tokens) {
             summary.declares.extend(unique_names(statement));
+            if statement.text(0) == "type" {
+                summary.types.extend(unique_names(statement));
+            }
             let function = function(statement);
             summary.extends.extend(function.and_then(|it| it.receiver).map(str::to_owned));
             summary.has_effects |= match statement.text(0) {
@@ -195,7 +199,7 @@ impl<'a> Package<'a> {
             path.extension().is_some_and(|end| ["s", "c", "cc", "cpp"].iter().any(|it| end == *it))
         };
         let takes_all = self.member.is_some() && entries(self.folder).iter().any(is_foreign);
-        let (mut names, mut taken): (BTreeSet<_>, Vec<&File>) =
+        let (mut names, mut taken): (HashSet<_>, Vec<&File>) =
             (names.into_iter().collect(), vec![]);
         loop {
             let is_in_package = self.member.is_some() || !taken.is_empty();
@@ -221,7 +225,7 @@ impl<'a> Package<'a> {
     }
 }
 
-/// What the siblings use, and what they declare, as the buffer may have methods of their types.
+/// What the siblings use and lack, and their types, as the buffer may have methods of those.
 pub fn neighbours_need(
     project: &Project,
     buffer: &str,
@@ -232,6 +236,10 @@ pub fn neighbours_need(
     }
     let package = Package::new(project, buffer);
     let needed = package.needed(names.iter().map(String::as_str), &BTreeSet::new());
-    let all = needed.iter().flat_map(|file| file.summary().uses.union(&file.summary().declares));
-    all.filter(|name| !name.contains('.')).cloned().collect()
+    let summaries = || needed.iter().map(|file| file.summary());
+    let declared: HashSet<_> = summaries().flat_map(|summary| &summary.declares).collect();
+    let uses = summaries().flat_map(|summary| &summary.uses);
+    let lacked = uses.filter(|name| !declared.contains(name));
+    let all: HashSet<_> = lacked.chain(summaries().flat_map(|summary| &summary.types)).collect();
+    all.into_iter().cloned().collect()
 }
