@@ -170,6 +170,16 @@ t.test("a value that the person gives wins over the session's", function()
   local s = open("python", { "def tax(n):", "    print(n * 2)" }, "python3")
   t.eq(s.ok(s.line(2, { values = { n = "1" } })).stdout, "2\n")
   t.eq(s.ok(s.line(2, { values = { n = "2" } })).stdout, "4\n")
+  s.lines = { "def tax(n):", "    twice = n * 2", "    print(twice)" }
+  t.eq(s.ok(s.line(3, { values = { n = "3" }, include = "all" })).stdout, "6\n")
+  t.contains(s.ok(s.line(3, { values = { n = "4" }, include = "all" })).warnings[1], "`n` was not used")
+end)
+
+t.test("a seed that was missing can be added afterwards, and is then not set again", function()
+  local s = open("python", { "import random", "random.seed(1)", "print(random.randrange(1000))" }, "python3")
+  t.eq(s.run(s.line(3)).missing, { { name = "seed", line = 2 } })
+  t.eq(s.ok(s.line(3, { include = "all" })).stdout, "137\n")
+  t.eq(s.ok(s.line(3, { include = "all" })).stdout, "582\n")
 end)
 
 t.test("a const whose line failed is still missing, and a type is never lost", function()
@@ -202,7 +212,13 @@ end)
 
 t.test("a table that the session has still gets the functions that it lacks", function()
   for language, lines in pairs({
-    lua = { "local M = {}", "function M.a() return 1 end", "function M.b() return M.a() + 1 end", "M.a()", "M.b()" },
+    lua = {
+      "local M = {}",
+      "function M.a() return 1 end",
+      "function M.b() local function a() return M.a() end return a() + 1 end",
+      "M.a()",
+      "M.b()",
+    },
     javascript = { "const M = {};", "M.a = function () { return 1; };", "M.b = () => M.a() + 1;", "M.a()", "M.b()" },
   }) do
     local s = open(language, lines, language == "lua" and "nvim" or "node")

@@ -135,8 +135,10 @@ impl Code {
         }
         let mut present = BTreeSet::new();
         for (name, flag) in wanted.into_iter().zip(answer.bytes()) {
-            memory.heard(name, flag == b'1');
-            present.extend((flag == b'1').then(|| name.to_owned()));
+            // No interpreter knows which calls were made in it.
+            let has = flag == b'1' || name.ends_with("()") && memory.has(name);
+            memory.heard(name, has);
+            present.extend(has.then(|| name.to_owned()));
         }
 
         if present != self.predicted {
@@ -154,6 +156,13 @@ impl Code {
                 }));
             }
             fitted = Fitted { fragment: Cow::Owned(fragment), report: Cow::Owned(report) };
+        }
+        for name in order.request.values.keys() {
+            if self.whole.taken.contains(name) && !fitted.report.taken.contains(name) {
+                let note =
+                    format!("`{name}` was not used, as the session has what is made from it");
+                fitted.report.to_mut().notes.push(format!("{note}: select those lines too"));
+            }
         }
         let buffer = order.request.origin.as_ref().map_or("", |origin| &origin.name);
         for warning in memory.outdated(&present, &self.whole, (buffer, &self.planner.language)) {

@@ -1,7 +1,8 @@
 //! What only a live interpreter needs of the resolver.
 //!
 //! A table's functions are taken one by one, so an interpreter may have `M` and `M.a` but lack
-//! `M.b`. Such a member therefore has a name of its own in a report, with dots in it.
+//! `M.b`. Such a member therefore has a name of its own in a report, with dots in it. So has a call that
+//! sets some state, such as `seed()`.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
@@ -10,7 +11,9 @@ use super::lookup::{Finder, Sources};
 use super::taking::Taken;
 use super::timeline::{At, Timeline};
 use crate::input::{Include, Input};
-use crate::outline::facts::{Action, Facts, Set, Use};
+use crate::lex::listed;
+use crate::outline::facts::{Action, Call, Facts, Set, Use};
+use crate::outline::grammar::State;
 use crate::report::{Report, Role};
 
 /// The member that a statement such as `function M.a() end` gives a value.
@@ -29,6 +32,22 @@ pub fn redefines(facts: &Facts, input: &Input) -> bool {
     !input.present.is_empty()
         && (facts.sets.iter().any(|set| input.present.contains(&set.name))
             || member(facts).is_some_and(|name| input.present.contains(&name)))
+}
+
+/// Whether the calls that set some state are needed. An interpreter that has been used is left in
+/// the state that it is in, unless the work is asked for and no run has made such a call.
+pub fn lacks(state: &State, input: &Input) -> bool {
+    let is_made = |function| input.present.contains(&format!("{function}()"));
+    input.present.is_empty()
+        || input.include == Include::All && !state.set_by.split_ascii_whitespace().any(is_made)
+}
+
+/// The calls that set some state in a statement.
+fn state_calls(timeline: &Timeline, at: At) -> impl Iterator<Item = String> {
+    let states = timeline.grammar.states;
+    let calls = timeline.facts(at).calls.iter().filter(|call| !call.later).map(Call::last_word);
+    let setting = calls.filter(|word| states.iter().any(|state| listed(state.set_by, word)));
+    setting.map(|word| format!("{word}()"))
 }
 
 /// For a name that the interpreter has, the definitions of its members, as its only changes.
@@ -53,9 +72,10 @@ pub fn members<'t>(
     Some(sources)
 }
 
-/// Adds the members and the fingerprints to a report. `selection` is the code's range in the buffer.
+/// Adds the members, the calls and the fingerprints to a report. `selection` is the code's range in the buffer.
 pub fn describe(report: &mut Report, timeline: &Timeline, taken: &Taken, selection: &Range<usize>) {
     let definitions = taken.statements.iter().filter(|(_, role)| **role == Role::Definition);
+    report.taken.extend(taken.statements.keys().flat_map(|&at| state_calls(timeline, at)));
     let depth = timeline.levels.len() - 1;
     let statements = timeline.levels[depth].block.statements.iter().enumerate();
     let selected = statements.filter(|(_, statement)| {
@@ -77,5 +97,6 @@ pub fn describe(report: &mut Report, timeline: &Timeline, taken: &Taken, selecti
         let names = facts.sets.iter().filter(counts).map(|set| &set.name).chain(&member);
         report.fingerprints.extend(names.map(|name| (name.clone(), hasher.finish())));
         (if is_selected { &mut report.sets } else { &mut report.taken }).extend(member);
+        report.sets.extend(state_calls(timeline, at).filter(|_| is_selected));
     }
 }

@@ -519,7 +519,7 @@ impl<'t> Taker<'t> {
 
     fn take_states(&mut self) {
         let timeline = self.timeline;
-        for state in timeline.grammar.states.iter().filter(|_| self.input.present.is_empty()) {
+        for state in timeline.grammar.states.iter().filter(|state| live::lacks(state, self.input)) {
             let has = |words: &str, of: &BTreeSet<String>| {
                 words.split_ascii_whitespace().any(|word| of.contains(word))
             };

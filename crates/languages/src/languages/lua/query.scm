@@ -15,7 +15,7 @@
 (for_generic_clause (variable_list) @declare (expression_list) @value)
 
 (function_declaration name: (_) @title) @function
-(function_declaration . "function" name: (identifier) @assign)
+((function_declaration name: (identifier) @assign) @_whole (#match? @_whole "^function"))
 (function_definition) @function
 (parameters) @parameter
 

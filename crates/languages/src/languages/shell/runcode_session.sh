@@ -52,7 +52,7 @@ __runcode_end() {
 # only if it has changed, or if $2 is 1. `__runcode_initial` has what `set` printed at the start.
 __runcode_has() {
   # A script's `cd` is not missing from a shell that has moved.
-  case $1 in cd | pushd) set -- PWD 0 ;; esac
+  case $1 in cd | pushd | "cd()" | "pushd()") set -- PWD 0 ;; esac
   if __runcode_do [ -n "${BASH_VERSION-}${ZSH_VERSION-}" ]; then
     if __runcode_do typeset -f -- "$1"; then return 0; fi
     case $1 in [0-9]* | *[!A-Za-z0-9_]*) return 1 ;; esac
