@@ -213,7 +213,7 @@ function useHooks() {
 }
 
 /** Module hooks that serve `source` as `url`. Old versions of Node run them on another thread, from their text. */
-function hooks({ url, savedURL, from, source, main }, resolveURL, compileFile) {
+function hooks({ url, savedURL, savedText, from, source, main }, resolveURL, compileFile) {
   return {
     resolve(specifier, context, next) {
       if (specifier === url) return { url, format: "module", shortCircuit: true };
@@ -223,7 +223,8 @@ function hooks({ url, savedURL, from, source, main }, resolveURL, compileFile) {
     },
     load(wanted, context, next) {
       if (wanted === url) return { format: "module", source, shortCircuit: true };
-      const compiled = compileFile?.(wanted, context);
+      const given = wanted === savedURL ? savedText : undefined;
+      const compiled = compileFile?.(wanted, context, given) ?? (given && { format: "module", source: given });
       return compiled ? { ...compiled, shortCircuit: true } : next(wanted, context);
     },
   };
@@ -250,7 +251,7 @@ function standIn(file) {
 }
 
 /** A file of the project. Node itself would refuse its JSX and enums, and keep its imports of types. */
-function compileProjectFile(url, { conditions, importAttributes }) {
+function compileProjectFile(url, { conditions, importAttributes }, given) {
   if (!url.startsWith("file:") || importAttributes?.type) return undefined;
   const [file, isRequired] = [fileURLToPath(url), [...(conditions ?? [])].includes("require")];
   const asset = !isRequired && standIn(file);
@@ -258,7 +259,7 @@ function compileProjectFile(url, { conditions, importAttributes }) {
   // Compilers and bundlers let JSON be imported without `with { type: "json" }`.
   const [json, typescript] = [file.endsWith(".json") && !isRequired, /\.(m?ts|tsx)$/.test(file)];
   if (!(json || typescript || /\.jsx?$/.test(file)) || url.includes("/node_modules/")) return undefined;
-  const text = require("node:fs").readFileSync(file, "utf8").replace(/^\uFEFF|^#!.*/, "");
+  const text = given ?? require("node:fs").readFileSync(file, "utf8").replace(/^\uFEFF|^#!.*/, "");
   if (json) return { format: "module", source: `export default JSON.parse(${JSON.stringify(text)});` };
   if (file.endsWith(".js") && !part("runcode_plain.cjs").hasJSX(text)) return undefined;
   const module = file.endsWith("ts") || /^\s*(import\b\s*[^\s(]|export\b)/m.test(text) || !/\b(exports|require)\b/.test(text);
@@ -276,13 +277,21 @@ function isModule(code) {
   }
 }
 
-/** Whether a module that imports the fragment's file, in a circle, needs the saved one: a selection lacks its exports. */
-function needsSavedFile({ text, itself, saved }) {
+/**
+ * The saved file without the selected statements, for a module that imports it back: a selection lacks its exports.
+ * Gives nothing if the file has other statements than declarations, as those were not asked for.
+ */
+function savedDeclarations({ text, itself, saved }) {
   const fs = require("node:fs");
-  const whole = saved && fs.existsSync(itself) ? fs.readFileSync(itself, "utf8") : "";
+  const whole = saved && fs.existsSync(itself) ? fs.readFileSync(itself, "utf8").replace(/^\uFEFF|^#!.*/, "") : "";
   const exportCount = (code) => code.match(/^[ \t]*export\b/gm)?.length ?? 0;
-  // A file that looks at this would take itself for the main one, and do what was not selected.
-  return exportCount(whole) > exportCount(text) && !whole.includes("argv[1]");
+  if (exportCount(whole) <= exportCount(text)) return undefined;
+  const declares = /^(?:import|export|const|let|var|async|function|abstract|class|interface|type|enum|declare|namespace)\b/;
+  const acts = (statement) => /^[\w$([;]/.test(statement) && !declares.test(statement);
+  const statements = whole.split(/^(?=[\w$([;@])/m);
+  const selected = new Set(text.split("\n"));
+  if (statements.some((statement) => acts(statement) && !selected.has(/.*/.exec(statement)[0]))) return undefined;
+  return statements.map((statement) => (acts(statement) ? statement.replace(/.+/g, "") : statement)).join("");
 }
 
 async function runModule(fragment, variables) {
@@ -300,9 +309,10 @@ async function runModule(fragment, variables) {
     // It runs without giving a value.
   }
   const named = url !== plainURL && text.includes("import.meta") ? `import.meta.url = ${JSON.stringify(plainURL)};` : "";
-  const savedURL = url === plainURL && needsSavedFile(fragment) ? `${url}?saved` : undefined;
+  const savedText = url === plainURL ? savedDeclarations(fragment) : undefined;
+  const savedURL = savedText && `${url}?saved`;
   if (savedURL) files.set(savedURL, file);
-  const job = { url, savedURL, from: pathToFileURL(file).href, source: named + source, main: { file, typescript } };
+  const job = { url, savedURL, savedText, from: pathToFileURL(file).href, source: named + source, main: { file, typescript } };
   if (Module.registerHooks) {
     Module.registerHooks(hooks(job, resolveURL, compileProjectFile));
   } else if (Module.register) {
