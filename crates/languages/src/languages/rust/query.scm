@@ -15,7 +15,6 @@
 (reference_expression (mutable_specifier) value: (_) @change)
 [(call_expression) (macro_invocation)] @call
 (attribute . (_) @member)
-(attribute_item) @decorator
 ; A macro's arguments are only tokens.
 (token_tree (string_literal) @name.text)
 (token_tree (identifier) @maybe)
