@@ -15,7 +15,7 @@ t.test("the session option is the default where a language has sessions", functi
 end)
 
 t.test("a session is listed, entered and reset", function()
-  local child = editor.open("a.py", { "x = 41", "x + 1" })
+  local child = editor.open("a.py", { "x = __import__('math').floor(41.5)", "x + 1" })
   editor.run(child, ":1RunCode! session=work<CR>")
   child:type(":2RunCode session=work<CR>")
   t.contains(editor.ready(child), 'enters the live session "work"')
