@@ -37,6 +37,11 @@ impl Module {
         self.path == "std"
     }
 
+    /// Whether it is that library without the data that its tests load, as Debian ships it.
+    pub fn is_trimmed(&self) -> bool {
+        self.is_library() && !self.top.join("../lib/time/zoneinfo.zip").exists()
+    }
+
     /// The path by which the package in a folder is imported, unless Go would refuse it.
     pub fn import_path(&self, folder: &Path) -> Option<String> {
         let is_allowed = |part: &&str| {

@@ -127,6 +127,9 @@ pub struct Package<'a> {
     /// is a program that is marked `ignore`.
     pub member: Option<&'a Path>,
     pub is_test: bool,
+    /// It is an external test in a trimmed copy of Go's library, so it takes only the test files
+    /// that it names. The `init`s of the rest may fail there.
+    pub stands_apart: bool,
     /// The folder's other files, of whatever package.
     pub files: Vec<File>,
     buffer: &'a str,
@@ -151,7 +154,20 @@ impl<'a> Package<'a> {
         let mut files = path.map_or(vec![], |_| files(project.folder, &target, is_test));
         files.retain(|file| Some(file.path.as_path()) != path);
         let name = header.package.clone().unwrap_or_else(|| "main".to_owned());
-        Self { name, header, target, member, is_test, files, buffer, folder: project.folder }
+        let stands_apart = is_test
+            && name.ends_with("_test")
+            && Module::around(project, project.folder).is_some_and(|module| module.is_trimmed());
+        Self {
+            name,
+            header,
+            target,
+            member,
+            is_test,
+            stands_apart,
+            files,
+            buffer,
+            folder: project.folder,
+        }
     }
 
     /// The path by which Go can build the folder as a whole. Without one, its files are named one by one.
@@ -202,7 +218,7 @@ impl<'a> Package<'a> {
         let (mut names, mut taken): (HashSet<_>, Vec<&File>) =
             (names.into_iter().collect(), vec![]);
         loop {
-            let is_in_package = self.member.is_some() || !taken.is_empty();
+            let is_in_package = !self.stands_apart && (self.member.is_some() || !taken.is_empty());
             let is_needed = |file: &&File| {
                 let Summary { declares, extends, has_effects, .. } = file.summary();
                 let is_blank = |import: &Import| import.alias.as_deref() == Some("_");

@@ -149,7 +149,17 @@ impl<'b> Build<'b, '_> {
         if let Some(helper) = value_helper {
             overlay.add(added("runcode_value"), &rewritten(&helper, name, None));
         }
-        let tested = self.tested_files();
+        let mut tested = self.tested_files();
+        if package.stands_apart && siblings.is_empty() {
+            let is_named = |file: &&File| {
+                let exported = tokens.iter().filter(|it| it.text.starts_with(char::is_uppercase));
+                let mut names = exported.map(|token| token.text);
+                file.is_test() && names.any(|name| file.summary().declares.contains(name))
+            };
+            if !tested.iter().any(is_named) {
+                tested.retain(|file| !file.is_test());
+            }
+        }
         for file in siblings.iter().chain(&tested) {
             self.fit(file, name, &mut overlay);
         }
@@ -231,6 +241,7 @@ impl<'b> Build<'b, '_> {
     fn imports_of(&self, hidden: &[&File]) -> String {
         let is_sure = |file: &&File| {
             file.built == Built::Yes
+                && !self.package.stands_apart
                 && hidden.iter().any(|other| other.path == file.path)
                 && !file.summary().declares.contains("main")
         };
