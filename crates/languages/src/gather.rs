@@ -269,24 +269,34 @@ fn report(taken: &Taken, pieces: &Pieces, selection: &Facts) -> Report {
     }
 }
 
-/// Says so if lines that the parser made nothing of have a name that the code needs.
+/// Says so if lines that the parser made nothing of were not taken, and begin with a name that the code needs.
 fn passed_over(timeline: &Timeline, taken: &Taken, selection: &Range<usize>) -> Option<String> {
     let buffer = timeline.buffer;
     let statements = timeline.levels.iter().flat_map(|level| &level.block.statements);
     let broken =
         statements.filter(|statement| statement.is_broken).map(|statement| &statement.range);
+    let is_taken = |range: &Range<usize>| {
+        taken.statements.keys().any(|&at| timeline.statement(at).range.contains(&range.start))
+    };
+    let is_selected =
+        |range: &Range<usize>| range.start <= selection.end && selection.start <= range.end;
     let mut all = buffer.left_out.iter().chain(broken);
     all.find_map(|range| {
-        let is_selected = range.start <= selection.start && selection.start < range.end;
-        let text = buffer.slice(range.start..if is_selected { selection.start } else { range.end });
+        let text = buffer.slice(range.clone()).lines().next()?;
         let is_needed = |word: &&str| {
             taken.names.contains(*word)
                 && (taken.unexplained.contains(*word) || !taken.wanted.contains(*word))
         };
-        let name = text.split(|c| !crate::lex::is_word(c)).find(is_needed)?;
         let line = buffer.place(range.start).0;
-        Some(format!(
-            "the code at line {line} has `{name}`, but a syntax error too, so it was not taken"
-        ))
+        if is_selected(range) && range.start + text.len() < selection.start {
+            return Some(format!(
+                "the code from line {line} has a syntax error, so its variables were not taken"
+            ));
+        }
+        let name = text
+            .split(|c| !crate::lex::is_word(c))
+            .find(is_needed)
+            .filter(|_| !is_taken(range) && !is_selected(range))?;
+        Some(format!("line {line} has `{name}`, but a syntax error too, so it was not taken"))
     })
 }

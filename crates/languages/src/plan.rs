@@ -254,7 +254,7 @@ fn tests(
     else {
         return Ok(None);
     };
-    let saved = || project.file.and_then(|file| project.read(file));
+    let saved = || Some(String::from_utf8_lossy(&std::fs::read(project.file?).ok()?).into_owned());
     let differs = |saved: String| clean(&saved, false).trim_end() != clean(text, false).trim_end();
     let mut shown = Source::default();
     shown.code(written, selection.snippet.line);

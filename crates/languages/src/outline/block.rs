@@ -24,6 +24,8 @@ pub(crate) struct Statement {
     pub line: u32,
     /// Where it begins after its attributes.
     pub own_start: usize,
+    /// Where its body begins, if it is a function or a class, and else its end.
+    head_end: usize,
     /// The innermost of the block's frames that it is in.
     pub frame: Option<usize>,
     /// The parser could make nothing of it.
@@ -87,9 +89,46 @@ fn closed_body(kinds: &Kinds, mut node: Node) -> Option<usize> {
 }
 
 impl Block {
-    pub(super) fn new(kinds: &Kinds, node: Node, text: &str) -> Self {
+    /// `left_out` has the ranges that the parser was not shown, each with its line.
+    pub(super) fn new(
+        kinds: &Kinds,
+        node: Node,
+        text: &str,
+        left_out: Vec<(Range<usize>, u32)>,
+    ) -> Self {
         let mut block = Self::default();
         block.add_children(kinds, node, text, None, 0);
+        for (range, line) in left_out {
+            let next =
+                block.statements.partition_point(|statement| statement.range.end <= range.start);
+            if !range.is_empty()
+                && block.statements.get(next).is_none_or(|next| next.range.start >= range.end)
+            {
+                let (own_start, head_end, facts) = (range.start, range.end, OnceLock::new());
+                block.statements.insert(
+                    next,
+                    Statement {
+                        range,
+                        line,
+                        own_start,
+                        head_end,
+                        frame: None,
+                        is_broken: true,
+                        facts,
+                    },
+                );
+            }
+        }
+        for (index, Statement { range, head_end, .. }) in block.statements.iter().enumerate() {
+            for (part, in_head) in [(range.start..*head_end, true), (*head_end..range.end, false)] {
+                for word in words(&text.as_bytes()[part]) {
+                    let hits = block.index.entry(block.hasher.hash_one(word)).or_default();
+                    if hits.last().is_none_or(|last| last.statement != index as u32) {
+                        hits.push(Hit { statement: index as u32, in_head });
+                    }
+                }
+            }
+        }
         block
     }
 
@@ -101,18 +140,27 @@ impl Block {
         frame: Option<usize>,
         depth: usize,
     ) {
-        let (mut cursor, mut prefix) = (node.walk(), None);
+        let (mut cursor, mut prefix, mut margin) = (node.walk(), None, None);
         let mut goes_on = cursor.goto_first_child();
         while goes_on {
             let (child, field) = (cursor.node(), cursor.field_name().unwrap_or_default());
             goes_on = cursor.goto_next_sibling();
             let kind = child.kind();
-            if kind == ";" || kind == "heredoc_body" {
-                // Some grammars leave these outside the statement that they end.
+            let column = child.start_position().column;
+            let is_stray = kinds.is_indented
+                && child.is_named()
+                && !kind.contains("comment")
+                && *margin.get_or_insert(column) < column
+                && text
+                    .get(child.start_byte() - column..child.start_byte())
+                    .is_some_and(|left| left.trim().is_empty());
+            if kind == ";" || kind == "heredoc_body" || is_stray {
+                // Some grammars leave these outside the statement that they belong to.
                 if let Some(last) = self.statements.last_mut().filter(|last| last.frame == frame) {
-                    let rest = trimmed(text, child.byte_range());
-                    last.range.end = last.range.end.max(rest.end);
-                    self.add_words(&text.as_bytes()[rest], true);
+                    let end = trimmed(text, child.byte_range()).end.max(last.range.end);
+                    last.head_end =
+                        if last.head_end == last.range.end { end } else { last.head_end };
+                    last.range.end = end;
                 }
             } else if !child.is_named() || kind.contains("comment") || listed(OTHER_FIELDS, field) {
             } else if listed(kinds.prefixes, kind) {
@@ -127,7 +175,7 @@ impl Block {
                 if range.is_empty() {
                     continue;
                 }
-                let middle = body.unwrap_or(range.end).clamp(range.start, range.end);
+
                 let is_broken = child.is_error()
                     || node.is_error() && node.parent().is_some() && body.is_none();
                 let line = first.start_position().row as u32 + 1;
@@ -135,12 +183,11 @@ impl Block {
                     range: range.clone(),
                     line,
                     own_start: child.start_byte(),
+                    head_end: body.unwrap_or(range.end).clamp(range.start, range.end),
                     frame,
                     is_broken,
                     facts: OnceLock::new(),
                 });
-                self.add_words(&text.as_bytes()[range.start..middle], true);
-                self.add_words(&text.as_bytes()[middle..range.end], false);
             }
         }
     }
@@ -166,16 +213,6 @@ impl Block {
         let open = trimmed(text, node.start_byte()..inner.start);
         self.frames.push(Frame { open, close: trimmed(text, inner.end..node.end_byte()), parent });
         self.add_children(kinds, node, text, Some(self.frames.len() - 1), depth + 1);
-    }
-
-    fn add_words(&mut self, text: &[u8], in_head: bool) {
-        let statement = self.statements.len() as u32 - 1;
-        for word in words(text) {
-            let hits = self.index.entry(self.hasher.hash_one(word)).or_default();
-            if hits.last().is_none_or(|last| last.statement != statement) {
-                hits.push(Hit { statement, in_head });
-            }
-        }
     }
 
     /// The statements that may have a name, in order. With `anywhere`, within bodies too.

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use tree_sitter::{Node, Query, Tree};
 
-use super::block::{Block, Statement};
+use super::block::{Block, Statement, trimmed};
 use super::facts::Facts;
 use super::grammar::Grammar;
 use super::marks::Marks;
@@ -159,7 +159,18 @@ impl Buffer {
 
     pub(super) fn block(&self, node: Node) -> Arc<Block> {
         let mut blocks = self.blocks.lock().unwrap_or_else(PoisonError::into_inner);
-        let new = || Arc::new(Block::new(&self.grammar.kinds, node, &self.text));
+        let new = || {
+            let left_out = if node.parent().is_none() { &self.left_out[..] } else { &[] };
+            let with_line = |range: &Range<usize>| {
+                (trimmed(&self.text, range.clone()), self.place(range.start).0)
+            };
+            Arc::new(Block::new(
+                &self.grammar.kinds,
+                node,
+                &self.text,
+                left_out.iter().map(with_line).collect(),
+            ))
+        };
         Arc::clone(blocks.entry(node.id()).or_insert_with(new))
     }
 
@@ -187,7 +198,10 @@ impl Buffer {
 
     pub fn facts<'s>(&self, statement: &'s Statement) -> Result<&'s Facts, Unparsed> {
         let find = || match statement.is_broken {
-            true => Some(Facts { acts: true, ..Facts::default() }),
+            true => {
+                let alone = Self::facts_of_code(self.grammar, self.slice(statement.range.clone()));
+                Some(Facts { acts: true, ..alone.unwrap_or_default().shifted(statement.line - 1) })
+            }
             false => self.facts_in(statement.range.clone(), false).ok(),
         };
         statement.facts.get_or_init(find).as_ref().ok_or_else(Unparsed::too_deep)

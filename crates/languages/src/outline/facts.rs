@@ -35,6 +35,13 @@ pub(crate) struct Facts {
 }
 
 impl Facts {
+    /// Moves it down by some lines.
+    pub fn shifted(mut self, lines: u32) -> Self {
+        self.sets.iter_mut().for_each(|set| set.line += lines);
+        self.effects.iter_mut().for_each(|effect| effect.line += lines);
+        self
+    }
+
     pub fn set(&self, name: &str) -> Option<&Set> {
         self.sets.iter().find(|set| set.name == name)
     }
@@ -104,6 +111,8 @@ pub(crate) struct Effect {
     pub action: Action,
     /// It happens when a function is called.
     pub later: bool,
+    /// It is done to what some call made of the object, which need not be a part of it.
+    pub is_doubtful: bool,
     pub line: u32,
 }
 

@@ -87,6 +87,8 @@ pub(crate) struct Kinds {
     pub see_through: &'static str,
     /// Those that belong to the statement after them.
     pub prefixes: &'static str,
+    /// Blocks go by indentation, whose mistakes the grammar lets pass.
+    pub is_indented: bool,
 }
 
 /// Well-known names. A function is known by its last word, or by its whole path.
@@ -112,6 +114,8 @@ pub(crate) struct Words {
     pub acting: &'static str,
     /// Statements with one of these in their head may be needed though nothing names them.
     pub unnamed: &'static str,
+    /// What gives the table of the global variables, through which any name may be set.
+    pub globals: &'static str,
     /// The parameters of `main`, which the code gets again.
     pub supplied: &'static str,
     /// Objects whose members are defined by assigning them.
@@ -199,7 +203,8 @@ pub(crate) const SCOPING: Scoping = Scoping {
     reads_unset: |_| false,
 };
 
-pub(crate) const KINDS: Kinds = Kinds { closed: "", see_through: "", prefixes: "" };
+pub(crate) const KINDS: Kinds =
+    Kinds { closed: "", see_through: "", prefixes: "", is_indented: false };
 
 pub(crate) const WORDS: Words = Words {
     builtins: "",
@@ -212,23 +217,7 @@ pub(crate) const WORDS: Words = Words {
     iterators: "",
     acting: "",
     unnamed: "",
+    globals: "",
     supplied: "",
     namespaces: "",
 };
-
-/// Refuses a text with a heredoc whose word is long, or with many on one line. The scanners of
-/// Ruby and bash keep those words in a buffer of 1 KiB.
-pub(crate) fn has_wild_heredoc(text: &str) -> Option<&'static str> {
-    const MAX_WORD: usize = 100;
-    const MAX_ON_A_LINE: usize = 8;
-    let is_long = |rest: &str| {
-        let word = rest.trim_start_matches(['-', '~', ' ', '\t']).as_bytes();
-        let quote = word.first().filter(|quote| b"'\"`".contains(quote));
-        let ends = |byte: &u8| quote.map_or(byte.is_ascii_whitespace(), |quote| byte == quote);
-        word.len() > MAX_WORD && !word[1..MAX_WORD].iter().any(ends)
-    };
-    let is_crowded = |line: &str| line.matches("<<").count() > MAX_ON_A_LINE;
-    let mut words = text.match_indices("<<").map(|(at, _)| &text[at + 2..]);
-    (words.any(is_long) || text.lines().any(is_crowded))
-        .then_some("has a heredoc past the parser's limits")
-}

@@ -1,5 +1,6 @@
 //! Parses a text within limits, and keeps a syntax error from swallowing the statements below it.
 
+use std::collections::BTreeSet;
 use std::ops::{ControlFlow, Range};
 use std::time::{Duration, Instant};
 
@@ -16,8 +17,8 @@ const MAX_TIME: Duration = Duration::from_secs(2);
 /// Repairs stop sooner, as the tree with its errors will do.
 const MAX_REPAIR_TIME: Duration = Duration::from_millis(500);
 const MAX_REPAIRS: usize = 8;
-/// How many lines near an error are tried as its cause.
-const MAX_SUSPECTS: usize = 12;
+/// How much is parsed again to find the one line of a paragraph that is wrong.
+const MAX_SEARCH_BYTES: usize = 16 << 10;
 
 /// A parsed text.
 #[derive(Debug)]
@@ -38,24 +39,17 @@ pub fn refusal(grammar: &Grammar, text: &str) -> Option<String> {
     }
 }
 
-/// How deep brackets or indentation go. It knows nothing of strings, so a blank line that is
-/// followed by a word at the margin starts the count of brackets again.
+/// How deep brackets or indentation may go. It knows nothing of strings, so it counts every width of
+/// indentation, and counts brackets anew at a word in the margin below a blank line.
 fn nesting(text: &str) -> usize {
-    let (mut deepest, mut open, mut indents, mut after_blank) = (0, 0_usize, Vec::new(), false);
-    for line in text.split('\n') {
+    let (mut deepest, mut open, mut widths, mut after_blank) = (0, 0_usize, BTreeSet::new(), false);
+    for line in text.split(['\n', '\r', '\x0c']) {
         let code = line.trim_start();
-        if code.is_empty() {
-            after_blank = true;
-            continue;
-        }
-        let indent: usize =
-            line[..line.len() - code.len()].chars().map(|c| if c == '\t' { 8 } else { 1 }).sum();
-        if std::mem::take(&mut after_blank) && indent == 0 && code.starts_with(is_word) {
+        let indent = line[..line.len() - code.len()].chars().map(|c| if c == '\t' { 8 } else { 1 });
+        if std::mem::replace(&mut after_blank, code.is_empty()) && line.starts_with(is_word) {
             open = 0;
         }
-        indents.truncate(indents.partition_point(|&other| other < indent));
-        indents.push(indent);
-        deepest = deepest.max(indents.len());
+        widths.insert(indent.sum::<usize>());
         for byte in code.bytes() {
             match byte {
                 b'(' | b'[' | b'{' => open += 1,
@@ -65,7 +59,7 @@ fn nesting(text: &str) -> usize {
             deepest = deepest.max(open);
         }
     }
-    deepest
+    deepest.max(widths.len())
 }
 
 struct Timed {
@@ -207,7 +201,8 @@ fn culprit(
         let mut index = first;
         while index <= last && index + 1 < starts.len() {
             // A function's head or a string may have several lines at the margin.
-            let mut ends = (index + 1..starts.len()).take(4);
+            let mut ends =
+                (index + 1..starts.len()).take(if grammar.scoping.has_main { 1 } else { 4 });
             match ends.find(|&end| timed.is_sound(&bytes[starts[index]..starts[end]])) {
                 Some(end) => index = end,
                 None if index == last && is_balanced(&bytes[starts[index]..starts[index + 1]]) => {
@@ -242,6 +237,6 @@ fn narrow(timed: &mut Timed, bytes: &[u8], paragraph: Range<usize>) -> Range<usi
         blank(&mut without[line.clone()]);
         line.start > 0 && timed.is_sound(&without)
     };
-    let line = suspects.into_iter().take(MAX_SUSPECTS).find(cures);
+    let line = suspects.into_iter().take(MAX_SEARCH_BYTES / text.len().max(1)).find(cures);
     line.map_or(paragraph.clone(), |line| paragraph.start + line.start..paragraph.start + line.end)
 }

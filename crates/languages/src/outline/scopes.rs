@@ -57,6 +57,8 @@ pub struct Mention {
     /// The value that it becomes a part of, and the one that it gets, by the ids of their nodes.
     pub held_by: Option<usize>,
     pub holds: Option<usize>,
+    /// A call stands between it and the value that it becomes a part of.
+    pub through_call: bool,
     /// The index of the call that it is an argument of.
     pub passed_to: Option<usize>,
 }
@@ -82,6 +84,9 @@ enum Target<'a> {
     /// One of an inner scope, by the index of its declaration.
     Inner(usize),
 }
+
+/// For each variable, those whose objects it may hold, and whether it got them through a call.
+type Held<'a> = HashMap<Target<'a>, Vec<(Target<'a>, bool)>>;
 
 /// The declarations of each name in each scope, in order.
 type Index<'a> = HashMap<(usize, &'a str), Vec<usize>>;
@@ -182,6 +187,7 @@ impl Notes {
                     line: set.line,
                     scope: *scope,
                     held_by: None,
+                    through_call: false,
                     holds: *holds,
                     passed_to: None,
                 });
@@ -243,16 +249,16 @@ impl Notes {
         }
         facts.uses = uses.into_iter().collect();
 
-        let mut held: HashMap<Target, Vec<Target>> = HashMap::new();
+        let mut held = Held::new();
         for (mention, &target) in self.mentions.iter().zip(&targets) {
             let all = mention.held_by.and_then(|value| holders.get(&value)).into_iter().flatten();
             for &holder in all.take(MAX_ALIASES).filter(|&&holder| holder != target) {
-                held.entry(holder).or_default().push(target);
+                held.entry(holder).or_default().push((target, mention.through_call));
             }
         }
         for holder in held.keys() {
             let Target::Around(name) = holder else { continue };
-            for other in aliases(&held, *holder).into_iter().skip(1) {
+            for (other, _) in aliases(&held, *holder).into_iter().skip(1) {
                 if let Target::Around(other) = other {
                     facts.links.push(((*name).to_owned(), other.to_owned()));
                 }
@@ -262,13 +268,7 @@ impl Notes {
         facts
     }
 
-    fn add_effects(
-        &self,
-        facts: &mut Facts,
-        rules: &Scoping,
-        targets: &[Target],
-        held: &HashMap<Target, Vec<Target>>,
-    ) {
+    fn add_effects(&self, facts: &mut Facts, rules: &Scoping, targets: &[Target], held: &Held) {
         let named = |(_, scope): &(usize, &Scope)| {
             scope.kind == ScopeKind::Function && scope.title.is_some()
         };
@@ -291,9 +291,12 @@ impl Notes {
             let Some(action) = mention.action.clone().or(argument) else { continue };
             let (later, line) = (mention.used.later, mention.line);
             let routine = self.chain(mention.scope).find(|scope| routines.contains_key(scope));
-            let reached =
-                if action == Action::Assign { vec![target] } else { aliases(held, target) };
-            for target in reached {
+            let reached = if action == Action::Assign {
+                vec![(target, false)]
+            } else {
+                aliases(held, target)
+            };
+            for (target, is_doubtful) in reached {
                 let found = match target {
                     Target::Inner(found) => &self.declarations[found],
                     Target::Around(name) => {
@@ -301,6 +304,7 @@ impl Notes {
                             name: name.to_owned(),
                             action: action.clone(),
                             later,
+                            is_doubtful,
                             line,
                         });
                         let is_field = matches!(name, "this" | "self")
@@ -317,7 +321,13 @@ impl Notes {
                 if let (true, Some(whole)) = (found.is_shared && later, facts.sets.first()) {
                     let action =
                         if action == Action::Assign { Action::Change } else { action.clone() };
-                    facts.effects.push(Effect { name: whole.name.clone(), action, later, line });
+                    facts.effects.push(Effect {
+                        name: whole.name.clone(),
+                        action,
+                        later,
+                        is_doubtful,
+                        line,
+                    });
                 }
                 let is_field = self.scopes[found.scope].kind == ScopeKind::Type
                     && found.set.kind != Kind::Function;
@@ -351,13 +361,14 @@ fn add(actions: &mut Vec<Action>, action: &Action) {
     }
 }
 
-/// A variable, and those whose objects it may hold.
-fn aliases<'a>(held: &HashMap<Target<'a>, Vec<Target<'a>>>, start: Target<'a>) -> Vec<Target<'a>> {
-    let (mut all, mut next) = (vec![start], 0);
-    while let Some(holder) = all.get(next).copied() {
-        for &other in held.get(&holder).into_iter().flatten().take(4 * MAX_ALIASES) {
-            if all.len() < MAX_ALIASES && !all.contains(&other) {
-                all.push(other);
+/// A variable and those whose objects it may hold, each with whether a call is on the way.
+fn aliases<'a>(held: &Held<'a>, start: Target<'a>) -> Vec<(Target<'a>, bool)> {
+    let (mut all, mut next) = (vec![(start, false)], 0);
+    while let Some((holder, is_doubtful)) = all.get(next).copied() {
+        for &(other, through_call) in held.get(&holder).into_iter().flatten().take(4 * MAX_ALIASES)
+        {
+            if all.len() < MAX_ALIASES && all.iter().all(|(known, _)| *known != other) {
+                all.push((other, is_doubtful || through_call));
             }
         }
         next += 1;

@@ -50,6 +50,8 @@ struct Around<'t> {
     /// The call that it is an argument of.
     passed_to: Option<usize>,
     is_fresh: bool,
+    /// A call stands between it and the value that holds it.
+    through_call: bool,
     /// A member is named right after it.
     has_member: bool,
     in_head: bool,
@@ -179,6 +181,13 @@ impl<'t> Walker<'_> {
                     .then(|| *first_argument.get_or_insert(child.named_child(0).unwrap_or(child)));
                 inner.passed_to = first.map(|_| call);
                 inner.is_fresh = false;
+                let lends =
+                    listed(self.grammar.words.lending, self.notes.facts.calls[call].last_word());
+                inner.through_call |= !lends;
+                // A function's result is no part of the function.
+                inner.held_by.take_if(|_| {
+                    Some(child) == subject && !has_member && child.named_child_count() == 0
+                });
                 self.notes.first_arguments.extend(first.map(|first| (call, first.byte_range())));
             }
             self.visit(child, inner)?;
@@ -217,7 +226,8 @@ impl<'t> Walker<'_> {
         let is_read = marks.has(Mark::Read) || marks.has(Mark::Value) || marks.has(Mark::Block);
         around.mode = mode.unwrap_or(if is_read { Mode::Read } else { around.mode });
         if marks.has(Mark::Value) {
-            (around.held_by, around.value, around.is_fresh) = (Some(node.id()), None, false);
+            (around.held_by, around.value) = (Some(node.id()), None);
+            (around.is_fresh, around.through_call) = (false, false);
         }
         if marks.has(Mark::Fresh) {
             (around.held_by, around.passed_to, around.is_fresh) = (None, None, true);
@@ -288,6 +298,7 @@ impl<'t> Walker<'_> {
             line: line_of(node),
             scope: around.scope,
             held_by: around.held_by,
+            through_call: around.through_call,
             holds: None,
             passed_to: around.passed_to,
             action: None,

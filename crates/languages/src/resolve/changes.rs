@@ -123,6 +123,10 @@ impl Timeline<'_> {
     fn counts(&self, effect: &Effect, object: Object) -> bool {
         let words = &self.grammar.words;
         match (&effect.action, object) {
+            _ if effect.is_doubtful && !matches!(object, Object::Variable | Object::Iterator) => {
+                false
+            }
+            (_, Object::Foreign) if effect.later => false,
             (Action::Assign, _) => effect.later,
             (Action::Change, Object::Literal) => true,
             (_, Object::Literal) | (Action::Change, Object::Foreign) => false,
@@ -210,6 +214,30 @@ impl Timeline<'_> {
             found.entry(at).or_insert(Change { line, is_indirect: true, ..Change::default() });
         }
         found
+    }
+
+    /// The statements that may make a variable through the table of globals.
+    pub(super) fn making_globals(&self, name: &str) -> Vec<At> {
+        let may_make = |effect: &Effect| match &effect.action {
+            Action::Member { path, by_key, .. } => {
+                path.first().map_or(*by_key, |first| first == name)
+            }
+            Action::Call { path } => path.last().is_some_and(|method| method == "update"),
+            _ => false,
+        };
+        let tables = self.grammar.words.globals;
+        let makes =
+            |&at: &At| {
+                self.precedes(at)
+                    && self.facts(at).effects.iter().any(|effect| {
+                        !effect.later && listed(tables, &effect.name) && may_make(effect)
+                    })
+            };
+        tables
+            .split_ascii_whitespace()
+            .flat_map(|table| self.mentioning(table, false))
+            .filter(makes)
+            .collect()
     }
 
     /// The statements that run before the selection and may call a function that is in one of `holders`.

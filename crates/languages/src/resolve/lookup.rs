@@ -28,6 +28,13 @@ pub struct Sources<'t> {
     pub object: Option<Object>,
 }
 
+impl Sources<'_> {
+    /// Whether it is a table with functions in it, which serves as a module or a class.
+    pub fn has_methods(&self) -> bool {
+        self.changes.iter().any(|(_, change)| change.gets_function && !change.by_key)
+    }
+}
+
 type Changes = Rc<BTreeMap<At, Change>>;
 
 #[derive(Debug)]
@@ -311,7 +318,8 @@ impl<'t> Finder<'t> {
             .iter()
             .map(|(at, _)| *at)
             .chain(sources.declaration);
-        let is_variable = !matches!(sources.object, Some(Object::Defined | Object::Foreign));
+        let is_variable = !matches!(sources.object, Some(Object::Defined | Object::Foreign))
+            && !sources.has_methods();
         is_repeated && !sources.sets[sources.first_alive..].is_empty()
             || alive.into_iter().any(|at| !self.imports(at, name) && !self.is_definition(at))
             || is_variable
@@ -332,11 +340,10 @@ impl<'t> Finder<'t> {
         let facts = self.timeline.facts(at);
         let is_named =
             !facts.sets.is_empty() && facts.sets.iter().all(|set| !set.kind.is_variable());
-        let has_methods =
-            || sources.changes.iter().any(|(_, other)| other.gets_function && !other.by_key);
+
         let is_namespace = sources.object == Some(Object::Defined)
             || listed(self.timeline.grammar.words.namespaces, name);
-        let adds = !change.is_indirect && (is_namespace || !change.by_key && has_methods());
+        let adds = !change.is_indirect && (is_namespace || !change.by_key && sources.has_methods());
         (is_named || adds) && self.is_definition(at)
     }
 }

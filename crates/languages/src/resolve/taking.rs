@@ -94,6 +94,7 @@ impl<'t> Taker<'t> {
             }
             self.take_waiting();
             self.take_unnamed();
+            self.take_subclasses();
             self.take_states();
             if self.queue.is_empty() {
                 let outermost = (0, usize::MAX);
@@ -273,9 +274,11 @@ impl<'t> Taker<'t> {
                 || used.assigned
                 || name.starts_with("__")
                 || self.selection.set(name).is_some();
-            self.taken
-                .unexplained
-                .extend((imports.is_empty() && !is_known).then(|| name.to_owned()));
+            if imports.is_empty() && !is_known && self.taken.unexplained.insert(name.to_owned()) {
+                for at in timeline.making_globals(name) {
+                    self.take_work(name, at, timeline.statement(at).line, silent);
+                }
+            }
             imports.last().into_iter().for_each(|&at| self.follow_import(at));
         }
         if let Some((depth, set)) = sources.parameter
@@ -429,7 +432,7 @@ impl<'t> Taker<'t> {
             let is_table =
                 matches!(sources.object, Some(Object::Variable | Object::Constant)) && !used.whole;
             let word = match change.path.first().filter(|first| !first.starts_with("__")) {
-                Some(first) if is_definition && is_table => Some(first),
+                Some(first) if is_table && sources.has_methods() => Some(first),
                 _ => change.path.last().filter(|_| is_foreign && !(is_definition && used.whole)),
             };
             let waiting = |word: &String| Waiting {
@@ -515,6 +518,24 @@ impl<'t> Taker<'t> {
                 || others.any(|other| self.taken.statements.contains_key(&other))
         };
         (self.timeline.grammar.is_called_for)(text(at), &has_word)
+    }
+
+    /// Code that asks a class for its subclasses needs them, though it names none.
+    fn take_subclasses(&mut self) {
+        let (timeline, words) = (self.timeline, &self.taken.words);
+        if self.input.include == Include::Imports
+            || !["__subclasses__", "subclasses"].iter().any(|word| words.contains(*word))
+        {
+            return;
+        }
+        let types = |at: At| timeline.facts(at).sets.iter().filter(|set| set.kind == Kind::Type);
+        let names: Vec<_> = self.taken.statements.keys().flat_map(|&at| types(at)).collect();
+        for at in names.iter().flat_map(|set| timeline.mentioning(&set.name, false)) {
+            if timeline.precedes(at) && types(at).next().is_some() && self.finder.is_definition(at)
+            {
+                self.take(at);
+            }
+        }
     }
 
     fn take_states(&mut self) {

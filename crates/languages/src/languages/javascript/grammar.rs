@@ -54,6 +54,7 @@ pub static GRAMMAR: Grammar = Grammar {
         acting: "execSync fetch log readFileSync writeFileSync",
         unnamed: "prototype main",
         namespaces: "exports module",
+        globals: "globalThis global",
         ..WORDS
     },
     tests_run_themselves: true,

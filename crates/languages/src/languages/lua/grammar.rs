@@ -23,6 +23,7 @@ pub static GRAMMAR: Grammar = Grammar {
         lending: "getmetatable ipairs next pairs rawget select unpack",
         changing_functions: "insert list_extend rawset remove setmetatable sort",
         iterators: "gmatch lines wrap",
+        globals: "_G",
         ..WORDS
     },
     states: &[State { set_by: "randomseed", used_by: "random", advances: true }],

@@ -10,7 +10,7 @@ static DIALECT: Dialect =
 #[rustfmt::skip]
 pub static GRAMMAR: Grammar = Grammar {
     scoping: Scoping { declares_ahead: true, assignment_creates: true, heads_run_at_once: true, ..SCOPING },
-    kinds: Kinds { closed: "function_definition class_definition", ..KINDS },
+    kinds: Kinds { closed: "function_definition class_definition", is_indented: true, ..KINDS },
     words: Words {
         builtins: "ArithmeticError AssertionError AttributeError BaseException DeprecationWarning \
             EOFError Ellipsis Exception FileNotFoundError ImportError IndexError KeyError \
@@ -54,6 +54,7 @@ pub static GRAMMAR: Grammar = Grammar {
             finditer glob groupby islice iter iterdir map open permutations product reader \
             repeat reversed starmap tee zip",
         acting: "connect input open print run sleep system urlopen",
+        globals: "globals vars",
         unnamed: "__main__",
         ..WORDS
     },

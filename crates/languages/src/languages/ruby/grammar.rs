@@ -1,15 +1,41 @@
 //! What the resolver is told about Ruby.
 
+use crate::lex::is_word;
 use crate::outline::grammar::{
-    Dialect, Grammar, KINDS, Kinds, SCOPING, Scoping, State, WORDS, Words, has_wild_heredoc, plain,
+    Dialect, Grammar, KINDS, Kinds, SCOPING, Scoping, State, WORDS, Words, plain,
 };
 
 static DIALECT: Dialect =
     Dialect::new(|| tree_sitter_ruby::LANGUAGE.into(), include_str!("query.scm"));
 
+/// The scanner keeps the words of the open heredocs in a buffer of 1 KiB, and aborts the process if
+/// one is longer than 255 bytes or they just fill it.
+fn has_wild_heredocs(text: &str) -> Option<&'static str> {
+    const MAX_BYTES: usize = 250;
+    let (mut open, mut at) = (Vec::new(), 0);
+    for line in text.split_inclusive('\n') {
+        if let Some(closed) = open.iter().position(|word| *word == line.trim()) {
+            open.remove(closed);
+        }
+        for (start, _) in line.match_indices("<<") {
+            let rest = text[at + start + 2..].trim_start_matches(['<', '-', '~']);
+            let word = match rest.chars().next() {
+                Some(quote @ ('\'' | '"' | '`')) => rest[1..].split(quote).next(),
+                _ => rest.split(|c| !is_word(c)).next().filter(|word| !word.is_empty()),
+            };
+            open.extend(word);
+            if open.iter().map(|word: &&str| word.len() + 4).sum::<usize>() > MAX_BYTES {
+                return Some("has heredocs past the parser's limits");
+            }
+        }
+        at += line.len();
+    }
+    None
+}
+
 #[rustfmt::skip]
 pub static GRAMMAR: Grammar = Grammar {
-    refuses: has_wild_heredoc,
+    refuses: has_wild_heredocs,
     scoping: Scoping {
         assignment_creates: true,
         functions_hide_variables: true,

@@ -1,7 +1,7 @@
 //! What the resolver is told about the POSIX shells.
 
 use crate::outline::grammar::{
-    Dialect, Grammar, KINDS, Kinds, SCOPING, Scoping, State, WORDS, Words, has_wild_heredoc, plain,
+    Dialect, Grammar, KINDS, Kinds, SCOPING, Scoping, State, WORDS, Words, plain,
 };
 
 static DIALECT: Dialect =
@@ -9,7 +9,6 @@ static DIALECT: Dialect =
 
 #[rustfmt::skip]
 pub static GRAMMAR: Grammar = Grammar {
-    refuses: has_wild_heredoc,
     scoping: Scoping {
         assignment_creates: true,
         functions_stand_apart: true,
