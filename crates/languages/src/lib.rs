@@ -1,12 +1,15 @@
 //! Languages as data, and the work that turns a fragment into a program.
 //!
-//! A [`Table`] finds a [`Language`], and [`prepare`] says which files to write and what to run.
-//! Nothing here starts a process or writes a file.
+//! A [`Table`] finds a [`Language`], and [`plan()`] says which files to write and what to run, with
+//! a [`Report`] of what was taken from the buffer and what is missing. Nothing here starts a process
+//! or writes a file.
 //!
-//! The code is lexed (`lex`), given the imports that it needs from its buffer (`imports`), and made a
-//! whole program (`shape`) from pieces that remember their true lines (`source`). Where a toolchain
-//! can't be told those lines, an [`ErrorMap`] corrects what it prints. `languages` says which of these
-//! parts each language uses.
+//! The code is lexed (`lex`), and `gather` finds what it needs from its buffer: `outline` parses that
+//! with tree-sitter, and `resolve` decides what is taken. Without a grammar, or past the parser's
+//! limits, only `imports` are. The pieces remember their true lines (`source`), and are made a whole
+//! program (`shape`), which `listing` describes for the prompt. Where a toolchain can't be told those
+//! lines, an [`ErrorMap`] corrects what it prints. Code that only defines tests (`purpose`) goes to a
+//! test runner instead. `languages` says which of these parts each language uses.
 
 mod commands;
 pub mod drivers;
