@@ -113,6 +113,8 @@ pub(crate) struct Effect {
     pub later: bool,
     /// It is done to what some call made of the object, which need not be a part of it.
     pub is_doubtful: bool,
+    /// It is done to another variable, which may hold the object.
+    pub is_aliased: bool,
     pub line: u32,
 }
 

@@ -61,7 +61,7 @@ marks! {
     Callee = "callee",
     /// Its value is a new one, which shares nothing with its operands.
     Fresh = "fresh",
-    /// A value that nothing can change in place.
+    /// A value that nothing can change in place, or the name that is declared with one.
     Literal = "literal",
     /// It does something, though it calls nothing: a loop, a wait, a jump.
     Effect = "effect",

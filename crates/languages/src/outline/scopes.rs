@@ -1,6 +1,6 @@
 //! Matches the names that a walk met with their declarations. What is left over is the statement's [`Facts`].
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use super::facts::{Action, Effect, Facts, How, Kind, Routine, Set, Use};
@@ -114,6 +114,10 @@ impl Notes {
         self.chain(scope)
             .find(|&scope| self.scopes[scope].kind == ScopeKind::Function)
             .unwrap_or(ROOT)
+    }
+
+    pub fn type_around(&self, scope: usize) -> usize {
+        self.chain(scope).find(|&scope| self.scopes[scope].kind == ScopeKind::Type).unwrap_or(ROOT)
     }
 
     /// The declaration in an inner scope that a name refers to at an offset.
@@ -240,7 +244,14 @@ impl Notes {
                 .holds
                 .into_iter()
                 .for_each(|value| holders.entry(value).or_default().push(target));
+            // Ruby's `@x` in a class belongs to an object of that class.
+            let is_field = |name: &str| {
+                name.starts_with('@')
+                    && !name.starts_with("@@")
+                    && self.type_around(mention.scope) != ROOT
+            };
             if let (Target::Around(name), true) = (target, mention.is_use)
+                && !is_field(name)
                 && !self.is_given(&index, rules, mention)
             {
                 let doubtful = mention.used.doubtful || index.contains_key(&(ROOT, name));
@@ -249,11 +260,18 @@ impl Notes {
         }
         facts.uses = uses.into_iter().collect();
 
-        let mut held = Held::new();
+        // The values that are stored as members, and do not become a variable's own.
+        let is_store = |mention: &&Mention| matches!(mention.action, Some(Action::Member { .. }));
+        let stored: HashSet<_> =
+            self.mentions.iter().filter(is_store).filter_map(|mention| mention.holds).collect();
+        let (mut held, mut same) = (Held::new(), Held::new());
         for (mention, &target) in self.mentions.iter().zip(&targets) {
             let all = mention.held_by.and_then(|value| holders.get(&value)).into_iter().flatten();
             for &holder in all.take(MAX_ALIASES).filter(|&&holder| holder != target) {
                 held.entry(holder).or_default().push((target, mention.through_call));
+                if !mention.held_by.is_some_and(|value| stored.contains(&value)) {
+                    same.entry(holder).or_default().push((target, mention.through_call));
+                }
             }
         }
         for holder in held.keys() {
@@ -264,11 +282,17 @@ impl Notes {
                 }
             }
         }
-        self.add_effects(&mut facts, rules, &targets, &held);
+        self.add_effects(&mut facts, rules, &targets, (&held, &same));
         facts
     }
 
-    fn add_effects(&self, facts: &mut Facts, rules: &Scoping, targets: &[Target], held: &Held) {
+    fn add_effects(
+        &self,
+        facts: &mut Facts,
+        rules: &Scoping,
+        targets: &[Target],
+        (held, same): (&Held, &Held),
+    ) {
         let named = |(_, scope): &(usize, &Scope)| {
             scope.kind == ScopeKind::Function && scope.title.is_some()
         };
@@ -293,10 +317,16 @@ impl Notes {
             let routine = self.chain(mention.scope).find(|scope| routines.contains_key(scope));
             let reached = if action == Action::Assign {
                 vec![(target, false)]
+            } else if matches!(&action, Action::Member { path, by_key, .. } if path.len() + usize::from(*by_key) <= 1)
+            {
+                // Setting a member changes the object itself, and nothing that was stored in it.
+                aliases(same, target)
             } else {
                 aliases(held, target)
             };
-            for (target, is_doubtful) in reached {
+            for (index, (target, is_doubtful)) in reached.into_iter().enumerate() {
+                let is_aliased = index > 0;
+
                 let found = match target {
                     Target::Inner(found) => &self.declarations[found],
                     Target::Around(name) => {
@@ -305,6 +335,7 @@ impl Notes {
                             action: action.clone(),
                             later,
                             is_doubtful,
+                            is_aliased,
                             line,
                         });
                         let is_field = matches!(name, "this" | "self")
@@ -326,6 +357,7 @@ impl Notes {
                         action,
                         later,
                         is_doubtful,
+                        is_aliased: false,
                         line,
                     });
                 }

@@ -413,6 +413,15 @@ impl<'t> Walker<'_> {
             Mode::Title if self.is_head && around.scope == ROOT => {}
             Mode::Title => self.title(node, marks, around),
             Mode::Parameter | Mode::Receiver if around.scope == ROOT && !self.is_head => {}
+            // Ruby's constants and variables in the body of a class belong to that class.
+            Mode::Assign | Mode::Update
+                if self.grammar.scoping.functions_hide_variables
+                    && function == ROOT
+                    && !name.starts_with('$')
+                    && self.notes.type_around(around.scope) != ROOT =>
+            {
+                self.declare(node, self.notes.type_around(around.scope), How::Declares, around)
+            }
             Mode::Assign | Mode::Update if !hides => {
                 let is_update = around.mode == Mode::Update;
                 let mention = self.mention(name, node, around);
@@ -461,7 +470,9 @@ impl<'t> Walker<'_> {
                 Kind::Function
             }
             () if self.gets(around, Mark::Type) || around.is_field => Kind::Type,
-            () if self.gets(around, Mark::Literal) => Kind::Literal,
+            () if self.gets(around, Mark::Literal) || self.tree.marks.has(node, Mark::Literal) => {
+                Kind::Literal
+            }
             () => Kind::Variable,
         };
         let own = around.value.map_or(node.byte_range(), |value| value.byte_range());

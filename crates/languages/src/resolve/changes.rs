@@ -127,6 +127,12 @@ impl Timeline<'_> {
                 false
             }
             (_, Object::Foreign) if effect.later => false,
+            (_, Object::Literal) if effect.is_aliased => false,
+            // A variable that a function makes from a type is an instance, and not the type.
+            (_, Object::Defined) if effect.is_aliased && (effect.later || self.rules.has_main) => {
+                false
+            }
+            (_, Object::Foreign) if effect.is_aliased && self.rules.has_main => false,
             (Action::Assign, _) => effect.later,
             (Action::Change, Object::Literal) => true,
             (_, Object::Literal) | (Action::Change, Object::Foreign) => false,
@@ -138,6 +144,7 @@ impl Timeline<'_> {
                 sets || listed(SETTINGS, method) || path.len() > 1 && listed(words.changing, method)
             }),
             (Action::Argument { .. }, Object::Foreign) => false,
+            (Action::Call { path }, Object::Defined) if path.len() > 1 && path[0] == "new" => false,
             (Action::Call { path }, Object::Defined) => path.last().is_some_and(|method| {
                 method == "register"
                     || path.len() > 1 && listed(words.changing, method)
@@ -174,8 +181,15 @@ impl Timeline<'_> {
         while let Some((holder, since)) = holders.pop() {
             for at in self.mentioning(holder, object != Object::Foreign) {
                 let facts = self.facts(at);
+                let is_store = |effect: &Effect| {
+                    since == Some(at)
+                        && !facts.is_compound
+                        && !effect.later
+                        && matches!(effect.action, Action::Member { .. })
+                };
                 let counts = |effect: &&Effect| {
-                    let is_own = since.is_none() || effect.action != Action::Assign;
+                    let is_own =
+                        since.is_none() || effect.action != Action::Assign && !is_store(effect);
                     effect.name == holder && is_own && self.counts(effect, object)
                 };
                 let has_hook = || {

@@ -215,6 +215,7 @@ impl<'t> Finder<'t> {
             Object::Foreign
         } else if alive.is_empty() {
             let is_own = !used.is_function
+                && name != "self"
                 && !listed(timeline.grammar.words.builtins, name)
                 && timeline.assigned_in_function(name).is_some();
             if is_own { Object::Variable } else { Object::Foreign }

@@ -200,14 +200,19 @@ impl<'b> Timeline<'b> {
         facts.calls.iter().any(|call| !call.later && !is_harmless(call))
     }
 
-    /// The names through which the functions in a statement can be reached.
-    fn handles(facts: &Facts) -> impl Iterator<Item = &str> {
-        let stored = facts
-            .effects
-            .iter()
-            .filter(|effect| !effect.later && matches!(effect.action, Action::Member { .. }));
+    /// The names through which the functions in a statement can be reached, each with the member
+    /// that a caller has to name, if there is one.
+    fn handles(facts: &Facts) -> impl Iterator<Item = (&str, Option<&str>)> {
+        let stored = facts.effects.iter().filter(|effect| !effect.later).filter_map(|effect| {
+            let Action::Member { path, gets_function, by_key } = &effect.action else {
+                return None;
+            };
+            let is_method =
+                |member: &&String| *gets_function && !by_key && !member.starts_with("__");
+            Some((effect.name.as_str(), path.last().filter(is_method).map(String::as_str)))
+        });
         let names = facts.sets.iter().map(|set| &set.name).chain(&facts.owners);
-        names.chain(stored.map(|effect| &effect.name)).map(String::as_str)
+        names.map(|name| (name.as_str(), None)).chain(stored)
     }
 
     /// The statements that may call a function of one of `holders` when they run, however indirectly.
@@ -218,12 +223,15 @@ impl<'b> Timeline<'b> {
         let hears_of_subclasses = holders.iter().any(has_hook);
         while let Some(holder) = holders.pop() {
             let own = self.facts(holder);
-            for name in Self::handles(own).filter(|name| names.insert(*name)) {
+            for (name, member) in Self::handles(own).filter(|handle| names.insert(*handle)) {
                 let is_function = own.set(name).is_some_and(|set| set.kind == Kind::Function);
                 for at in self.mentioning(name, true).into_iter().filter(|&at| at != holder) {
                     let facts = self.facts(at);
+                    let has_member = member.is_none_or(|member| facts.words.contains(member));
                     let uses = |later| {
-                        facts.uses.iter().any(|used| used.name == name && used.later == later)
+                        facts.uses.iter().any(|used| {
+                            used.name == name && used.later == later && (has_member || used.whole)
+                        })
                     };
                     let derives = hears_of_subclasses
                         && uses(false)

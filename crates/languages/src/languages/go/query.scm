@@ -55,7 +55,7 @@
 (binary_expression) @fresh
 (short_var_declaration
   right: (expression_list [(int_literal) (float_literal) (interpreted_string_literal) (raw_string_literal)] @literal))
-(const_spec value: (_) @literal)
+(const_spec name: (_) @literal)
 
 ((function_declaration name: (_) @_name) @test
   (#match? @_name "^(Test|Example|Benchmark|Fuzz)($|[^a-z])")
