@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use tree_sitter::{Node, Query, QueryCursor, StreamingIterator};
 
+use super::walk::MAX_DEPTH;
+
 macro_rules! marks {
     ($($(#[doc = $doc:literal])+ $mark:ident = $capture:literal,)*) => {
         #[derive(Clone, Copy, Debug)]
@@ -135,6 +137,8 @@ impl Marks {
         };
         let bits: Vec<u64> = query.capture_names().iter().map(bit).collect();
         let (mut cursor, mut marks) = (QueryCursor::new(), Self::default());
+        // Nothing deeper is read, and matching takes time with the square of the depth.
+        cursor.set_max_start_depth(Some(MAX_DEPTH as u32));
         let mut matches = cursor.set_byte_range(range).matches(query, node, text.as_bytes());
         while let Some(found) = matches.next() {
             for capture in found.captures {
