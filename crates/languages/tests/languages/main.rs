@@ -5,10 +5,12 @@
 mod arguments;
 mod cases;
 mod filter;
+mod fuzz;
 mod node_modules;
 mod project;
 mod properties;
 mod python_environments;
 mod scenarios;
+mod structure;
 mod support;
 mod table;
