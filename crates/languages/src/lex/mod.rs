@@ -173,8 +173,12 @@ impl<'a> Lexer<'a> {
         &self.code[self.at..]
     }
 
+    #[inline]
     pub fn eat(&mut self, text: &str) -> bool {
-        let found = self.rest().starts_with(text);
+        // Most tries fail at the first byte, which is much quicker to compare alone.
+        let (rest, wanted) = (&self.code.as_bytes()[self.at..], text.as_bytes());
+        let found = wanted.first().is_none_or(|first| rest.first() == Some(first))
+            && rest.starts_with(wanted);
         self.at += if found { text.len() } else { 0 };
         found
     }
@@ -211,7 +215,8 @@ impl<'a> Lexer<'a> {
                 continue;
             }
             if self.nesting == 0 {
-                let passed = self.code[self.counted.0..start].matches('\n').count();
+                let passed =
+                    self.code[self.counted.0..start].bytes().filter(|&byte| byte == b'\n').count();
                 self.counted = (start, self.counted.1 + passed as u32);
             } else if heads.is_empty() && (")]}".contains(next) || stop_at_colon && next == ':') {
                 self.bump();

@@ -211,12 +211,11 @@ impl Buffer {
     pub fn is_sound_at(&self, range: &Range<usize>) -> bool {
         let touches = |other: &Range<usize>| other.start < range.end && range.start < other.end;
         let (root, mut cursor) = (self.root(), self.tree.walk());
-        let is_broken = || {
-            root.children(&mut cursor)
-                .any(|child| child.has_error() && touches(&child.byte_range()))
-        };
-        !self.left_out.iter().any(touches)
-            && !root.is_error()
-            && !(root.has_error() && { is_broken }())
+        let is_broken = root.is_error()
+            || root.has_error()
+                && root
+                    .children(&mut cursor)
+                    .any(|child| child.has_error() && touches(&child.byte_range()));
+        !is_broken && !self.left_out.iter().any(touches)
     }
 }

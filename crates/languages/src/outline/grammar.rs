@@ -28,6 +28,9 @@ impl Dialect {
     }
 }
 
+/// Says whether the program has a word.
+pub(crate) type HasWord<'a> = &'a dyn Fn(&str) -> bool;
+
 #[derive(Debug)]
 pub(crate) struct Grammar {
     /// Chooses the parser for a text.
@@ -42,7 +45,7 @@ pub(crate) struct Grammar {
     /// State that a program keeps in no variable.
     pub states: &'static [State],
     /// Whether a statement must be taken, given its text and a test for the words of the program.
-    pub is_called_for: fn(&str, &dyn Fn(&str) -> bool) -> bool,
+    pub is_called_for: fn(&str, HasWord) -> bool,
     /// The statement that gives a parameter a value, if one can.
     pub bind: fn(&Binding) -> Option<String>,
     /// The expression that makes an object of a type, for calling a method of it.

@@ -1,14 +1,15 @@
 ; The captures are described in src/outline/marks.rs.
+; A pattern on `binary` or `call` is slow to compile, so `_` stands for them where fields suffice.
 
 [(identifier) (constant) (instance_variable) (class_variable) (global_variable) (self)] @name
 (pair key: (hash_key_symbol) @name !value)
 (simple_symbol) @name.function @maybe
-(call receiver: (_) method: (_) @member)
+(_ receiver: (_) method: (_) @member)
 (call) @call
 (element_reference) @access
 (element_reference (_) . (_) @read)
 (scope_resolution scope: (_) name: (_) @member) @access
-(binary left: (_) @change operator: "<<") @effect
+(_ left: (_) @change operator: "<<") @effect
 
 (assignment left: (_) @assign right: (_) @value)
 (operator_assignment left: (_) @update right: (_) @value) @effect
@@ -25,11 +26,11 @@
 [(class name: (scope_resolution scope: (_) @owner)) (module name: (scope_resolution scope: (_) @owner))] @type
 (singleton_class) @definition @always
 (alias name: (_) @title)
-((call !receiver method: (_) @_word arguments: (argument_list (simple_symbol) @title)) @definition
+((_ !receiver method: (_) @_word arguments: (argument_list (simple_symbol) @title)) @definition
   (#match? @_word "^attr_"))
-((call !receiver method: (_) @_word) @definition @always
+((_ !receiver method: (_) @_word) @definition @always
   (#any-of? @_word "include" "extend" "prepend" "using" "refine" "def_delegators" "alias_method"))
-((call !receiver method: (_) @_word) @definition
+((_ !receiver method: (_) @_word) @definition
   (#any-of? @_word "private" "protected" "public" "private_class_method" "private_constant" "module_function"))
 ((body_statement (identifier) @definition @always) (#eq? @always "module_function"))
 
@@ -41,6 +42,6 @@
 [(if_modifier) (unless_modifier) (rescue_modifier)] @maybe
 [(while) (until) (while_modifier) (until_modifier) (return) (subshell)] @effect
 (string) @fresh
-(binary operator: ["+" "-" "*" "/" "%" "==" "!=" "<" ">" "<=" ">="]) @fresh
+(_ operator: ["+" "-" "*" "/" "%" "==" "!=" "<" ">" "<=" ">="]) @fresh
 [(integer) (float) (true) (false) (simple_symbol)] @literal
 ([(if condition: (_) @_test) (if_modifier condition: (_) @_test)] @entry (#match? @_test "__FILE__"))

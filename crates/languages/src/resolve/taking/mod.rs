@@ -1,5 +1,7 @@
 //! Takes what a selection uses, then what that uses, until nothing is new.
 
+mod unnamed;
+
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::changes::Object;
@@ -336,7 +338,10 @@ impl<'t> Taker<'t> {
                     .selection
                     .set(name)
                     .is_some_and(|set| set.certain && set.how != How::Updates);
-            return if is_given { () } else { self.miss_work(name, &sources, silent) };
+            if !is_given {
+                self.miss_work(name, &sources, silent);
+            }
+            return;
         }
         if self.input.include != Include::Imports {
             self.take_changes(used, &sources);
@@ -463,99 +468,6 @@ impl<'t> Taker<'t> {
                 self.take(at);
             } else {
                 self.take_work(&name, at, line, true);
-            }
-        }
-    }
-
-    /// Takes what no name leads to: what must always come, and methods that are added to others' types.
-    fn take_unnamed(&mut self) {
-        let timeline = self.timeline;
-        for at in timeline
-            .unnamed()
-            .filter(|&at| timeline.is_apart(at) && self.input.include != Include::Imports)
-        {
-            let (facts, words) = (timeline.facts(at), &self.taken.words);
-            let is_member = timeline.levels[at.0].opener == Opener::Type;
-            let has_company =
-                || self.taken.statements.range((at.0, 0)..(at.0 + 1, 0)).next().is_some();
-            let is_always = facts.is_always
-                && if is_member { has_company() } else { facts.is_item || timeline.precedes(at) };
-            let is_called = || facts.routines.iter().any(|routine| words.contains(&routine.name));
-            let implements = || {
-                facts.uses.iter().any(|used| {
-                    !used.later
-                        && self.taken.names.contains(&used.name)
-                        && !facts.owners.contains(&used.name)
-                })
-            };
-            let adds_to_foreign =
-                facts.sets.is_empty() && (is_called() || !facts.owners.is_empty() && implements());
-            if self.taken.statements.contains_key(&at) {
-            } else if is_always && !self.finder.is_definition(at) {
-                let name = facts.sets.first().map_or("", |set| &set.name);
-                if !name.is_empty() && !self.input.present.contains(name) {
-                    self.take_work(name, at, timeline.statement(at).line, false);
-                }
-            } else if is_always
-                || self.is_called_for(at)
-                || adds_to_foreign && self.has_no_own_owner(facts) && self.finder.is_definition(at)
-            {
-                self.take(at);
-            }
-        }
-    }
-
-    fn has_no_own_owner(&mut self, facts: &Facts) -> bool {
-        let stored = facts.effects.iter().filter(|effect| !effect.later).map(|effect| &effect.name);
-        facts.owners.iter().chain(stored).all(|owner| self.finder.sets(owner).is_empty())
-    }
-
-    fn is_called_for(&self, at: At) -> bool {
-        let text = |at: At| self.timeline.buffer.slice(self.timeline.statement(at).range.clone());
-        let has_word = |word: &str| {
-            let mut others = self.timeline.mentioning(word, true).into_iter();
-            self.taken.words.contains(word)
-                || others.any(|other| self.taken.statements.contains_key(&other))
-        };
-        (self.timeline.grammar.is_called_for)(text(at), &has_word)
-    }
-
-    /// Code that asks a class for its subclasses needs them, though it names none.
-    fn take_subclasses(&mut self) {
-        let (timeline, words) = (self.timeline, &self.taken.words);
-        if self.input.include == Include::Imports
-            || !["__subclasses__", "subclasses"].iter().any(|word| words.contains(*word))
-        {
-            return;
-        }
-        let types = |at: At| timeline.facts(at).sets.iter().filter(|set| set.kind == Kind::Type);
-        let names: Vec<_> = self.taken.statements.keys().flat_map(|&at| types(at)).collect();
-        for at in names.iter().flat_map(|set| timeline.mentioning(&set.name, false)) {
-            if timeline.precedes(at) && types(at).next().is_some() && self.finder.is_definition(at)
-            {
-                self.take(at);
-            }
-        }
-    }
-
-    fn take_states(&mut self) {
-        let timeline = self.timeline;
-        for state in timeline.grammar.states.iter().filter(|state| live::lacks(state, self.input)) {
-            let has = |words: &str, of: &BTreeSet<String>| {
-                words.split_ascii_whitespace().any(|word| of.contains(word))
-            };
-            let is_used = state.used_by.is_empty() || has(state.used_by, &self.taken.words);
-            let is_own = state.advances && has(state.set_by, &self.selection.words);
-            let Some((function, statements)) =
-                (is_used && !is_own).then(|| timeline.deciding(state)).flatten()
-            else {
-                continue;
-            };
-            for at in statements {
-                self.take_work(function, at, timeline.statement(at).line, false);
-                if let Some(missing) = self.taken.missing.get_mut(function) {
-                    (missing.cause, missing.silent) = (Cause::Called, !state.used_by.is_empty());
-                }
             }
         }
     }
