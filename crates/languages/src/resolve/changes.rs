@@ -128,11 +128,10 @@ impl Timeline<'_> {
             }
             (_, Object::Foreign) if effect.later => false,
             (_, Object::Literal) if effect.is_aliased => false,
-            // A variable that a function makes from a type is an instance, and not the type.
-            (_, Object::Defined) if effect.is_aliased && (effect.later || self.rules.has_main) => {
+            // Where types are no values, a variable that is made from one holds an instance.
+            (_, Object::Defined | Object::Foreign) if effect.is_aliased && self.rules.has_main => {
                 false
             }
-            (_, Object::Foreign) if effect.is_aliased && self.rules.has_main => false,
             (Action::Assign, _) => effect.later,
             (Action::Change, Object::Literal) => true,
             (_, Object::Literal) | (Action::Change, Object::Foreign) => false,
