@@ -49,11 +49,11 @@ fn no_modules_import_each_other_in_a_circle() {
         }
     }
     // Whatever imports none of the rest, or is imported by none, is in no circle.
-    while let Some(free) = uses.keys().cloned().find(|name| {
+    while let Some(free) = uses.keys().find(|&name| {
         !uses[name].iter().any(|used| uses.contains_key(used))
             || !uses.values().any(|used| used.contains(name))
     }) {
-        uses.remove(&free);
+        uses.remove(&free.clone());
     }
     assert!(uses.is_empty(), "there is a circle among {uses:#?}");
 }
