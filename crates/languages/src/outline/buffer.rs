@@ -10,9 +10,9 @@ use super::block::{Block, Statement, trimmed};
 use super::facts::Facts;
 use super::grammar::Grammar;
 use super::marks::Marks;
-use super::parse::{Parsed, parse, refusal};
+use super::parse::{MAX_DEPTH, Parsed, parse, refusal};
 use super::paths::Marked;
-use super::walk::{self, MAX_DEPTH};
+use super::walk;
 use crate::imports::Import;
 use crate::testing::Test;
 

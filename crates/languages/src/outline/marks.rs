@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use tree_sitter::{Node, Query, QueryCursor, StreamingIterator};
 
-use super::walk::MAX_DEPTH;
+use super::parse::MAX_DEPTH;
 
 macro_rules! marks {
     ($($(#[doc = $doc:literal])+ $mark:ident = $capture:literal,)*) => {

@@ -12,6 +12,8 @@ use crate::lex::{is_word, listed};
 const MAX_BYTES: usize = 1 << 20;
 /// Of brackets, and of indentation. Several scanners overflow a buffer not far above this.
 const MAX_NESTING: usize = 200;
+/// How deep a tree may be. Each level takes a frame of the stack.
+pub const MAX_DEPTH: usize = 500;
 /// For all of the attempts on one text together.
 const MAX_TIME: Duration = Duration::from_secs(2);
 /// Repairs stop sooner, as the tree with its errors will do.

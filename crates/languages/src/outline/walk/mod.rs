@@ -9,12 +9,10 @@ use tree_sitter::Node;
 use super::facts::{Action, Call, Facts, Use};
 use super::grammar::Grammar;
 use super::marks::{Mark, MarkSet};
+use super::parse::MAX_DEPTH;
 use super::paths::Marked;
 use super::scopes::{Mention, Notes, ROOT, Scope, ScopeKind};
 use crate::lex::{is_word, listed};
-
-/// How deep a tree may be. Each level takes a frame of the stack.
-pub const MAX_DEPTH: usize = 500;
 
 #[derive(Debug)]
 pub struct TooDeep;
