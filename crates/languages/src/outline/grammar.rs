@@ -77,6 +77,8 @@ pub(crate) struct Scoping {
     pub passes_by_reference: bool,
     /// No function or method changes what it is given.
     pub passes_copies: bool,
+    /// `import *` replaces the names that are defined above it.
+    pub stars_override: bool,
     /// Whether reading this variable is no error when nothing has set it.
     pub reads_unset: fn(&str) -> bool,
 }
@@ -203,6 +205,7 @@ pub(crate) const SCOPING: Scoping = Scoping {
     functions_stand_apart: false,
     passes_by_reference: false,
     passes_copies: false,
+    stars_override: false,
     reads_unset: |_| false,
 };
 

@@ -9,7 +9,8 @@ static DIALECT: Dialect =
 
 #[rustfmt::skip]
 pub static GRAMMAR: Grammar = Grammar {
-    scoping: Scoping { declares_ahead: true, assignment_creates: true, heads_run_at_once: true, ..SCOPING },
+    scoping: Scoping { declares_ahead: true, assignment_creates: true, heads_run_at_once: true,
+        stars_override: true, ..SCOPING },
     kinds: Kinds { closed: "function_definition class_definition", is_indented: true, ..KINDS },
     words: Words {
         builtins: "ArithmeticError AssertionError AttributeError BaseException DeprecationWarning \

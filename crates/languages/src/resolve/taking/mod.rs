@@ -97,6 +97,7 @@ impl<'t> Taker<'t> {
             self.take_waiting();
             self.take_unnamed();
             self.take_subclasses();
+            self.take_stars();
             self.take_states();
             if self.queue.is_empty() {
                 let outermost = (0, usize::MAX);

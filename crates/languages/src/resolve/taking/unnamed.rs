@@ -6,7 +6,7 @@ use super::Taker;
 use crate::input::Include;
 use crate::outline::facts::{Facts, Kind};
 use crate::outline::surroundings::Opener;
-use crate::report::Cause;
+use crate::report::{Cause, Role};
 use crate::resolve::live;
 use crate::resolve::timeline::At;
 
@@ -78,6 +78,25 @@ impl Taker<'_> {
             if timeline.precedes(at) && types(at).next().is_some() && self.finder.is_definition(at)
             {
                 self.take(at);
+            }
+        }
+    }
+
+    /// An import of `*` below a definition may replace it, as a module's faster version does.
+    pub(super) fn take_stars(&mut self) {
+        let timeline = self.timeline;
+        let first = self.taken.statements.keys().next().copied();
+        let applies = timeline.rules.stars_override && self.input.present.is_empty();
+        let Some(first) = first.filter(|_| applies) else { return };
+        for at in timeline.mentioning("import", false) {
+            let text = timeline.buffer.slice(timeline.statement(at).range.clone());
+            let only_imports = || {
+                let facts = timeline.facts(at);
+                facts.calls.is_empty() && facts.sets.iter().all(|set| set.kind == Kind::Module)
+            };
+            if at > first && timeline.precedes(at) && text.contains("import *") && only_imports() {
+                self.taken.statements.insert(at, Role::Import);
+                self.follow_statement(at);
             }
         }
     }
