@@ -61,6 +61,15 @@ pub struct Mention {
     pub through_call: bool,
     /// The index of the call that it is an argument of.
     pub passed_to: Option<usize>,
+    /// The call that gets the result of that call.
+    pub passed_on: Option<Onward>,
+}
+
+/// How a call, by its index, gets the result of another.
+#[derive(Clone, Copy, Debug)]
+pub enum Onward {
+    Argument(usize),
+    Receiver(usize),
 }
 
 /// All that a walk has met.
@@ -194,6 +203,7 @@ impl Notes {
                     through_call: false,
                     holds: *holds,
                     passed_to: None,
+                    passed_on: None,
                 });
             }
         }
@@ -305,13 +315,20 @@ impl Notes {
             })
             .collect();
         for (mention, &target) in self.mentions.iter().zip(targets) {
-            let argument = mention.passed_to.map(|call| Action::Argument {
-                callee: facts.calls[call].last_word().to_owned(),
+            let word = |call: usize| facts.calls[call].last_word().to_owned();
+            let given_to = |call: usize, then: Option<Action>| Action::Argument {
+                callee: word(call),
                 is_first: self
                     .first_arguments
                     .get(&call)
                     .is_some_and(|first| first.contains(&mention.at)),
+                then: then.map(Box::new),
+            };
+            let then = mention.passed_on.map(|onward| match onward {
+                Onward::Argument(call) => given_to(call, None),
+                Onward::Receiver(call) => Action::Call { path: vec![word(call)] },
             });
+            let argument = mention.passed_to.map(|call| given_to(call, then));
             let Some(action) = mention.action.clone().or(argument) else { continue };
             let (later, line) = (mention.used.later, mention.line);
             let routine = self.chain(mention.scope).find(|scope| routines.contains_key(scope));

@@ -98,10 +98,14 @@ impl Timeline<'_> {
                 let own = self.of_routines(method, depth, |routine| &routine.on_receiver);
                 own.unwrap_or(if reads { Chance::No } else { Chance::Maybe })
             }
-            Action::Argument { callee, is_first } => {
-                let is_type =
+            Action::Argument { callee, is_first, then } => {
+                let names_type =
                     |at: &At| self.facts(*at).set(callee).is_some_and(|set| set.kind == Kind::Type);
-                if *is_first && listed(words.changing_functions, callee) {
+                let is_type = || self.mentioning(callee, false).iter().any(names_type);
+                // An object of the buffer's own type may hold what it was made from.
+                let later =
+                    then.as_ref().filter(|_| is_type()).map(|then| self.chance(then, depth));
+                let now = if *is_first && listed(words.changing_functions, callee) {
                     Chance::Sure
                 } else if let Some(own) =
                     self.of_routines(callee, depth, |routine| &routine.on_arguments)
@@ -110,12 +114,13 @@ impl Timeline<'_> {
                 } else if [words.changing, words.lending, words.constructors]
                     .iter()
                     .any(|known| listed(known, callee))
-                    || self.mentioning(callee, false).iter().any(is_type)
+                    || is_type()
                 {
                     Chance::No
                 } else {
                     Chance::Maybe
-                }
+                };
+                now.max(later.unwrap_or(Chance::No))
             }
         }
     }
@@ -149,7 +154,7 @@ impl Timeline<'_> {
                     || path.len() > 1 && listed(words.changing, method)
                     || self.has_routine(method) && self.chance(&effect.action, 0) == Chance::Sure
             }),
-            (Action::Argument { callee, is_first }, Object::Defined) => {
+            (Action::Argument { callee, is_first, .. }, Object::Defined) => {
                 *is_first && listed(words.changing_functions, callee)
             }
             (action, Object::Constant | Object::Defined) => self.chance(action, 0) == Chance::Sure,

@@ -11,7 +11,7 @@ use super::grammar::Grammar;
 use super::marks::{Mark, MarkSet};
 use super::parse::MAX_DEPTH;
 use super::paths::Marked;
-use super::scopes::{Mention, Notes, ROOT, Scope, ScopeKind};
+use super::scopes::{Mention, Notes, Onward, ROOT, Scope, ScopeKind};
 use crate::lex::{is_word, listed};
 
 #[derive(Debug)]
@@ -49,6 +49,10 @@ struct Around<'t> {
     held_by: Option<usize>,
     /// The call that it is an argument of.
     passed_to: Option<usize>,
+    /// The call that gets the result of that call.
+    passed_on: Option<Onward>,
+    /// The call whose method is called on it.
+    receiver_of: Option<usize>,
     is_fresh: bool,
     /// A call stands between it and the value that holds it.
     through_call: bool,
@@ -167,6 +171,8 @@ impl<'t> Walker<'_> {
                 continue;
             }
             let mut inner = Around { has_member: has_member && Some(child) == subject, ..around };
+            inner.receiver_of =
+                call.or(around.receiver_of).filter(|_| Some(child) == subject && !only_reads);
             if Some(child) == body && around.in_head {
                 inner.in_head = false;
                 inner.later |= marks.has(Mark::Function);
@@ -180,6 +186,10 @@ impl<'t> Walker<'_> {
                 let first = is_argument
                     .then(|| *first_argument.get_or_insert(child.named_child(0).unwrap_or(child)));
                 inner.passed_to = first.map(|_| call);
+                inner.passed_on = around
+                    .passed_to
+                    .map(Onward::Argument)
+                    .or(around.receiver_of.map(Onward::Receiver));
                 inner.is_fresh = false;
                 let lends =
                     listed(self.grammar.words.lending, self.notes.facts.calls[call].last_word());
@@ -301,6 +311,7 @@ impl<'t> Walker<'_> {
             through_call: around.through_call,
             holds: None,
             passed_to: around.passed_to,
+            passed_on: around.passed_on,
             action: None,
             is_use: true,
         });
