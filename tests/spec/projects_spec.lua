@@ -32,7 +32,9 @@ for line in io.lines(t.root .. "/tests/projects.jsonl") do
   t.test(case.name, function()
     t.need(TOOLCHAINS[case.open:match("%.(%w+)$")])
     local env = case.name:find("^pytest") and editor.with_pytest() or nil
-    local child = t.child({ cwd = t.project(case.files), args = { case.open }, env = env })
+    -- Some builds of Neovim 0.10 lack the parser that their own ftplugin for Lua starts.
+    local args = case.open:find("%.lua$") and { "--cmd", "filetype plugin off", case.open } or { case.open }
+    local child = t.child({ cwd = t.project(case.files), args = args, env = env })
     local range = case.lines and table.concat(case.lines, ",") or ""
     local result = editor.run(child, ("%dG:%sRunCode! %s<CR>"):format(case.cursor or 1, range, case.args or ""))
     for name, expected in pairs(case.expect) do

@@ -128,8 +128,8 @@ pub(crate) enum Action {
     Member { path: Vec<String>, gets_function: bool, by_key: bool },
     /// The object is called, or the method at the end of this path.
     Call { path: Vec<String> },
-    /// It is given to the function with this last word. `then` is done to that call's result.
-    Argument { callee: String, is_first: bool, then: Option<Box<Action>> },
+    /// It is given to the function with these first and last words. `then` is done to the result.
+    Argument { root: String, callee: String, is_first: bool, then: Option<Box<Action>> },
 }
 
 #[derive(Clone, Debug)]

@@ -317,6 +317,7 @@ impl Notes {
         for (mention, &target) in self.mentions.iter().zip(targets) {
             let word = |call: usize| facts.calls[call].last_word().to_owned();
             let given_to = |call: usize, then: Option<Action>| Action::Argument {
+                root: facts.calls[call].path.split('.').next().unwrap_or_default().to_owned(),
                 callee: word(call),
                 is_first: self
                     .first_arguments

@@ -92,13 +92,15 @@ impl Timeline<'_> {
                 if listed(words.changing, method) || method.ends_with('!') {
                     return Chance::Sure;
                 }
-                let reads = listed(words.reading, method)
+                // An object that prints writes somewhere.
+                let prints = ["print", "Print", "puts"].iter().any(|word| method.starts_with(word));
+                let reads = listed(words.reading, method) && !prints
                     || listed(words.lending, method)
                     || method.ends_with('?');
                 let own = self.of_routines(method, depth, |routine| &routine.on_receiver);
                 own.unwrap_or(if reads { Chance::No } else { Chance::Maybe })
             }
-            Action::Argument { callee, is_first, then } => {
+            Action::Argument { root, callee, is_first, then } => {
                 let names_type =
                     |at: &At| self.facts(*at).set(callee).is_some_and(|set| set.kind == Kind::Type);
                 let is_type = || self.mentioning(callee, false).iter().any(names_type);
@@ -111,9 +113,9 @@ impl Timeline<'_> {
                     self.of_routines(callee, depth, |routine| &routine.on_arguments)
                 {
                     own
-                } else if [words.changing, words.lending, words.constructors]
-                    .iter()
-                    .any(|known| listed(known, callee))
+                } else if listed(words.changing, callee) && !self.may_be_module(root)
+                    || listed(words.lending, callee)
+                    || listed(words.constructors, callee)
                     || is_type()
                 {
                     Chance::No
@@ -123,6 +125,15 @@ impl Timeline<'_> {
                 now.max(later.unwrap_or(Chance::No))
             }
         }
+    }
+
+    /// Whether a name may be a module's. Go's imports are not listed, so there it is any unset name.
+    fn may_be_module(&self, name: &str) -> bool {
+        let sets = |at: &At| self.facts(*at).set(name).is_some();
+        let is_unset = || !name.is_empty() && !self.mentioning(name, false).iter().any(sets);
+        let mut items = self.imports.iter().flat_map(|(_, import)| &import.items);
+        items.any(|item| item.names.iter().any(|given| given == name))
+            || self.rules.has_main && self.imports.is_empty() && is_unset()
     }
 
     fn counts(&self, effect: &Effect, object: Object) -> bool {
@@ -173,7 +184,11 @@ impl Timeline<'_> {
             .iter()
             .map(|set| &set.name)
             .filter(move |other| share && !listed("err ok", other) && !listed("err ok", name));
-        linked.chain(others).map(String::as_str)
+        // A function may hold what its decorator is given, such as a cache.
+        let is_given = facts.calls.iter().any(|call| call.in_decorator && !call.later)
+            && facts.uses.iter().any(|used| used.name == name && !used.later && used.whole);
+        let decorated = facts.sets.iter().filter(move |_| is_given).map(|set| &set.name);
+        linked.chain(others).chain(decorated).map(String::as_str)
     }
 
     /// The statements that run before the selection and may change a name's object.
