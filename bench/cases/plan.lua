@@ -138,7 +138,9 @@ end
 ---@param language string
 ---@return string[][]
 return function(language)
-  local row, result = open(language), nil
+  local row = open(language)
+  ---@type { plan?: { source: string }, message?: string }
+  local result = {}
   local function plan(done)
     local piece = require("runcode.source").piece({ first = row, last = row })
     local request = { code = piece.code, language = piece.language, origin = piece.origin, dry_run = true }
