@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, LuaSerdeExt, MultiValue, Table, Value};
-use nvim_oxi::libuv::AsyncHandle;
+use mlua::{FromLuaMulti, IntoLuaMulti, Lua, LuaSerdeExt, MultiValue, Table, Value};
 use runcode_engine::tools::Reply;
 use runcode_engine::{
     Answer, Decision, Engine, Error, Event, Options, Request, Signal, Size, Supervisor,
@@ -14,6 +13,7 @@ use serde_json::json;
 use crate::convert::{to_json, to_lua};
 use crate::mailbox::{Mailbox, Message};
 use crate::state::{Setting, State};
+use crate::wake::Waker;
 
 /// The most output in one call, which keeps the editor's work on it short.
 const TEXT_PORTION: usize = 128 << 10;
@@ -31,18 +31,13 @@ fn fallible<T>(attempt: impl FnOnce() -> Result<T, Error>) -> mlua::Result<Falli
 /// Starts the engine, and gives the table of functions.
 pub fn open(
     lua: &Lua,
-    (options, host, supervisor, on_wake): (Value, Value, PathBuf, Function),
+    (options, host, supervisor, waker): (Value, Value, PathBuf, Waker),
 ) -> mlua::Result<Fallible<Table>> {
     let options = match fallible(|| Options::parse(to_json("options", options)?))? {
         Ok(options) => options,
         Err(problem) => return Ok(Err(problem)),
     };
-    // It runs inside libuv, where a panic would abort the editor.
-    let wake = AsyncHandle::new(move || {
-        let wake = std::panic::AssertUnwindSafe(|| on_wake.call::<()>(()));
-        drop(std::panic::catch_unwind(wake));
-    });
-    let mailbox = Mailbox::new(wake.map_err(mlua::Error::external)?);
+    let mailbox = Mailbox::new(waker);
     let host = lua.from_value(host)?;
     let engine = match Engine::new(options, host, Supervisor::new(supervisor), mailbox.clone()) {
         Ok(engine) => engine,

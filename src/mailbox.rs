@@ -3,10 +3,11 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use nvim_oxi::libuv::AsyncHandle;
 use runcode_engine::tools::Reply;
 use runcode_engine::{Answer, Approver, BoxFuture, Decision, Event, Prompt};
 use tokio::sync::oneshot;
+
+use crate::wake::Waker;
 
 pub enum Message {
     /// About the run with this id.
@@ -30,23 +31,23 @@ pub struct Mailbox(Arc<Mutex<Inner>>);
 
 struct Inner {
     queue: VecDeque<Message>,
-    /// Until the editor exits, after which its loop must not be touched.
-    wake: Option<AsyncHandle>,
+    /// Until the editor exits.
+    waker: Option<Waker>,
     /// The open prompts, by run.
     asking: HashMap<u64, oneshot::Sender<Decision>>,
 }
 
 impl Inner {
     fn wake(&self) {
-        if let Some(wake) = &self.wake {
-            let _ = wake.send();
+        if let Some(waker) = &self.waker {
+            waker.wake();
         }
     }
 }
 
 impl Mailbox {
-    pub fn new(wake: AsyncHandle) -> Self {
-        let inner = Inner { queue: VecDeque::new(), wake: Some(wake), asking: HashMap::new() };
+    pub fn new(waker: Waker) -> Self {
+        let inner = Inner { queue: VecDeque::new(), waker: Some(waker), asking: HashMap::new() };
         Self(Arc::new(Mutex::new(inner)))
     }
 
@@ -80,7 +81,7 @@ impl Mailbox {
     }
 
     pub fn close(&self) {
-        self.inner().wake = None;
+        self.inner().waker = None;
     }
 }
 

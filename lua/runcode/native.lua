@@ -55,8 +55,8 @@ local M = {}
 ---@field diff fun(id: integer): number: integer
 ---@field undo fun(id: integer, spared: string[]): number: integer
 
---- What must outlive this module, which a reload may drop. nvim-oxi keeps the coroutine that
---- loaded it, so that has to be one of our own that is never collected.
+--- What must outlive this module, which a reload may drop. mlua keeps the coroutine that
+--- loaded the library, so that has to be one of our own that is never collected.
 ---@type { coroutine?: thread, open?: function }
 local kept = debug.getregistry()["runcode.native"] or {}
 debug.getregistry()["runcode.native"] = kept
@@ -67,16 +67,37 @@ local engine
 ---@param library string
 ---@return function
 local function load_library(library)
-  local entry, problem = package.loadlib(library, "luaopen_runcode_native")
+  local entry, outcome = package.loadlib(library, "luaopen_runcode_native")
   if entry then
     kept.coroutine = coroutine.create(entry)
-    problem = select(2, coroutine.resume(kept.coroutine))
+    outcome = select(2, coroutine.resume(kept.coroutine))
   end
-  local open = package.loaded.runcode_native
-  if type(open) ~= "function" then
-    error(("runcode: the native library did not load (%s). Run :RunCode build"):format(problem), 0)
+  if type(outcome) ~= "function" then
+    error(("runcode: the native library did not load (%s). Run :RunCode build"):format(outcome), 0)
   end
-  return open
+  package.loaded.runcode_native = outcome
+  return outcome
+end
+
+--- Makes the socket that the engine writes to when it has news, and that it closes when it ends.
+---@param on_wake fun() Called on the main loop.
+---@return integer socket
+local function wake_socket(on_wake)
+  local pair, problem = vim.uv.socketpair(nil, nil, { nonblock = true }, { nonblock = true })
+  if not pair then
+    error(("runcode: the engine can't start without a socket pair (%s)"):format(problem), 0)
+  end
+  -- On Windows libuv takes a socket only as a TCP handle. Elsewhere that serves for any stream.
+  local reader = assert(vim.uv.new_tcp())
+  assert(reader:open(pair[1]))
+  reader:read_start(function(_, bytes)
+    if bytes then
+      vim.schedule(on_wake)
+    else
+      reader:close()
+    end
+  end)
+  return pair[2]
 end
 
 ---@return { name: string, type: string, values?: string[] }[]
@@ -112,8 +133,9 @@ function M.get()
   local paths = require("runcode.install").locate()
   kept.open = kept.open or load_library(paths.library)
   local host = { nvim = vim.uv.exepath(), state = vim.fn.stdpath("state") .. "/runcode" }
-  local wake = vim.schedule_wrap(require("runcode.runs.pump").run)
-  local started, problem = kept.open(config.for_engine(config.get()), host, paths.supervisor, wake)
+  local options = config.for_engine(config.get())
+  local wake = wake_socket(require("runcode.runs.pump").run)
+  local started, problem = kept.open(options, host, paths.supervisor, wake)
   if not started then
     error("runcode: " .. problem, 0)
   end
