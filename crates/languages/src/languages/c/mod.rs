@@ -15,14 +15,18 @@ use crate::errors::Mark;
 use crate::source::LINE_DIRECTIVE;
 use crate::spec::{LanguageSpec, OTHER, driver};
 
+/// What stands for `{file}` in a known compiler's command. It ends with a source of ours.
+#[rustfmt::skip]
+const fn launch(unbuffer: &'static str) -> [&'static str; 9] {
+    [
+        "-g1", "-iquote", "{folder}", "-idirafter", "{root}", "-I{root}/include",
+        "-fmacro-prefix-map={lines}={name}", "{file}", unbuffer,
+    ]
+}
+
 #[rustfmt::skip]
 const C_FAMILY: LanguageSpec = LanguageSpec {
-    launch: &[
-        "-g1", "-iquote", "{folder}", "-idirafter", "{root}", "-I{root}/include",
-        "-fmacro-prefix-map={lines}={name}", "{file}", "{dir}/runcode_unbuffer.c",
-    ],
     programs: "cc gcc clang c++ g++ clang++",
-    files: &[driver!("runcode_unbuffer.c")],
     syntax: &syntax::SYNTAX,
     imports: Some(&headers::IMPORTS),
     numbering: LINE_DIRECTIVE,
@@ -37,6 +41,8 @@ pub static C: LanguageSpec = LanguageSpec {
     name: "c",
     extensions: &["c"],
     compile: &["cc", "-o", "{output}", "{file}", "-lm", "-pthread"],
+    launch: &launch("{dir}/runcode_unbuffer.c"),
+    files: &[driver!("runcode_unbuffer.c")],
     grammar: Some(&grammar::C),
     shape: shape::c,
     neighbours_need: |project, buffer, names| project::neighbours_need(project, buffer, names, false),
@@ -50,6 +56,9 @@ pub static CPP: LanguageSpec = LanguageSpec {
     aliases: &["c++", "cxx", "cc"],
     extensions: &["cpp", "cc", "cxx"],
     compile: &["c++", "-std=gnu++2a", "-o", "{output}", "{file}", "-pthread"],
+    // clang++ warns about a source whose name ends in `.c`.
+    launch: &launch("{dir}/runcode_unbuffer.cpp"),
+    files: &[("runcode_unbuffer.cpp", include_str!("runcode_unbuffer.c"))],
     grammar: Some(&grammar::CPP),
     shape: shape::cpp,
     neighbours_need: |project, buffer, names| project::neighbours_need(project, buffer, names, true),

@@ -11,8 +11,8 @@ use crate::job::Job;
 use crate::program::{Program, quote};
 use crate::project::Project;
 
-/// The word of a command before which the other sources go.
-const LAST_SOURCE: &str = "/runcode_unbuffer.c";
+/// The source of ours, in either language, before which the other sources go.
+const LAST_SOURCE: &str = "runcode_unbuffer";
 const CPP_LIBRARY: &str = if cfg!(target_os = "macos") { "-lc++" } else { "-lstdc++" };
 
 /// The symbols of the buffer. The latest are kept, as a long one takes milliseconds to read.
@@ -71,7 +71,8 @@ pub fn adapt(job: &Job, program: &mut Program, as_cpp: bool) {
     let command = program.compile.as_mut().unwrap_or(&mut program.run);
     // Only a command that names a known compiler has these.
     let first = command.iter().position(|word| word == "-g1");
-    let last = command.iter().position(|word| word.ends_with(LAST_SOURCE));
+    let is_ours = |word: &String| Path::new(word).file_stem().is_some_and(|it| it == LAST_SOURCE);
+    let last = command.iter().rposition(is_ours);
     let (Some(first), Some(last), false) = (first, last, project.site.remote) else { return };
 
     let database = Database::find(project);
