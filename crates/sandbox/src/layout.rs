@@ -29,7 +29,8 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(spec: &Spec) -> Result<Self, Error> {
+    /// `has_scratch` says whether the system can replace [`SCRATCH`].
+    pub fn new(spec: &Spec, has_scratch: bool) -> Result<Self, Error> {
         let root = spec.root.canonicalize().map_err(|error| Error::Folder {
             path: spec.root.to_owned(),
             problem: error.to_string(),
@@ -44,7 +45,7 @@ impl Layout {
         let mut layout = Self { root, layers: BTreeMap::new(), pinned: BTreeSet::new() };
         let (scratch, helper) = (real(Path::new(SCRATCH)), real(&spec.helper.path));
 
-        if cfg!(target_os = "linux") {
+        if has_scratch {
             layout.layers.insert(scratch.clone(), Access::Scratch);
             let named = environment::paths(spec.env).filter(|path| path.starts_with(SCRATCH));
             let needed = [layout.root.clone(), helper.clone()].into_iter();

@@ -32,6 +32,11 @@ mod environment;
 mod hint;
 mod layout;
 mod private;
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+mod probe;
+// Its tests run on Linux too.
+#[cfg(any(target_os = "macos", all(target_os = "linux", test)))]
+mod seatbelt;
 pub mod secrets;
 mod survey;
 pub mod tokens;
@@ -59,6 +64,12 @@ pub const HELPER_MODE: &str = "sandbox";
 /// helper sends its wait status, as four bytes, little-endian, then 1 if it left nothing running, or
 /// else 0.
 pub const LINK: &str = "RUNCODE_LINK";
+
+/// The variable that names the descriptor which the helper makes the program's standard input.
+///
+/// bubblewrap keeps its own standard input open to the end. If that were the program's, whoever
+/// writes to it would never learn that the program has closed it.
+pub const INPUT: &str = "RUNCODE_INPUT";
 
 /// The exit code when the sandbox could not be set up.
 pub const BROKEN: u8 = 125;
@@ -163,7 +174,7 @@ impl Sandbox {
     /// # Errors
     /// Whenever the program could not be confined as promised.
     pub fn new(spec: &Spec) -> Result<Self, Error> {
-        let mut layout = Layout::new(spec)?;
+        let mut layout = Layout::new(spec, system::HAS_SCRATCH)?;
         let backend = system::Backend::new(spec, &layout)?;
         let survey = Survey::take(&layout, spec);
         layout.protect(survey.paths());
@@ -177,7 +188,7 @@ impl Sandbox {
     /// # Errors
     /// The same.
     pub fn possible(spec: &Spec) -> Result<(), Error> {
-        system::Backend::new(spec, &Layout::new(spec)?).map(drop)
+        system::Backend::new(spec, &Layout::new(spec, system::HAS_SCRATCH)?).map(drop)
     }
 
     /// Wraps a program and its whole environment. Inherited secrets are taken out of that; a

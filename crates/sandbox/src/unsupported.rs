@@ -6,6 +6,8 @@ use std::process::ExitCode;
 use crate::layout::Layout;
 use crate::{Environment, Error, Launch, Spec};
 
+pub const HAS_SCRATCH: bool = false;
+
 /// Has no values, so nothing can be launched.
 #[derive(Debug)]
 pub enum Backend {}

@@ -3,11 +3,11 @@
 //! [`runcode_sandbox::LINK`] describes what is said on the link.
 
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 
-use runcode_sandbox::{BROKEN, LINK};
+use runcode_sandbox::{BROKEN, INPUT, LINK};
 use rustix::io::{Errno, FdFlags};
 use rustix::process::Pid;
 
@@ -23,15 +23,15 @@ pub struct Relay {
 }
 
 impl Relay {
-    /// Starts a sandbox, which takes no signals, with the other end of the link.
-    pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
+    /// Starts a sandbox, which takes no signals, with the other end of the link and the program's
+    /// `input`.
+    pub fn spawn(command: &mut Command, input: OwnedFd) -> io::Result<(Child, Self)> {
         let (link, theirs) = UnixStream::pair()?;
         link.set_nonblocking(true)?;
         #[cfg(target_os = "linux")]
         rustix::net::sockopt::set_socket_passcred(&link, true)?;
-        let theirs = rustix::io::fcntl_dupfd_cloexec(theirs, FIRST_FREE)?;
-        rustix::io::fcntl_setfd(&theirs, FdFlags::empty())?;
-        command.env(LINK, theirs.as_raw_fd().to_string());
+        command.stdin(Stdio::null());
+        let _passed = [pass(command, LINK, theirs.into())?, pass(command, INPUT, input)?];
         // SAFETY: the sets are locals, each filled before it is read.
         let child = unsafe {
             let (mut all, mut before) = std::mem::zeroed();
@@ -72,6 +72,14 @@ impl Relay {
         let is_broken = self.program.is_none() && libc::WIFEXITED(own);
         if is_broken { i32::from(BROKEN) << 8 } else { libc::SIGKILL }
     }
+}
+
+/// Leaves a descriptor open for the command, and names it in a variable.
+fn pass(command: &mut Command, variable: &str, descriptor: OwnedFd) -> io::Result<OwnedFd> {
+    let passed = rustix::io::fcntl_dupfd_cloexec(descriptor, FIRST_FREE)?;
+    rustix::io::fcntl_setfd(&passed, FdFlags::empty())?;
+    command.env(variable, passed.as_raw_fd().to_string());
+    Ok(passed)
 }
 
 /// Reads once, and gives the count and the sender, by its number outside the sandbox.

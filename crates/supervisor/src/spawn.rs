@@ -22,7 +22,7 @@ pub fn spawn(program: Program, descriptors: Vec<OwnedFd>) -> io::Result<(u32, Op
 
     let mut command = Command::new(path);
     command.args(arguments).env_clear().envs(program.env).current_dir(program.cwd);
-    command.stdin(stdin).stdout(stdout).stderr(stderr);
+    command.stdout(stdout).stderr(stderr);
     if !terminal {
         // The supervisor's session has no terminal, so nothing in it can open /dev/tty.
         command.process_group(0);
@@ -48,7 +48,7 @@ pub fn spawn(program: Program, descriptors: Vec<OwnedFd>) -> io::Result<(u32, Op
         unsafe { command.pre_exec(prepare) };
     }
     if program.linked {
-        return Relay::spawn(&mut command).map(|(child, relay)| (child.id(), Some(relay)));
+        return Relay::spawn(&mut command, stdin).map(|(child, relay)| (child.id(), Some(relay)));
     }
-    Ok((command.spawn()?.id(), None))
+    Ok((command.stdin(stdin).spawn()?.id(), None))
 }

@@ -31,6 +31,7 @@ pub async fn watch(
     let Task { controls, capture, listing, .. } = task;
     let timeout = until(after(timeout_ms));
     tokio::pin!(timeout);
+    let mut input_closed = tree.input_closed();
 
     let (ending, alone) = loop {
         tokio::select! {
@@ -45,6 +46,7 @@ pub async fn watch(
             Ok(()) = controls.size.changed() => {
                 controls.size.borrow_and_update().into_iter().for_each(|size| tree.resize(size));
             }
+            () = &mut input_closed, if !controls.input.is_closed() => controls.input.close(),
             () = inputs.copy(&mut controls.input) => {}
             () = outputs.copy(capture) => {}
         }

@@ -135,6 +135,10 @@ pub trait Tree: Send {
     fn stop(&mut self);
     /// Resizes the terminal, if there is one.
     fn resize(&mut self, _size: Size) {}
+    /// Resolves when they have all closed the pipe of [`Process::stdin`], if that can be told.
+    fn input_closed(&self) -> BoxFuture<'static, ()> {
+        Box::pin(std::future::pending())
+    }
     /// Gives `Exited` once, and then `Gone` whenever nothing is left.
     fn poll_change(&mut self, context: &mut Context) -> Poll<Change>;
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, ready};
 
 use rustix::fs::{Mode, OFlags};
@@ -81,6 +81,10 @@ impl End {
         Ok((ours, theirs))
     }
 
+    pub fn watch(&self) -> InputWatch {
+        InputWatch(Arc::downgrade(&self.descriptor))
+    }
+
     pub fn resize(&self, size: Size) {
         let size = Winsize { ws_row: size.rows, ws_col: size.columns, ws_xpixel: 0, ws_ypixel: 0 };
         let _ = termios::tcsetwinsize(self.descriptor.as_fd(), size);
@@ -100,6 +104,24 @@ impl End {
             #[cfg(target_os = "linux")]
             let _ = rustix::pipe::fcntl_setpipe_size(self.descriptor.as_fd(), 1 << 20);
         }
+    }
+}
+
+/// Tells when an input pipe has lost its readers, without keeping it open. It must be polled by the
+/// task that writes to the pipe, as the two share a waker.
+#[derive(Clone, Default)]
+pub struct InputWatch(Weak<AsyncFd<OwnedFd>>);
+
+impl InputWatch {
+    pub fn poll_closed(&self, context: &mut Context) -> Poll<()> {
+        let Some(pipe) = self.0.upgrade() else { return Poll::Pending };
+        while let Ok(mut ready) = ready!(pipe.poll_write_ready(context)) {
+            if ready.ready().is_write_closed() {
+                return Poll::Ready(());
+            }
+            ready.clear_ready();
+        }
+        Poll::Pending
     }
 }
 
@@ -169,15 +191,15 @@ impl AsyncWrite for End {
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
         loop {
-            let mut ready = ready!(self.descriptor.poll_write_ready(context))?;
+            let ready = self.descriptor.poll_write_ready(context)?;
             // A full terminal that has been hung up stays "ready" and takes nothing, for ever.
-            if ready.ready().is_write_closed() {
+            if matches!(&ready, Poll::Ready(ready) if ready.ready().is_write_closed()) {
                 return Poll::Ready(Err(io::ErrorKind::BrokenPipe.into()));
             }
-            let write =
-                |fd: &AsyncFd<_>| rustix::io::retry_on_intr(|| rustix::io::write(fd, bytes));
-            if let Ok(outcome) = ready.try_io(|fd| Ok(write(fd)?)) {
-                return Poll::Ready(outcome);
+            // Tried even if it is not marked as ready: an `InputWatch` clears that mark.
+            match rustix::io::retry_on_intr(|| rustix::io::write(&*self.descriptor, bytes)) {
+                Err(Errno::AGAIN) => ready!(ready).clear_ready(),
+                outcome => return Poll::Ready(Ok(outcome?)),
             }
         }
     }

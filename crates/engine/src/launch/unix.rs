@@ -11,9 +11,9 @@ use runcode_supervisor::protocol::{self, Order, Program, Report};
 use rustix::process::Pid;
 
 use super::link::{Link, Pool};
-use super::stdio::{End, no_input};
+use super::stdio::{End, InputWatch, no_input};
 use super::{Change, Exit, Launch, LaunchError, Process, Sink, Source, Tree};
-use crate::{Signal, Size};
+use crate::{BoxFuture, Signal, Size};
 
 pub async fn launch(pool: &Arc<Pool>, launch: Launch) -> Result<Process, LaunchError> {
     let terminal = launch.terminal.map(End::terminal).transpose()?;
@@ -52,6 +52,8 @@ pub async fn launch(pool: &Arc<Pool>, launch: Launch) -> Result<Process, LaunchE
         _ => return Err(io::Error::other("the supervisor ended unexpectedly").into()),
     };
     let terminal = launch.terminal.map(|_| stdout.clone());
+    // With a terminal, what is written later goes to the keyboard.
+    let input = stdin.as_ref().filter(|_| terminal.is_none()).map(End::watch).unwrap_or_default();
     Ok(Process {
         pid: Some(pid),
         stdin: stdin.map(|end| Box::new(end) as Sink),
@@ -63,6 +65,7 @@ pub async fn launch(pool: &Arc<Pool>, launch: Launch) -> Result<Process, LaunchE
             pool: Arc::clone(pool),
             pid,
             terminal,
+            input,
             exited: false,
         }),
     })
@@ -95,6 +98,7 @@ struct Supervised {
     pool: Arc<Pool>,
     pid: u32,
     terminal: Option<End>,
+    input: InputWatch,
     exited: bool,
 }
 
@@ -111,6 +115,11 @@ impl Tree for Supervised {
         self.terminal.iter().for_each(|terminal| terminal.resize(size));
     }
 
+    fn input_closed(&self) -> BoxFuture<'static, ()> {
+        let input = self.input.clone();
+        Box::pin(std::future::poll_fn(move |context| input.poll_closed(context)))
+    }
+
     fn poll_change(&mut self, context: &mut Context) -> Poll<Change> {
         let Some(link) = &mut self.link else { return Poll::Ready(Change::Gone) };
         let report = ready!(link.poll_report(context));
@@ -124,13 +133,14 @@ impl Tree for Supervised {
             Some(Report::Gone) => Change::Gone,
             _ => {
                 self.link = None;
-                if !was_running {
-                    return Poll::Ready(Change::Gone);
-                }
-                // Either of a supervisor's two processes ends the tree. This is for losing both.
+                // With adoption, either of a supervisor's two processes ends the tree. This is for
+                // losing both, and for macOS.
                 if let Some(group) = Pid::from_raw(self.pid.cast_signed()) {
                     let _ =
                         rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+                }
+                if !was_running {
+                    return Poll::Ready(Change::Gone);
                 }
                 Change::Exited { exit: Exit::Lost, alone: true }
             }

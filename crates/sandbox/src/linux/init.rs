@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal, Write};
-use std::os::fd::{AsRawFd, FromRawFd, RawFd};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -12,7 +12,7 @@ use rustix::io::{FdFlags, retry_on_intr};
 use rustix::process::{DumpableBehavior, WaitOptions, wait};
 
 use super::{CARRIED, filter};
-use crate::LINK;
+use crate::{INPUT, LINK};
 
 /// Without a program it only shows that the sandbox works.
 pub fn run(argv: &[OsString]) -> io::Result<ExitCode> {
@@ -23,7 +23,13 @@ pub fn run(argv: &[OsString]) -> io::Result<ExitCode> {
     rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
     filter::apply().map_err(io::Error::other)?;
     let Some((program, arguments)) = argv.split_first() else { return Ok(ExitCode::SUCCESS) };
-    let mut link = link()?;
+    let link =
+        passed(LINK).ok_or_else(|| io::Error::other("it was not started by a supervisor"))?;
+    rustix::io::fcntl_setfd(&link, FdFlags::CLOEXEC)?;
+    let mut link = UnixStream::from(link);
+    if let Some(input) = passed(INPUT) {
+        rustix::stdio::dup2_stdin(input)?;
+    }
     // SAFETY: the process has one thread (see `super::helper`), so the child may do anything.
     let program = match unsafe { libc::fork() } {
         0 => return become_program(program, arguments, link),
@@ -46,14 +52,11 @@ pub fn run(argv: &[OsString]) -> io::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn link() -> io::Result<UnixStream> {
-    let number = std::env::var(LINK).ok().and_then(|number| number.parse::<RawFd>().ok());
-    let number = number.filter(|number| *number > 2);
-    let number = number.ok_or_else(|| io::Error::other("it was not started by a supervisor"))?;
+/// Takes the descriptor that a variable names.
+fn passed(variable: &str) -> Option<OwnedFd> {
+    let number = std::env::var(variable).ok()?.parse::<RawFd>().ok().filter(|it| *it > 2)?;
     // SAFETY: the supervisor left this descriptor open for this process alone.
-    let link = unsafe { UnixStream::from_raw_fd(number) };
-    rustix::io::fcntl_setfd(&link, FdFlags::CLOEXEC)?;
-    Ok(link)
+    Some(unsafe { OwnedFd::from_raw_fd(number) })
 }
 
 fn become_program(

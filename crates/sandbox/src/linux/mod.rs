@@ -9,9 +9,9 @@
 //! leads a process group or a session of its own, as it does outside. `init` tells the supervisor
 //! how the program ended, and stays for as long as anything runs in the background.
 
+mod bwrap;
 mod filter;
 mod init;
-mod probe;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -19,6 +19,8 @@ use std::process::ExitCode;
 
 use crate::layout::{self, Access, Layout};
 use crate::{BROKEN, Environment, Error, HELPER_MODE, Helper, Launch, Spec};
+
+pub const HAS_SCRATCH: bool = true;
 
 /// The program's variables travel under this prefix. As they are, an `LD_PRELOAD` from the
 /// request would run code in bubblewrap, outside the sandbox.
@@ -38,9 +40,10 @@ impl Backend {
             path.ancestors().all(|above| layout.access(&layout::real(above)) != Access::Write)
                 && !path.starts_with(layout.root())
         };
-        let bwrap = probe::find(spec.env, trusted)?;
+        let bwrap = bwrap::find(spec.env, trusted)?;
         let helper = Helper { path: layout::real(&spec.helper.path), ..spec.helper.clone() };
-        probe::once(&bwrap, &helper)?;
+        // A whole sandbox, with no program in it.
+        bwrap::check(&command(&bwrap, &helper, Vec::new(), &[]))?;
         Ok(Self { bwrap, helper, cwd: layout::real(spec.cwd) })
     }
 
