@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, WaitOptions};
 
-use crate::{tree, worker};
+use crate::tree::{self, Tracking};
+use crate::worker;
 
 /// Leaves the editor's session, forks the worker and outlives it.
-pub fn run() -> io::Result<()> {
+pub fn run(tracking: Tracking) -> io::Result<()> {
     detach()?;
-    tree::adopt_orphans()?;
+    tracking.begin()?;
     let (guard_alive, held_by_guard) = io::pipe()?;
     // SAFETY: the process has one thread (see `crate::main`), so the child may do anything.
     let forked = unsafe { libc::fork() };
@@ -19,7 +20,7 @@ pub fn run() -> io::Result<()> {
     }
     let Some(worker) = Pid::from_raw(forked) else {
         drop(held_by_guard);
-        return worker::run(&guard_alive);
+        return worker::run(&guard_alive, tracking);
     };
     loop {
         let waited = || rustix::process::waitpid(Some(worker), WaitOptions::UNTRACED);
@@ -32,7 +33,7 @@ pub fn run() -> io::Result<()> {
     // The engine's socket stays open until this is done, so its closing means "all gone".
     let mut pause = Duration::from_millis(1);
     while tree::reap(|_, _| ()) {
-        tree::signal_all(None, Signal::KILL);
+        tree::signal_all(None, &[], Signal::KILL);
         std::thread::sleep(pause);
         pause = (pause * 2).min(Duration::from_secs(1));
     }

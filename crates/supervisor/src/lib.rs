@@ -8,6 +8,9 @@
 //! It is two processes. The *worker* does all of the above. The *guard*, its parent, only waits:
 //! if either is killed, the other ends the tree.
 //!
+//! macOS can't adopt orphans, so there it follows the program's process group. Started as
+//! `watch-group` instead of `watch`, it does so on Linux too, which lets that code be tested.
+//!
 //! Started as `janitor FOLDER`, the same binary removes that folder when its input closes.
 
 #[cfg(unix)]
@@ -22,6 +25,8 @@ mod spawn;
 #[cfg(unix)]
 mod tree;
 #[cfg(unix)]
+mod wait;
+#[cfg(unix)]
 mod worker;
 
 use std::ffi::OsString;
@@ -35,7 +40,9 @@ use std::process::ExitCode;
 pub fn main(arguments: &[OsString]) -> ExitCode {
     let outcome = match arguments {
         #[cfg(unix)]
-        [mode] if mode == "watch" => guard::run(),
+        [mode] if mode == "watch" => guard::run(tree::Tracking::BEST),
+        #[cfg(unix)]
+        [mode] if mode == "watch-group" => guard::run(tree::Tracking::Group),
         [mode, folder] if mode == "janitor" => janitor::run(Path::new(folder)),
         [mode, rest @ ..] if mode == runcode_sandbox::HELPER_MODE => {
             return runcode_sandbox::helper(rest);

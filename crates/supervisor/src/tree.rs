@@ -5,14 +5,27 @@ use std::io;
 
 use rustix::process::{Pid, Signal, WaitOptions};
 
-/// Whether orphans come to us. Where they don't, only the program's process group can be followed.
-pub const ADOPTS_ORPHANS: bool = cfg!(target_os = "linux");
+/// How the processes whose parent has exited are followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tracking {
+    /// They become our children. Only Linux can do that.
+    Adoption,
+    /// By the program's process group, which they can leave.
+    Group,
+}
 
-/// Makes this process the parent of any descendant whose own parent exits.
-pub fn adopt_orphans() -> io::Result<()> {
-    #[cfg(target_os = "linux")]
-    rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
-    Ok(())
+impl Tracking {
+    /// The best that this system has.
+    pub const BEST: Self = if cfg!(target_os = "linux") { Self::Adoption } else { Self::Group };
+
+    /// Sets it up for this process. A child does not inherit that.
+    pub fn begin(self) -> io::Result<()> {
+        #[cfg(target_os = "linux")]
+        if self == Self::Adoption {
+            rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
+        }
+        Ok(())
+    }
 }
 
 /// Collects every child that has ended, and says whether any is left.
@@ -31,19 +44,18 @@ pub fn send(pid: Pid, signal: Signal) {
     let _ = rustix::process::kill_process(pid, signal);
 }
 
-/// Signals every descendant once, and the members of `group`.
-pub fn signal_all(group: Option<Pid>, signal: Signal) {
+/// Signals once each of: the members of `group`, the `strays`, and their descendants and ours.
+/// Gives those that are outside the group.
+pub fn signal_all(group: Option<Pid>, strays: &[Pid], signal: Signal) -> Vec<Pid> {
     // Listed first: a signal that ends a parent moves its children in the middle of a scan.
-    let descendants = descendants();
+    let mut outside = family(strays);
+    outside.retain(|pid| group.is_none() || rustix::process::getpgid(Some(*pid)).ok() != group);
     if let Some(group) = group {
         // In one step, which a process that keeps forking cannot outrun.
         let _ = rustix::process::kill_process_group(group, signal);
     }
-    for pid in descendants {
-        if group.is_none() || rustix::process::getpgid(Some(pid)).ok() != group {
-            send(pid, signal);
-        }
-    }
+    outside.iter().for_each(|pid| send(*pid, signal));
+    outside
 }
 
 /// Kills a group that holds every descendant, and waits until they have gone.
@@ -57,17 +69,25 @@ pub fn has_members(group: Pid) -> bool {
     rustix::process::test_kill_process_group(group).is_ok()
 }
 
-fn descendants() -> Vec<Pid> {
+/// Whether there is such a process that we may signal.
+pub fn exists(pid: Pid) -> bool {
+    rustix::process::test_kill_process(pid).is_ok()
+}
+
+/// The `strays`, with their descendants and ours.
+fn family(strays: &[Pid]) -> Vec<Pid> {
     let mut children: HashMap<i32, Vec<i32>> = HashMap::new();
     for (pid, parent) in parents() {
         children.entry(parent).or_default().push(pid);
     }
-    let mut found = Vec::new();
-    let mut unvisited = vec![rustix::process::getpid().as_raw_nonzero().get()];
+    let mut found = strays.to_vec();
+    let mut unvisited = [strays, &[rustix::process::getpid()]].concat();
     while let Some(parent) = unvisited.pop() {
-        let next = children.remove(&parent).unwrap_or_default();
-        found.extend(next.iter().copied().filter_map(Pid::from_raw));
-        unvisited.extend(next);
+        let next = children.remove(&parent.as_raw_nonzero().get()).unwrap_or_default();
+        for pid in next.into_iter().filter_map(Pid::from_raw).filter(|pid| !strays.contains(pid)) {
+            found.push(pid);
+            unvisited.push(pid);
+        }
     }
     found
 }

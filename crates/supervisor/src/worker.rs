@@ -7,13 +7,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Pid, Signal};
 use rustix::stdio::stdin;
 
 use crate::protocol::{self, Order, Report};
 use crate::relay::Relay;
-use crate::{spawn, tree};
+use crate::tree::Tracking;
+use crate::{spawn, tree, wait};
 
 /// Each signal of a stop, and how long the tree has to end before the next. The last repeats.
 const ESCALATION: [(Signal, Duration); 3] = [
@@ -30,6 +30,9 @@ struct Job {
     /// The process that we started: the program, or its sandbox.
     child: Pid,
     relay: Option<Relay>,
+    tracking: Tracking,
+    /// What a stop has found outside the group. Without adoption it can't be found a second time.
+    strays: Vec<Pid>,
     started: bool,
     exited: bool,
     /// The group has been seen empty, so its number may by now be someone else's.
@@ -39,9 +42,17 @@ struct Job {
 }
 
 impl Job {
-    fn new(child: Pid, relay: Option<Relay>) -> Self {
-        let mut job =
-            Self { child, relay, started: false, exited: false, group_gone: false, stop: None };
+    fn new(child: Pid, relay: Option<Relay>, tracking: Tracking) -> Self {
+        let mut job = Self {
+            child,
+            relay,
+            tracking,
+            strays: Vec::new(),
+            started: false,
+            exited: false,
+            group_gone: false,
+            stop: None,
+        };
         if job.relay.is_none() {
             job.announce();
         }
@@ -70,12 +81,19 @@ impl Job {
     fn escalate(&mut self) {
         let Some((step, _)) = self.stop.filter(|(_, due)| *due <= Instant::now()) else { return };
         let (signal, patience) = ESCALATION[step];
-        tree::signal_all(self.group(), signal);
+        self.signal_all(signal);
         if signal != Signal::KILL {
             // A stopped process acts on nothing else.
-            tree::signal_all(self.group(), Signal::CONT);
+            self.signal_all(Signal::CONT);
         }
         self.stop = Some(((step + 1).min(ESCALATION.len() - 1), Instant::now() + patience));
+    }
+
+    fn signal_all(&mut self, signal: Signal) {
+        let outside = tree::signal_all(self.group(), &self.strays, signal);
+        if self.tracking == Tracking::Group {
+            self.strays = outside;
+        }
     }
 
     /// Reports what has ended, and says whether anything is left.
@@ -101,13 +119,15 @@ impl Job {
                     return false;
                 }
                 // A sandbox that is still being set up does not yet die with bubblewrap.
-                None if status.is_some() => tree::signal_all(None, Signal::KILL),
+                None if status.is_some() => drop(tree::signal_all(None, &[], Signal::KILL)),
                 _ => {}
             }
         }
         self.exited |= status.is_some();
         let in_group = self.group().is_some();
-        let alive = children || (!tree::ADOPTS_ORPHANS && in_group);
+        self.strays.retain(|pid| tree::exists(*pid));
+        let alive =
+            children || (self.tracking == Tracking::Group && in_group) || !self.strays.is_empty();
         match status {
             Some(status) => report(&Report::Exited { status, alone: !alive }),
             None if !alive => report(&Report::Gone),
@@ -118,14 +138,14 @@ impl Job {
 
     fn next_look(&self) -> Option<Duration> {
         let stop = self.stop.map(|(_, due)| due.saturating_duration_since(Instant::now()));
-        let group = (self.exited && !tree::ADOPTS_ORPHANS).then_some(GROUP_CHECK);
+        let group = (self.exited && self.tracking == Tracking::Group).then_some(GROUP_CHECK);
         stop.into_iter().chain(group).min()
     }
 }
 
 /// Serves orders until the engine or the guard goes away, and the last tree has ended.
-pub fn run(guard_alive: &PipeReader) -> io::Result<()> {
-    tree::adopt_orphans()?;
+pub fn run(guard_alive: &PipeReader, tracking: Tracking) -> io::Result<()> {
+    tracking.begin()?;
     let (mut signalled, on_signal) = UnixStream::pair()?;
     let leaving = Arc::new(AtomicBool::new(false));
     for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
@@ -144,20 +164,12 @@ pub fn run(guard_alive: &PipeReader) -> io::Result<()> {
             _ => {}
         }
         let link = job.as_ref().and_then(|job| job.relay.as_ref()?.link());
-        let mut watched = [
-            PollFd::new(&signalled, PollFlags::IN),
-            PollFd::from_borrowed_fd(link.unwrap_or(signalled.as_fd()), PollFlags::IN),
-            PollFd::from_borrowed_fd(stdin(), PollFlags::IN),
-            PollFd::new(guard_alive, PollFlags::IN),
-        ];
-        let count = if is_leaving { 2 } else { watched.len() };
-        let timeout = job.as_ref().and_then(Job::next_look);
-        let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
-        match rustix::event::poll(&mut watched[..count], timeout.as_ref()) {
-            Ok(_) | Err(rustix::io::Errno::INTR) => {}
-            Err(error) => return Err(error.into()),
-        }
-        let [had_signal, _, has_orders, guard_gone] = watched.map(|fd| !fd.revents().is_empty());
+        // Once closed, these would be ready for ever.
+        let [orders, guard] = [stdin(), guard_alive.as_fd()].map(|fd| (!is_leaving).then_some(fd));
+        let [had_signal, _, has_orders, guard_gone] = wait::readable(
+            [Some(signalled.as_fd()), link, orders, guard],
+            job.as_ref().and_then(Job::next_look),
+        )?;
 
         if had_signal {
             let _ = signalled.read(&mut [0; 256])?;
@@ -169,7 +181,7 @@ pub fn run(guard_alive: &PipeReader) -> io::Result<()> {
             leaving.store(true, Ordering::Relaxed);
         }
         while let Some(order) = protocol::decode(&mut received)? {
-            obey(order, &mut descriptors, &mut job);
+            obey(order, &mut descriptors, &mut job, tracking);
         }
         if let Some(job) = &mut job {
             job.escalate();
@@ -177,12 +189,13 @@ pub fn run(guard_alive: &PipeReader) -> io::Result<()> {
     }
 }
 
-fn obey(order: Order, descriptors: &mut Vec<OwnedFd>, job: &mut Option<Job>) {
+fn obey(order: Order, descriptors: &mut Vec<OwnedFd>, job: &mut Option<Job>, tracking: Tracking) {
     match (order, job) {
         (Order::Launch(_), Some(_)) => report(&Report::Refused(libc::EBUSY)),
         (Order::Launch(program), job) => match spawn::spawn(program, std::mem::take(descriptors)) {
             Ok((pid, relay)) => {
-                *job = Pid::from_raw(pid.cast_signed()).map(|child| Job::new(child, relay));
+                *job =
+                    Pid::from_raw(pid.cast_signed()).map(|child| Job::new(child, relay, tracking));
             }
             Err(error) => report(&Report::Refused(error.raw_os_error().unwrap_or(libc::EINVAL))),
         },
