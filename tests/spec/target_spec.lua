@@ -25,6 +25,8 @@ target.each("code, env, cwd and input arrive unaltered", function()
     "save('code', r'''" .. text .. "''')",
   }, "\n")
   local env = { V = ODD, ["odd-name"] = ODD, UID = "7", EMPTY = "", IFS = "x" }
+  -- Past a version manager's shim: that is a shell script, and a shell resets IFS.
+  env.PATH = vim.fs.dirname(vim.fn.system({ "python3", "-c", "import sys; print(sys.executable, end='')" }))
   local stdin = (ODD .. "\0\r\nbye\n"):rep(30000) .. "no newline"
   local result = target.run({ code = code, cwd = cwd, env = env, stdin = stdin })
   t.eq(result.status, "ok", result.stderr)
@@ -102,9 +104,11 @@ target.each("tells a signal from an exit code, and passes signals on", function(
   t.contains(result.stderr, "KeyboardInterrupt")
 end)
 
-for _, shell in ipairs({ "dash", "bash", "zsh" }) do
-  t.test("works with only " .. shell .. " and five utilities", function()
-    local far = target.bare(shell)
+-- bash 3.2 is the sh of macOS.
+local old_bash = vim.env.RUNCODE_TEST_BASH_3 or vim.fn.has("mac") == 1 and "/bin/bash"
+for name, shell in vim.spairs({ dash = "dash", bash = "bash", zsh = "zsh", ["bash 3.2"] = old_bash }) do
+  t.test("works with only " .. name .. " and five utilities", function()
+    local far = target.bare(shell or t.skip("RUNCODE_TEST_BASH_3 is not set"))
     local result = target.run({ command = 'cat; printf %s "$V" >&2; exit 3', stdin = "é\n", env = { V = "it's" } })
     t.eq({ result.exit_code, result.stdout, result.stderr }, { 3, "é\n", "it's" })
     local run, pids = target.start_until_ready({ command = "echo $$ ready; exec sleep 60" })
@@ -113,6 +117,14 @@ for _, shell in ipairs({ "dash", "bash", "zsh" }) do
     target.wait_clean(far, pids)
   end)
 end
+
+t.test("the far shell has its script neither on its input nor in the program's sight", function()
+  target.exec()
+  t.eq(
+    target.run({ command = 'ps -o args= -p $PPID; echo "${RUNCODE_FAR-unset}"' }).stdout,
+    'sh -c eval "$RUNCODE_FAR"\nunset\n'
+  )
+end)
 
 t.test("a login shell of another family, and what it prints, change nothing", function()
   t.need("fish")

@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
+use runcode_languages::quote;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc::{self, Receiver};
 
@@ -96,6 +97,18 @@ pub async fn start(
     })
 }
 
+/// The command that makes a shell, which reads it from its input, run `far.sh`.
+///
+/// bash 3.2, the `sh` of macOS, crashes if a script that it reads from its input copies that
+/// descriptor, so a second shell gets the script in a variable. As an argument, it would fill the
+/// process list and match a `pkill -f sleep`.
+fn first_input(mark: &str, id: &str) -> String {
+    let code = FAR_SIDE.lines().map(str::trim_start).filter(|line| !line.starts_with('#'));
+    let code = code.collect::<Vec<_>>().join("\n");
+    let script = quote(&format!("unset RUNCODE_FAR; rc_mark={mark} rc_id={id}\n{code}"));
+    format!("RUNCODE_FAR={script}; export RUNCODE_FAR; exec sh -c 'eval \"$RUNCODE_FAR\"'\n")
+}
+
 pub async fn open(route: &Route, approved: &Approved, task: &Task) -> Result<Connection, Failure> {
     let Approved { pass, order, .. } = approved;
     let (socket, turns) = task.shared.masters.socket(route, approved, task).await?.unzip();
@@ -114,8 +127,7 @@ pub async fn open(route: &Route, approved: &Approved, task: &Task) -> Result<Con
     let mut stdout = Wire::new(Some(stdout), true, &mark, sender.clone());
     let mut stderr = Wire::new(stderr, false, &mark, sender);
     let mut input = stdin.unwrap_or_else(|| Box::new(tokio::io::sink()));
-    let code = FAR_SIDE.lines().map(str::trim_start).filter(|line| !line.starts_with('#'));
-    let script = format!("rc_mark={mark} rc_id={id}\n{}\n", code.collect::<Vec<_>>().join("\n"));
+    let script = first_input(&mark, &id);
 
     let exchange = async {
         let (mut out, mut err) = (tokio::io::sink(), tokio::io::sink());

@@ -1,7 +1,6 @@
 # shellcheck shell=sh disable=SC2154,SC2086
-# The far side of a run, for any POSIX sh. It arrives on the shell's input after
-# a line that sets rc_mark and rc_id. Only its last line does anything, so the
-# shell has read it all before the engine is told to say more.
+# The far side of a run, for any POSIX sh. connect.rs sends it, after a line
+# that sets rc_mark and rc_id.
 #
 # Descriptors 3 and 4 are the connection's output and errors, and 5 its input.
 # Names begin with rc_, so that no variable that the program inherits changes.
