@@ -25,3 +25,33 @@ jobs:
       - run: git config --global --add safe.directory "$PWD"
       - run: rustup component add clippy rustfmt
       - run: bash .ci/run
+
+  # With what the machine has. A test that lacks its program is reported as skipped.
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 45
+    env:
+      RUNCODE_PROFILE: dev
+    steps:
+      - uses: actions/checkout@v4
+      - uses: dtolnay/rust-toolchain@stable
+      - uses: rhysd/action-setup-vim@v1
+        with:
+          neovim: true
+      - run: make test
+
+  windows:
+    runs-on: windows-2022
+    timeout-minutes: 45
+    env:
+      RUNCODE_PROFILE: dev
+    steps:
+      - uses: actions/checkout@v4
+      - uses: dtolnay/rust-toolchain@stable
+      - uses: rhysd/action-setup-vim@v1
+        with:
+          neovim: true
+      - run: sh scripts/build.sh
+        shell: bash
+      # From PowerShell, so that Git's sh is not the shell.
+      - run: nvim --clean -l tests/smoke.lua
