@@ -18,6 +18,61 @@ function M.project(files, command)
   return root
 end
 
+-- As `project`, in a folder that exists.
+local function enter(root, files, command)
+  M.project()
+  vim.cmd.cd(root)
+  for name, text in pairs(files or {}) do
+    t.write(root .. "/" .. name, text)
+  end
+  M.sh(command or "true")
+  return root
+end
+
+-- As `project`, on a file system that ignores case and Unicode form. It is not that of the trash.
+function M.folding_project(files, command)
+  local python = "/usr/bin/python3"
+  if vim.fn.executable(python) == 0 or vim.system({ python, "-c", "import fusepy" }):wait().code ~= 0 then
+    t.missing("python3-fusepy is not installed")
+  end
+  t.need("fusermount")
+  local backing, root = t.project(), t.project()
+  local ready, ended
+  local server = vim.system({ python, t.root .. "/tests/support/folding_fs.py", backing, root }, {
+    stdin = true,
+    stdout = function(_, data)
+      ready = ready or data
+    end,
+  }, function(exit)
+    ended = exit
+  end)
+  t.defer(function()
+    server:write(nil)
+    server:wait(t.timeout_ms)
+    -- In case it has crashed.
+    vim.system({ "fusermount", "-uz", root }):wait()
+  end)
+  t.wait_for(function()
+    return ready or ended
+  end, "the mount")
+  if not ready then
+    t.skip("FUSE can't mount here: " .. ended.stderr:match("[^\n]*"))
+  end
+  return enter(root, files, command)
+end
+
+-- As `project`, on another file system than that of the trash.
+function M.distant_project(files, command)
+  local root = vim.uv.fs_mkdtemp("/dev/shm/runcode-test-XXXXXX")
+  t.defer(function()
+    vim.fn.delete(root or "", "rf")
+  end)
+  if not root or vim.uv.fs_stat(root).dev == vim.uv.fs_stat(t.project()).dev then
+    t.skip("/dev/shm is not a second file system")
+  end
+  return enter(root, files, command)
+end
+
 function M.start(command, request)
   request = vim.tbl_extend("keep", request or {}, { command = command, snapshot = true, confirm = false })
   return require("runcode").execute_command(request)
