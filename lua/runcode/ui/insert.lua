@@ -1,6 +1,7 @@
 -- Writes a run's output into the buffer, below its code.
 local anchors = require("runcode.source.anchor")
 local fences = require("runcode.source.fence")
+local inert = require("runcode.ui.inert")
 local text = require("runcode.ui.text")
 
 local M = {}
@@ -9,9 +10,7 @@ local MAX_LINES = 1000
 local RESULT = "result"
 --- Tells our comments from the person's own, which must never be replaced.
 local MARK = ">>"
-
---- For filetypes whose 'commentstring' is a block comment, or missing, in some version of Neovim.
-local COMMENTS = { c = "// %s", cpp = "// %s", java = "// %s", php = "// %s", sql = "-- %s", [""] = "# %s" }
+local KNITTED = { quarto = true, rmd = true }
 
 ---@param result runcode.Result
 ---@param plan? runcode.Plan
@@ -30,55 +29,64 @@ local function output(result, plan)
   end, lines)
 end
 
---- Defuses what would end the comment early or carry it over the next line.
----@param line string
----@param filetype string
----@param closer string
----@return string
-local function harmless(line, filetype, closer)
-  if closer ~= "" then
-    line = line:gsub(vim.pesc(closer), closer:sub(1, 1) .. " " .. closer:sub(2))
-  end
-  if filetype == "ocaml" then
-    line = line:gsub("%(%*", "( *"):gsub('"', "”"):gsub("({[%w_%%. ]*)|", "%1¦")
-  elseif filetype == "php" then
-    line = line:gsub("%?>", "? >")
-  elseif filetype == "java" then
-    line = line:gsub("\\u", "\\ u")
-  end
-  return (line:gsub("\\%s*$", "\\ ."))
+--- Whether a line is output that we wrote as a comment.
+---@param line? string
+---@param style runcode.CommentStyle
+---@return boolean
+local function is_ours(line, style)
+  local lead = style.opener .. " " .. MARK
+  line = (line or ""):match("^%s*(.*)")
+  return line == lead or vim.startswith(line, lead .. " ")
 end
 
 ---@param buf integer
 ---@param first integer
 ---@param last integer
 ---@param lines string[]
+---@param language? string
 ---@return integer from, integer to, string[] replacement
-local function as_comments(buf, first, last, lines)
-  local filetype = vim.bo[buf].filetype
-  local opener, closer = (COMMENTS[filetype] or vim.bo[buf].commentstring):match("^%s*(.-)%s*%%s%s*(.-)%s*$")
-  local lead = ((opener or "") == "" and "#" or opener) .. " " .. MARK
-  closer = closer or ""
+local function as_comments(buf, first, last, lines, language)
   local all = vim.api.nvim_buf_get_lines(buf, 0, -1, false)
-  local function is_ours(row)
-    local line = (all[row] or ""):gsub("^%s+", "")
-    return line == lead or vim.startswith(line, lead .. " ")
-  end
+  local style = inert.comment_style(buf, language, table.concat(all, "\n", 1, last))
   -- A whole buffer or a cell ends with its own earlier output.
-  while last > first and (is_ours(last) or not all[last]:find("%S")) do
+  while last > first and (is_ours(all[last], style) or not all[last]:find("%S")) do
     last = last - 1
   end
+  -- A comment must not part a line from its continuation.
+  while all[last]:sub(-1) == "\\" and all[last + 1] and not is_ours(all[last + 1], style) do
+    last = last + 1
+  end
   local stop = last
-  while is_ours(stop + 1) do
+  while is_ours(all[stop + 1], style) do
     stop = stop + 1
   end
-  local indent = all[first]:match("^%s*")
+  -- Without the earlier output, which is no part of the code.
+  style = inert.comment_style(buf, language, table.concat(all, "\n", 1, last))
+  local indent = style.indented and all[first]:match("^%s*") or ""
   return last,
     stop,
     vim.tbl_map(function(line)
-      local comment = ("%s%s %s %s"):format(indent, lead, harmless(line, filetype, closer), closer)
-      return (comment:gsub(" +$", ""))
+      local comment = ("%s%s %s %s %s"):format(indent, style.opener, MARK, style.defuse(line), style.closer)
+      -- Anchored, or the time would grow with the square of a run of spaces.
+      return comment:match("^.*[^ ]")
     end, lines)
+end
+
+--- Whether the fence at `index` surely ends at a closing line of its own. One that has lost that line runs to the end
+--- of the document, or takes a later fence's marker for it, which puts the fences after it out of step.
+---@param all string[]
+---@param found runcode.Fence[]
+---@param index integer
+---@return boolean
+local function is_closed(all, found, index)
+  repeat
+    local fence = found[index]
+    if fence.last == fence.close or table.concat(all, "\n", fence.open + 1, fence.last):find(fence.marker, 1, true) then
+      return false
+    end
+    index = index + 1
+  until not found[index] or found[index].language
+  return true
 end
 
 ---@param buf integer
@@ -93,9 +101,13 @@ local function as_fence(buf, last, lines)
     return nil, 0, {}
   end
   local earlier, stop = found[index + 1], fence.close
-  if earlier and earlier.language == RESULT then
+  if earlier and earlier.language == RESULT and is_closed(all, found, index + 1) then
     local between = table.concat(all, "", fence.close + 1, earlier.open - 1)
     stop = between:find("[^%s>]") and stop or earlier.close
+  end
+  lines = vim.tbl_map(inert.no_modeline, lines)
+  if KNITTED[vim.bo[buf].filetype] then
+    lines = vim.tbl_map(inert.no_chunk, lines)
   end
   local ticks = "```"
   for run in table.concat(lines, "\n"):gmatch("```+") do
@@ -136,7 +148,7 @@ function M.write(run)
     from, to, replacement = as_fence(anchor.buf, last, lines)
   end
   if not from then
-    from, to, replacement = as_comments(anchor.buf, first, last, lines)
+    from, to, replacement = as_comments(anchor.buf, first, last, lines, run.plan and run.plan.language)
   end
   break_undo(anchor.buf)
   vim.api.nvim_buf_set_lines(anchor.buf, from, to, false, replacement)
