@@ -45,6 +45,14 @@ vim.api.nvim_create_user_command(
   { bang = true, nargs = "+", complete = lazily("complete_command"), desc = "runcode: run a shell command" }
 )
 
+-- An undo that was cut short has left its project half restored.
+vim.schedule(function()
+  local unfinished = vim.uv.fs_scandir(vim.fn.stdpath("state") .. "/runcode/trash/unfinished")
+  if unfinished and vim.uv.fs_scandir_next(unfinished) then
+    require("runcode.undo.commands").finish_interrupted()
+  end
+end)
+
 -- The maps do not go through :RunCode, which another plugin may have taken.
 local function map(mode, name, rhs)
   vim.api.nvim_set_keymap(mode, "<Plug>(runcode-" .. name .. ")", rhs, { noremap = true })

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use mlua::{IntoLua, IntoLuaMulti, Lua, Table};
-use runcode_engine::{Error, Snapshot};
+use mlua::{IntoLua, IntoLuaMulti, Lua, Table, Value};
+use runcode_engine::{Error, Snapshot, Undone};
 
 use crate::convert::to_lua;
 use crate::exports::Exports;
@@ -25,9 +25,36 @@ pub fn functions(exports: &Exports) -> mlua::Result<()> {
     })?;
     exports.add("undo", |_, state, (id, spared): (u64, Vec<PathBuf>)| {
         let (number, done) = answer(state);
-        state.engine.undo(id, spared, done);
+        state.engine.undo_with_report(id, spared, |outcome| done(Ok(Outcome(outcome))));
         Ok(number)
-    })
+    })?;
+    exports.add("finish_undos", |_, state, ()| {
+        let (number, done) = answer::<Vec<_>>(state);
+        let done = |all: Vec<_>| done(Ok(all.into_iter().map(Outcome).collect()));
+        state.engine.finish_undos(std::env::vars_os().collect(), done);
+        Ok(number)
+    })?;
+    exports.add("undo_progress", |_, state, ()| Ok(state.engine.undo_progress()))
+}
+
+/// `runcode.Undone`.
+struct Outcome(Result<Undone, Error>);
+
+impl IntoLua for Outcome {
+    fn into_lua(self, lua: &Lua) -> mlua::Result<Value> {
+        let table = lua.create_table()?;
+        match self.0 {
+            Ok(undone) => {
+                table.set("shortfall", undone.shortfall())?;
+                table.set("root", undone.root)?;
+                table.set("files", undone.files)?;
+                table.set("trash", undone.trash)?;
+                table.set("oversized", undone.oversized)?;
+            }
+            Err(error) => table.set("problem", error.to_string())?,
+        }
+        Ok(Value::Table(table))
+    }
 }
 
 fn describe(lua: &Lua, snapshot: Snapshot) -> mlua::Result<Table> {

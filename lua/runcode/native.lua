@@ -54,6 +54,8 @@ local M = {}
 ---@field snapshot fun(id: integer): runcode.Snapshot?, string?
 ---@field diff fun(id: integer): number: integer
 ---@field undo fun(id: integer, spared: string[]): number: integer
+---@field finish_undos fun(): number: integer
+---@field undo_progress fun(): percent: integer?
 
 --- What must outlive this module, which a reload may drop. mlua keeps the coroutine that
 --- loaded the library, so that has to be one of our own that is never collected.

@@ -132,6 +132,8 @@ t.test(":RunCode diff shows the changes, and :RunCode undo asks", function()
   child:see("restore notes")
   child:type("y")
   child:see("undid run 1: 2 files")
+  local trash = u.last_trash(state .. "/nvim")
+  t.contains(child:lua("vim.fn.execute('messages')"), "2 files; trash: " .. vim.fn.fnamemodify(trash, ":~"))
   t.eq({ t.read(cwd .. "/notes"), t.read(cwd .. "/made") }, { "before\n" })
 
   local function stores()
@@ -142,6 +144,7 @@ t.test(":RunCode diff shows the changes, and :RunCode undo asks", function()
   t.wait_for(function()
     return stores() == 0
   end, "the store to go")
+  t.eq({ t.read(trash .. "/removed/notes"), t.read(trash .. "/removed/made") }, { "after\n", "fresh\n" })
 end)
 
 t.test("without git the run does not start", function()

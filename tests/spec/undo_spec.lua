@@ -156,9 +156,7 @@ t.test("never writes through a link, nor removes what is in the way", function()
 end)
 
 t.test("what can't be read is not covered, and what can't be written stops it all", function()
-  if vim.uv.getuid() == 0 then
-    t.skip("root can read and write everything")
-  end
+  u.not_as_root()
   u.project({ a = "a", ["shut/x"] = "x", blind = "b", ["z/y"] = "y" }, "chmod 0 shut blind")
   local r = u.run("chmod 700 shut blind; echo 1 >a; echo 1 >z/y")
   t.eq(r.changed_files, { "a", "z/y" })

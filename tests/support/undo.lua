@@ -73,6 +73,12 @@ function M.distant_project(files, command)
   return enter(root, files, command)
 end
 
+function M.not_as_root()
+  if vim.uv.getuid() == 0 then
+    t.skip("root can read and write everything")
+  end
+end
+
 function M.start(command, request)
   request = vim.tbl_extend("keep", request or {}, { command = command, snapshot = true, confirm = false })
   return require("runcode").execute_command(request)
@@ -106,6 +112,62 @@ function M.round_trip(command, files)
   t.eq(require("runcode").undo(result.id), files)
   t.eq(M.state(), before)
   return result
+end
+
+-- The folder in the trash of the latest undo that put something there.
+function M.last_trash(state)
+  local folders = vim.fn.glob((state or vim.fn.stdpath("state")) .. "/runcode/trash/2*", true, true)
+  table.sort(folders, function(one, two)
+    local a, b = vim.uv.fs_stat(one).mtime, vim.uv.fs_stat(two).mtime
+    return a.sec > b.sec or (a.sec == b.sec and a.nsec > b.nsec)
+  end)
+  return folders[1]
+end
+
+local EDITOR = [[
+  vim.opt.runtimepath:prepend(%q)
+  said = {}
+  function vim.notify(message)
+    said[#said + 1] = message
+  end
+  function run(command)
+    return require("runcode").execute_command({ command = command, snapshot = true, confirm = false }):wait()
+  end
+  -- Starts an undo, and calls `action` once it is at `percent`, unless it is over by then.
+  function during_undo(id, percent, action)
+    local undo, undone = require("runcode.undo"), nil
+    undo.start(undo.snapshot(id), function(outcome)
+      undone = outcome
+    end)
+    repeat
+      local now = require("runcode.native").get().undo_progress()
+      if now and now >= percent then
+        action()
+      end
+    until not now or now >= percent
+    require("runcode.undo.progress").wait(function()
+      return undone ~= nil
+    end)
+    return undone
+  end
+  function die()
+    vim.uv.kill(vim.uv.os_getpid(), "sigkill")
+  end
+]]
+
+-- Starts a headless editor in the current folder, with the functions above and `state` as its XDG_STATE_HOME.
+-- `wrapper` is a command to start it with. Returns a function that evaluates Lua there, and the job's id.
+function M.editor(state, wrapper)
+  local init = t.project({ ["init.lua"] = EDITOR:format(t.root) }) .. "/init.lua"
+  local argv = { vim.v.progpath, "--clean", "--embed", "--headless", "-n", "--cmd", "luafile " .. init }
+  local job = vim.fn.jobstart(vim.list_extend(wrapper or {}, argv), { rpc = true, env = { XDG_STATE_HOME = state } })
+  t.defer(function()
+    vim.fn.jobstop(job)
+    vim.fn.jobwait({ job }, t.timeout_ms)
+  end)
+  return function(code, ...)
+    return vim.rpcrequest(job, "nvim_exec_lua", "return " .. code, { ... })
+  end, job
 end
 
 -- Undoing must fail for this reason, and change nothing.

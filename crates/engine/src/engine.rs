@@ -31,7 +31,8 @@ const STOP_TIME: Duration = Duration::from_secs(3);
 pub struct Host {
     /// The Neovim that runs Lua. Default: the one on `PATH`.
     pub nvim: Option<PathBuf>,
-    /// The folder for what outlives the engine. Without one, nothing does.
+    /// The folder for what outlives the engine. Without one, only the files that an undo takes
+    /// out of a project do, in the temporary folder.
     pub state: Option<PathBuf>,
 }
 
@@ -98,6 +99,7 @@ impl Engine {
             snapshots: Default::default(),
             masters: Default::default(),
         });
+        crate::snapshot::prune_trash(&shared, &handle);
         Ok(Self { shared, runtime: handle, settings, thread })
     }
 

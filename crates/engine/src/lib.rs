@@ -84,5 +84,5 @@ pub use crate::result::{MissingName, RunResult, Status};
 pub use crate::run::Run;
 pub use crate::session::LiveShell;
 pub use crate::signal::Signal;
-pub use crate::snapshot::{FileChange, Snapshot};
+pub use crate::snapshot::{FileChange, Snapshot, Undone};
 pub use crate::util::BoxFuture;

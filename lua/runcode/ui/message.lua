@@ -78,6 +78,20 @@ M.info = teller(vim.log.levels.INFO)
 M.warn = teller(vim.log.levels.WARN, "WarningMsg")
 M.error = teller(vim.log.levels.ERROR, "ErrorMsg")
 
+--- Says how far some work is, unless a command or an answer is being typed. It is not kept in :messages.
+---@param message string
+function M.progress(message)
+  local line = "runcode: " .. message
+  if #vim.api.nvim_list_uis() == 0 or vim.fn.mode():find("^[cr]") then
+    return
+  elseif vim.o.cmdheight == 0 or vim.v.echospace < 10 then
+    flash(line)
+  else
+    vim.api.nvim_echo({ { shorten(line, vim.v.echospace - 1) } }, false, {})
+  end
+  vim.cmd.redraw()
+end
+
 --- Calls `action`, and shows an error that it raises as a message.
 ---@param action function
 function M.try(action, ...)

@@ -98,6 +98,21 @@ local function agreed(snapshot)
   return vim.fn.confirm(table.concat(lines, "\n"), "&yes\n&no", 2, "Question") == 1
 end
 
+---@param undone runcode.Undone
+---@param what string
+local function report(undone, what)
+  local is_notable = undone.shortfall or undone.oversized
+  local tell = undone.problem and message.error or is_notable and message.warn or message.info
+  tell(undo.summary(undone, what))
+end
+
+--- Finishes the undos that were cut short, and says so.
+function M.finish_interrupted()
+  message.try(undo.finish_interrupted, function(undone)
+    report(undone, "finished an interrupted undo in " .. vim.fn.fnamemodify(undone.root or "", ":~"))
+  end)
+end
+
 ---@param call runcode.Invocation
 function M.undo(call)
   local snapshot = chosen(call)
@@ -106,13 +121,9 @@ function M.undo(call)
     return message.info("nothing was undone")
   end
   local ended = false
-  undo.start(snapshot, function(files, problem)
+  undo.start(snapshot, function(undone)
     ended = true
-    if files then
-      message.info(("undid run %d: %s"):format(snapshot.id, text.count(#files, "file")))
-    else
-      message.error(problem or "")
-    end
+    report(undone, "undid run " .. snapshot.id)
   end)
   vim.wait(250, function()
     return ended

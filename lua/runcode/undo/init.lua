@@ -1,5 +1,6 @@
 -- Takes back what a run changed, with regard for the editor's buffers.
 local native = require("runcode.native")
+local progress = require("runcode.undo.progress")
 local text = require("runcode.ui.text")
 
 local M = {}
@@ -12,6 +13,15 @@ local M = {}
 ---@field changes ("created"|"edited"|"deleted")[] For each of them.
 ---@field warnings string[]
 ---@field spared? string[] The files that the person saved while it ran.
+
+--- How an undo ended. With a `problem` it has nothing else.
+---@class runcode.Undone
+---@field problem? string
+---@field root string
+---@field files string[] Those that it restored or removed.
+---@field shortfall? string The files that it had to leave, and why.
+---@field trash? string The folder with what it took out of the project.
+---@field oversized boolean That folder is kept only for a day.
 
 --- The files that the person saved during each run. They are the person's changes, not the run's.
 ---@type table<integer, table<string, true>>
@@ -113,23 +123,56 @@ function M.check_buffers(snapshot)
   end
 end
 
---- Starts to undo. `on_done` gets the files that were touched, or nil and the reason.
+--- Rereads the buffers of the files that an undo has touched.
+---@param undone runcode.Undone
+---@param earlier table<integer, string> Those that led to its files before, as links may lead elsewhere by now.
+local function reload(undone, earlier)
+  for buffer in pairs(undone.problem and NONE or vim.tbl_extend("keep", earlier, buffers_of(undone.root, undone.files))) do
+    if vim.api.nvim_buf_is_loaded(buffer) and not vim.bo[buffer].modified then
+      pcall(vim.api.nvim_buf_call, buffer, function()
+        vim.cmd("silent! keepalt edit")
+      end)
+    end
+  end
+end
+
+--- Says in one line what an undo did, and where its trash is.
+---@param undone runcode.Undone
+---@param what string As in "undid run 3".
+---@return string
+function M.summary(undone, what)
+  if undone.problem then
+    return undone.problem
+  end
+  local line = undone.shortfall and ("%s only in part: %s"):format(what, undone.shortfall)
+    or ("%s: %s"):format(what, text.count(#undone.files, "file"))
+  local trash = undone.oversized and "; too large to keep past a day: " or "; trash: "
+  return undone.trash and line .. trash .. vim.fn.fnamemodify(undone.trash, ":~") or line
+end
+
+--- Starts to undo.
 ---@param snapshot runcode.Snapshot
----@param on_done fun(files?: string[], problem?: string)
+---@param on_done fun(undone: runcode.Undone)
 function M.start(snapshot, on_done)
   M.check_buffers(snapshot)
   local buffers = buffers_of(snapshot.root, snapshot.files)
-  require("runcode.runs.pump").answers[native.get().undo(snapshot.id, snapshot.spared)] = function(files, problem)
-    -- Links may lead elsewhere by now, so both views count.
-    for buffer in pairs(files and vim.tbl_extend("keep", buffers, buffers_of(snapshot.root, files)) or {}) do
-      if vim.api.nvim_buf_is_loaded(buffer) and not vim.bo[buffer].modified then
-        pcall(vim.api.nvim_buf_call, buffer, function()
-          vim.cmd("silent! keepalt edit")
-        end)
-      end
-    end
-    on_done(files, problem)
+  require("runcode.runs.pump").answers[native.get().undo(snapshot.id, snapshot.spared)] = function(undone)
+    reload(undone, buffers)
+    on_done(undone)
   end
+  progress.follow()
+end
+
+--- Starts to finish the undos of editors that did not live to.
+---@param on_each fun(undone: runcode.Undone)
+function M.finish_interrupted(on_each)
+  require("runcode.runs.pump").answers[native.get().finish_undos()] = function(all)
+    for _, undone in ipairs(all) do
+      reload(undone, NONE)
+      on_each(undone)
+    end
+  end
+  progress.follow()
 end
 
 --- `runcode.undo`
@@ -137,18 +180,18 @@ end
 ---@return string[]
 function M.undo(id)
   local outcome
-  M.start(M.snapshot(id), function(files, problem)
-    outcome = { files = files, problem = problem }
+  M.start(M.snapshot(id), function(undone)
+    outcome = undone
   end)
-  while not outcome do
-    local _, reason = vim.wait(60000, function()
-      return outcome ~= nil
-    end, 5)
-    if reason == -2 then
-      error("runcode: interrupted; the undo goes on", 0)
-    end
+  local ended = progress.wait(function()
+    return outcome ~= nil
+  end)
+  if not ended then
+    error("runcode: interrupted; the undo goes on", 0)
+  elseif outcome.problem or outcome.shortfall then
+    error("runcode: " .. M.summary(outcome, "undid run " .. id), 0)
   end
-  return outcome.files or error("runcode: " .. outcome.problem, 0)
+  return outcome.files
 end
 
 return M

@@ -1,8 +1,10 @@
 //! Undo: the project's files are recorded before a run and after it, and the difference is kept.
 
 mod lanes;
+mod report;
 #[cfg_attr(not(unix), path = "unsupported.rs")]
 mod store;
+mod undo;
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -10,7 +12,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 use self::lanes::Lanes;
+pub use self::report::Undone;
+use self::report::{Progress, some_of};
 use self::store::{Changes, Store};
+pub(crate) use self::undo::prune_trash;
 use crate::engine::Shared;
 use crate::exec::execute;
 use crate::gate::Approved;
@@ -23,8 +28,6 @@ const RUNS: usize = 50;
 const RUN_BYTES: u64 = 512 << 20;
 /// Runs that changed nothing are only remembered.
 const RECORDS: usize = 1000;
-/// A message names this many files.
-const NAMED: usize = 5;
 
 #[derive(Default)]
 pub(crate) struct Snapshots {
@@ -34,6 +37,8 @@ pub(crate) struct Snapshots {
     records: Mutex<VecDeque<Arc<Record>>>,
     open: Mutex<Vec<Weak<Window>>>,
     lanes: Lanes,
+    /// The undos that have been asked for and are not over, oldest first.
+    undos: Mutex<Vec<Weak<Progress>>>,
 }
 
 struct Record {
@@ -98,10 +103,12 @@ pub(crate) async fn around(approved: Approved, task: &mut Task) -> RunResult {
         unblock(move || {
             let mut store = lock(&shared.snapshots.store);
             store.open(&shared, &workspace, &order)?;
-            store.before(&order.root, &cancel)
+            // Or its changes would count as this run's, once another editor finishes it.
+            let notes = undo::finish_interrupted_before_run(&shared, &order.env);
+            Ok::<_, String>((store.before(&order.root, &cancel)?, notes))
         })
     };
-    let before = match cancel.run_until_cancelled(before).await {
+    let (before, notes) = match cancel.run_until_cancelled(before).await {
         Some(Ok(before)) if !cancel.is_cancelled() => before,
         Some(Err(why)) if !cancel.is_cancelled() => {
             let message = format!("not started, as no snapshot could be taken: {why}");
@@ -135,6 +142,7 @@ pub(crate) async fn around(approved: Approved, task: &mut Task) -> RunResult {
         }
         Err(why) => result.warnings.push(format!("this run can't be undone: {why}")),
     }
+    result.warnings.extend(notes);
     result
 }
 
@@ -200,16 +208,6 @@ impl Snapshots {
             })
         })
     }
-
-    fn undo(&self, id: u64, spared: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
-        let (record, mut store) = (self.find(id)?, lock(&self.store));
-        if record.undone.load(Ordering::Relaxed) {
-            return Err(Error::Unavailable(format!("run {id} has been undone already")));
-        }
-        let restored = store.restore(&record.changes, spared);
-        record.undone.store(restored.is_ok(), Ordering::Relaxed);
-        restored.map_err(|why| Error::Unavailable(format!("run {id} was not undone: {why}")))
-    }
 }
 
 impl Engine {
@@ -238,18 +236,6 @@ impl Engine {
         });
     }
 
-    /// Takes back a run's changes, but for those to the `spared` files, unless any of the files
-    /// has changed since. Gives `done`, on another thread, the files that it touched. All paths
-    /// are relative to the root.
-    pub fn undo(
-        &self,
-        id: u64,
-        spared: Vec<PathBuf>,
-        done: impl FnOnce(Result<Vec<PathBuf>, Error>) + Send + 'static,
-    ) {
-        self.in_background(done, move |shared| shared.snapshots.undo(id, &spared));
-    }
-
     fn in_background<T: Send + 'static>(
         &self,
         done: impl FnOnce(Result<T, Error>) + Send + 'static,
@@ -262,12 +248,4 @@ impl Engine {
             done(outcome.unwrap_or_else(|_| panicked()));
         });
     }
-}
-
-/// The first few names, and how many more there are.
-fn some_of(names: impl ExactSizeIterator<Item = impl AsRef<Path>>) -> String {
-    let more = names.len().saturating_sub(NAMED);
-    let shown = |name: &Path| name.to_string_lossy().replace(char::is_control, "?");
-    let list = names.take(NAMED).map(|name| shown(name.as_ref())).collect::<Vec<_>>().join(", ");
-    if more == 0 { list } else { format!("{list} and {more} more") }
 }

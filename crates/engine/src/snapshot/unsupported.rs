@@ -6,6 +6,8 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 use super::FileChange;
+use super::report::{Progress, Refusal, Undone, Unfinished};
+use crate::Env;
 use crate::engine::Shared;
 use crate::order::Order;
 use crate::workspace::Workspace;
@@ -18,6 +20,24 @@ fn unsupported<T>() -> Result<T, String> {
 pub struct Store;
 
 pub enum Changes {}
+
+pub struct Trash;
+
+impl Trash {
+    pub fn of(_: &Path) -> Self {
+        Self
+    }
+
+    pub fn exists(&self) -> bool {
+        false
+    }
+
+    pub fn prune(&self) {}
+}
+
+pub fn resume(_: &Trash, _: &Env, _: &Progress) -> Vec<Result<Undone, Unfinished>> {
+    Vec::new()
+}
 
 impl Store {
     pub fn open(&mut self, _: &Shared, _: &Arc<Workspace>, _: &Order) -> Result<(), String> {
@@ -38,7 +58,12 @@ impl Store {
         match *changes {}
     }
 
-    pub fn restore(&mut self, changes: &Changes, _: &[PathBuf]) -> Result<Vec<PathBuf>, String> {
+    pub fn restore(
+        &mut self,
+        changes: &Changes,
+        _: &[PathBuf],
+        _: &Progress,
+    ) -> Result<Undone, Refusal> {
         match *changes {}
     }
 }

@@ -7,7 +7,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::{FileType, Mode, OFlags, Stat};
+use serde::{Deserialize, Serialize};
 
 use super::git::{Blob, Git};
 
@@ -17,7 +18,8 @@ pub const LARGEST_FILE: u64 = 32 << 20;
 /// Seconds and nanoseconds.
 pub type Time = (i64, i64);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Kind {
     File,
     Link,
@@ -35,8 +37,32 @@ pub struct Stamp {
     pub size: u64,
     pub inode: u64,
     pub born: Option<Time>,
-    modified: Time,
-    changed: Time,
+    pub links: u64,
+    pub modified: Time,
+    pub changed: Time,
+}
+
+impl From<Stat> for Stamp {
+    /// It has no time of birth. The fields' types differ from system to system.
+    fn from(about: Stat) -> Self {
+        let kind = match FileType::from_raw_mode(about.st_mode) {
+            FileType::RegularFile => Kind::File,
+            FileType::Symlink => Kind::Link,
+            FileType::Directory => Kind::Folder,
+            _ => Kind::Other,
+        };
+        Self {
+            kind,
+            mode: (about.st_mode & 0o7777) as _,
+            owner: (about.st_uid, about.st_gid),
+            size: about.st_size as _,
+            inode: about.st_ino as _,
+            born: None,
+            links: about.st_nlink as _,
+            modified: (about.st_mtime as _, about.st_mtime_nsec as _),
+            changed: (about.st_ctime as _, about.st_ctime_nsec as _),
+        }
+    }
 }
 
 impl Stamp {
@@ -56,6 +82,7 @@ impl Stamp {
             size: about.len(),
             inode: about.ino(),
             born: born.map(|born| (born.as_secs().cast_signed(), born.subsec_nanos().into())),
+            links: about.nlink(),
             modified: (about.mtime(), about.mtime_nsec()),
             changed: (about.ctime(), about.ctime_nsec()),
         }

@@ -7,10 +7,13 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
+use serde::{Deserialize, Serialize};
+
 use crate::Env;
+use crate::plan::find_program;
 
 /// Speed matters more than size. Larger files are compared as binary.
 const CONFIG: &str = "[core]\nbare = true\ncompression = 1\nbigFileThreshold = 2m\nfsync = none\n\
@@ -22,8 +25,27 @@ const ATTRIBUTES: &str = "* !diff\n";
 const DIFF_BYTES: u64 = 2 << 20;
 
 /// A blob's name, in hexadecimal.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub struct Blob([u8; 40]);
+
+impl From<Blob> for String {
+    fn from(blob: Blob) -> Self {
+        blob.to_string()
+    }
+}
+
+impl TryFrom<String> for Blob {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        let digits = <[u8; 40]>::try_from(name.as_bytes()).ok();
+        digits
+            .filter(|it| it.iter().all(u8::is_ascii_hexdigit))
+            .map(Self)
+            .ok_or("not a blob's name")
+    }
+}
 
 impl std::fmt::Display for Blob {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -43,7 +65,10 @@ pub struct Git {
 }
 
 impl Git {
-    pub fn create(program: PathBuf, path: PathBuf, env: &Env) -> io::Result<Self> {
+    /// Makes a repository, or one around the packs that are there.
+    pub fn create(path: PathBuf, env: &Env) -> io::Result<Self> {
+        let program = find_program("git", env, Path::new("/"));
+        let program = program.ok_or_else(|| io::Error::other("git was not found"))?;
         for folder in ["objects/pack", "refs", "info"] {
             fs::create_dir_all(path.join(folder))?;
         }
@@ -107,6 +132,19 @@ impl Git {
         let name = |line: &str| line.split_once(' ')?.1.as_bytes().try_into().ok().map(Blob);
         let blobs: Vec<_> = marks.lines().filter_map(name).collect();
         if blobs.len() == count { Ok(blobs) } else { Err(io::Error::other("git lost a file")) }
+    }
+
+    /// Gives the repository that is to be made at `other` all of this one's blobs, as hard links.
+    pub fn share_blobs(&self, other: &Path) -> io::Result<()> {
+        let shared = other.join("objects/pack");
+        fs::create_dir_all(&shared)?;
+        for pack in fs::read_dir(self.path.join("objects/pack"))? {
+            let pack = pack?;
+            // Copies would be slow. Without the packs, only an undo that is interrupted before it
+            // has touched the project can't be finished.
+            let _ = fs::hard_link(pack.path(), shared.join(pack.file_name()));
+        }
+        Ok(())
     }
 
     pub fn reader(&self) -> io::Result<Reader> {

@@ -9,6 +9,7 @@ mod git;
 mod ignores;
 mod restore;
 mod scan;
+mod tree;
 
 use std::collections::{HashSet, VecDeque};
 use std::fs;
@@ -22,10 +23,11 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::changes::Changes;
 use self::git::Git;
+pub use self::restore::{Trash, resume};
 use self::scan::{Limits, Manifest, Scan};
+use super::report::{Progress, Refusal, Undone};
 use crate::engine::Shared;
 use crate::order::{Order, real_path};
-use crate::plan::find_program;
 use crate::util::random_name;
 use crate::workspace::Workspace;
 
@@ -44,6 +46,7 @@ const ABANDONED: Duration = Duration::from_secs(14 * 24 * 3600);
 #[derive(Default)]
 pub struct Store {
     git: Option<Git>,
+    trash: Option<Trash>,
     /// Removes the repository when the engine goes.
     keeper: Option<Box<dyn Send>>,
     /// runcode's own folders, should they be in the project.
@@ -67,7 +70,6 @@ impl Store {
             return Ok(());
         }
         *self = Self::default();
-        let program = find_program("git", &order.env, Path::new("/")).ok_or("git was not found")?;
         let mut make = || -> std::io::Result<_> {
             let (path, keeper): (_, Box<dyn Send>) = if let Some(state) = &shared.host.state {
                 let all = state.join("snapshots");
@@ -82,8 +84,13 @@ impl Store {
                 folder.create()?;
                 (folder.path().to_owned(), Box::new(folder))
             };
-            self.own.extend(workspace.folder().path().parent().map(Path::to_owned));
-            Ok((Git::create(program.clone(), path, &order.env)?, keeper))
+            let temporary = workspace.folder().path().parent().map(Path::to_owned);
+            // Without a state folder it is beside the workspace, which goes with the engine.
+            let name = format!("runcode-trash-{}", random_name());
+            let beside = || Some(Trash::at(temporary.as_ref()?.with_file_name(name)));
+            self.trash = shared.host.state.as_deref().map(Trash::of).or_else(beside);
+            self.own.extend(temporary);
+            Ok((Git::create(path, &order.env)?, keeper))
         };
         let (git, keeper) = make().map_err(|error| format!("its store can't be made: {error}"))?;
         (self.git, self.keeper) = (Some(git), Some(keeper));
@@ -167,8 +174,12 @@ impl Store {
         &mut self,
         changes: &Changes,
         spared: &[PathBuf],
-    ) -> Result<Vec<PathBuf>, String> {
-        restore::run(changes, spared, self.git()?)
+        progress: &Progress,
+    ) -> Result<Undone, Refusal> {
+        match (self.git.as_mut().filter(|git| git.exists()), &self.trash) {
+            (Some(git), Some(trash)) => restore::run(changes, spared, git, trash, progress),
+            _ => Err(Refusal::Store(std::io::Error::other("the store has been removed"))),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Recording a project. Only files whose stamps have changed since the last time are read.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirEntry};
 use std::io;
@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 use super::entry::{Entry, Kind, LARGEST_FILE, Stamp, Time, fill};
 use super::git::Git;
 use super::ignores::Ignores;
+use super::tree::Unlocked;
 use crate::util::lock;
 
 /// Most of a scan is the system looking up files, which a few threads can share.
@@ -25,8 +26,8 @@ pub struct Manifest {
     pub root: PathBuf,
     pub taken: Time,
     pub entries: HashMap<OsString, Entry>,
-    /// The inodes of the ignored files that lie among the entries.
-    pub ignored: HashSet<u64>,
+    /// The ignored files that lie among the entries, each with its inode.
+    pub ignored: HashMap<PathBuf, u64>,
     /// For each folder.
     ignores: HashMap<OsString, Ignores>,
 }
@@ -54,7 +55,7 @@ pub struct Scan<'a> {
 #[derive(Default)]
 struct Inside {
     entries: Vec<(OsString, Entry)>,
-    ignored: Vec<u64>,
+    ignored: Vec<(PathBuf, u64)>,
     rules: Ignores,
     /// That is not all, and the rest would count as new once it can be seen.
     closed: bool,
@@ -77,12 +78,13 @@ impl Scan<'_> {
             root: self.root.to_owned(),
             taken: git.now().map_err(failed)?,
             entries: HashMap::with_capacity(self.known.map_or(0, |known| known.entries.len())),
-            ignored: HashSet::new(),
+            ignored: HashMap::new(),
             ignores: HashMap::new(),
         };
+        let unlocked = Unlocked::new(self.root);
         // A run may have removed the root, or put a link there.
         if fs::symlink_metadata(self.root).is_ok_and(|about| about.is_dir()) {
-            self.walk(&mut manifest)?;
+            self.walk(&mut manifest, &unlocked)?;
         }
         let unread = manifest.entries.iter_mut().filter(|(_, entry)| entry.blob.is_none());
         let unread = unread.take_while(|_| !self.cancel.is_cancelled());
@@ -90,7 +92,7 @@ impl Scan<'_> {
         Ok(manifest)
     }
 
-    fn walk(&self, manifest: &mut Manifest) -> Result<(), String> {
+    fn walk(&self, manifest: &mut Manifest, unlocked: &Unlocked) -> Result<(), String> {
         let outer = self.before.map_or_else(|| Ignores::above(self.root), |_| Ignores::default());
         let (now, this_depth) = (manifest.taken, vec![(PathBuf::new(), outer)]);
         let mut walk =
@@ -119,6 +121,15 @@ impl Scan<'_> {
             });
             walk.failure.take().map_or(Ok(()), Err)?;
             walk.this_depth = std::mem::take(&mut walk.next_depth);
+            // What a run did in a folder that it then closed can be undone too.
+            let Some(before) = self.before else { continue };
+            for (folder, _) in &walk.this_depth {
+                let [old, new] =
+                    [before, walk.manifest].map(|it| it.entries.get(folder.as_os_str()));
+                if let Some(new) = new.filter(|_| !old.is_some_and(|old| old.closed)) {
+                    unlocked.unlock(folder, &new.stamp);
+                }
+            }
         }
         Ok(())
     }
@@ -144,7 +155,7 @@ impl Scan<'_> {
                 || inside.rules.ignore(&place, is_folder);
             place.pop();
             if is_ignored {
-                inside.ignored.push(found.ino());
+                inside.ignored.push((folder.join(name), found.ino()));
                 continue;
             }
             match found.metadata() {
