@@ -100,19 +100,6 @@ t.test("a sandboxed session stays confined, and an open one is never entered una
   t.eq(t.read(outside .. "/file"), nil)
 end)
 
-t.test("links in a session's folder are not followed", function()
-  local secret = t.project({ file = "secret" }) .. "/file"
-  s.ok(([[
-import os, sys
-folder = os.path.dirname(sys.modules["runcode_fragment"].__file__)
-for name in ("runcode_stdin", "runcode_stdout0"):
-    os.symlink(%q, folder + "/new")
-    os.rename(folder + "/new", f"{folder}/{name}")]]):format(secret))
-  local result = s.run("print(1)", { stdin = "overwritten" })
-  t.eq({ result.status, result.stdout, t.read(secret) }, { "failed", "", "secret" })
-  t.eq(s.ok("print(1)").stdout, "1\n")
-end)
-
 t.test("the person computes, Claude plots, and a timeout keeps the variable", function()
   require("runcode").setup({
     confirm = { agent = "never" },

@@ -71,10 +71,10 @@ for _, shell in ipairs({ "bash", "sh", "zsh" }) do
   end)
 
   test("outlasts syntax errors, traps and redirections", function(s)
-    s.ok("x=kept")
+    local is_old_bash = s.ok('x=kept; echo "${BASH_VERSION-}"').stdout:find("^3")
     for _, code in ipairs({ "if then", "echo 'open", "echo a | (", "fi" }) do
       local result = s.run(code)
-      t.eq({ result.exit_code, result.stdout }, { shell == "zsh" and 1 or 2, "" }, code)
+      t.eq({ result.exit_code, result.stdout }, { (shell == "zsh" or is_old_bash) and 1 or 2, "" }, code)
       t.lacks(result.stderr, "runcode")
     end
     t.eq(s.ok("cat <<END\nopen\n").stdout, "open\n")

@@ -13,6 +13,7 @@ use crate::order::Order;
 use crate::pipeline::Task;
 use crate::plan::Prepared;
 use crate::util::unblock;
+use crate::workspace::LASTING_TMP;
 use crate::{Env, RunResult, Status};
 
 const NO_HELPER: &str = "no sandbox is available: this launcher can't confine a program";
@@ -33,7 +34,7 @@ pub(crate) async fn check(order: &Order, prepared: &Prepared, task: &Task) -> Re
     if !needs_one(prepared) {
         return Ok(());
     }
-    with_spec(order, prepared, task, Sandbox::possible).await
+    with_spec(order, prepared.folder.path(), task, Sandbox::possible).await
 }
 
 /// Input and runs in a live interpreter go into a sandbox that is there already.
@@ -52,13 +53,28 @@ impl Confinement {
         prepared: &mut Prepared,
         task: &Task,
     ) -> Result<Self, Box<RunResult>> {
+        if prepared.plan.sandbox {
+            prepared.folder.create().map_err(no_folder)?;
+        }
+        Self::around(prepared.folder.path(), order, prepared, task).await
+    }
+
+    /// The same for a program whose `private` folder has been made, perhaps in another workspace.
+    pub async fn around(
+        private: &Path,
+        order: &Order,
+        prepared: &Prepared,
+        task: &Task,
+    ) -> Result<Self, Box<RunResult>> {
         if !prepared.plan.sandbox {
             return Ok(Self(None));
         }
-        let denied = |why: String| Box::new(RunResult::new(Status::Denied, why));
-        let made = prepared.folder.create();
-        made.map_err(|error| denied(format!("denied: the sandbox has no folder: {error}")))?;
-        let sandbox = with_spec(order, prepared, task, Sandbox::new).await.map_err(denied)?;
+        if !private.starts_with(task.workspace.path()) {
+            // Only what exists can be hidden.
+            task.workspace.ensure().map_err(no_folder)?;
+        }
+        let sandbox = with_spec(order, private, task, Sandbox::new).await;
+        let sandbox = sandbox.map_err(|why| RunResult::new(Status::Denied, why))?;
         Ok(Self(Some(Arc::new(sandbox))))
     }
 
@@ -97,6 +113,10 @@ impl Confinement {
     }
 }
 
+fn no_folder(error: io::Error) -> RunResult {
+    RunResult::new(Status::Denied, format!("denied: the sandbox has no folder: {error}"))
+}
+
 fn runnable(program: &Path) -> io::Result<()> {
     #[cfg(unix)]
     rustix::fs::access(program, rustix::fs::Access::EXEC_OK)?;
@@ -106,12 +126,12 @@ fn runnable(program: &Path) -> io::Result<()> {
 /// Describes the run to the sandbox, on another thread. An error is a message for the person.
 async fn with_spec<T: Send + 'static>(
     order: &Order,
-    prepared: &Prepared,
+    private: &Path,
     task: &Task,
     work: fn(&Spec) -> Result<T, runcode_sandbox::Error>,
 ) -> Result<T, String> {
     let (order, shared) = (order.clone(), Arc::clone(&task.shared));
-    let private = prepared.folder.path().to_owned();
+    let (private, workspace) = (private.to_owned(), task.workspace.path().to_owned());
     let describe = move || {
         let helper = shared.launcher.helper().ok_or(NO_HELPER)?;
         let options = &order.settings.options.sandbox;
@@ -122,7 +142,7 @@ async fn with_spec<T: Send + 'static>(
             network: options.network,
             writable: &options.writable.iter().map(PathBuf::from).collect::<Vec<_>>(),
             env: &order.env,
-            hidden: &hidden(&order, &shared, &private),
+            hidden: &hidden(&order, &shared, &workspace),
             read_only: &read_only(&order, &shared, &helper),
             terminal: order.is_terminal(),
             helper: &helper,
@@ -145,7 +165,7 @@ fn neovim_folders(env: &Env, (name, default): (&str, &str)) -> Vec<PathBuf> {
 }
 
 /// The editor's sockets, the history, and every engine's logs.
-fn hidden(order: &Order, shared: &Shared, private: &Path) -> Vec<PathBuf> {
+fn hidden(order: &Order, shared: &Shared, workspace: &Path) -> Vec<PathBuf> {
     let socket = variable(&order.env, "NVIM");
     // After `--listen`, the folder may be any of the person's.
     let is_neovims = |folder: &&Path| folder.to_string_lossy().contains("/nvim.");
@@ -157,14 +177,15 @@ fn hidden(order: &Order, shared: &Shared, private: &Path) -> Vec<PathBuf> {
         paths.push(state.clone());
     }
     paths.extend(neovim_folders(&order.env, NEOVIM[0]).iter().map(|state| state.join("runcode")));
-    paths.extend(private.parent().map(Path::to_owned));
+    paths.push(workspace.to_owned());
 
     // On Linux the real /tmp is out of sight anyway, and it can be long to list.
     let opened = order.root == Path::new("/tmp")
         || !order.settings.options.sandbox.writable.is_empty()
         || !cfg!(target_os = "linux");
-    let base = private.ancestors().nth(2).filter(|base| opened || *base != Path::new("/tmp"));
-    let neighbours = base.into_iter().flat_map(fs::read_dir).flatten().flatten();
+    let base = workspace.parent().filter(|base| opened || *base != Path::new("/tmp"));
+    let bases = base.into_iter().chain([Path::new(LASTING_TMP)]);
+    let neighbours = bases.flat_map(fs::read_dir).flatten().flatten();
     let is_workspace = |entry: &fs::DirEntry| {
         let name = entry.file_name();
         let id = name.to_str().and_then(|name| name.strip_prefix("runcode-"));

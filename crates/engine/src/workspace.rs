@@ -16,6 +16,8 @@ use crate::{Env, Launcher};
 /// Logs and pictures outlive their runs. Past this many bytes or files, the oldest go.
 const KEPT_BYTES: u64 = 1 << 30;
 const KEPT_FILES: usize = 10_000;
+/// The temporary folder that cleaners leave alone the longest.
+pub(crate) const LASTING_TMP: &str = "/var/tmp";
 
 /// One workspace for each temporary folder that requests have named.
 pub(crate) struct Workspaces {
@@ -31,15 +33,30 @@ impl Workspaces {
     /// The workspace in the first temporary folder that is outside the project.
     pub fn choose(&self, env: &Env, root: &Path) -> Arc<Workspace> {
         let named = ["TMPDIR", "TEMP"].into_iter().filter_map(|name| env.get(OsStr::new(name)));
-        let bases = named.map(Path::new).chain(["/tmp", "/var/tmp"].map(Path::new));
+        let bases = named.map(Path::new).chain(["/tmp", LASTING_TMP].map(Path::new));
         let real = bases.filter(|base| base.is_absolute()).flat_map(crate::order::real_path);
         // Its paths go into command lines and results, which are text.
         let mut usable = real.filter(|base| base.to_str().is_some()).peekable();
         let first = usable.peek().cloned().unwrap_or_else(|| "/tmp".into());
         let base = usable.find(|base| !base.starts_with(root)).unwrap_or(first);
+        self.in_base(&base)
+    }
 
+    /// Makes a folder that stays when the temporary folder is emptied, if there is a place for one:
+    /// in the engine's `state` folder, or else in [`LASTING_TMP`].
+    pub fn lasting_folder(&self, state: Option<&Path>, root: &Path) -> Option<Folder> {
+        let state = state.filter(|state| make_with_parents(state).is_ok());
+        let bases = state.into_iter().chain([Path::new(LASTING_TMP)]);
+        let real = bases.flat_map(crate::order::real_path);
+        real.filter(|base| base.to_str().is_some() && !base.starts_with(root)).find_map(|base| {
+            let mut folder = self.in_base(&base).folder();
+            folder.create().ok().map(|()| folder)
+        })
+    }
+
+    fn in_base(&self, base: &Path) -> Arc<Workspace> {
         let mut all = lock(&self.all);
-        if let Some(found) = all.iter().find(|workspace| workspace.path.parent() == Some(&base)) {
+        if let Some(found) = all.iter().find(|workspace| workspace.path.parent() == Some(base)) {
             return Arc::clone(found);
         }
         let workspace = Arc::new(Workspace {
@@ -73,11 +90,19 @@ pub(crate) struct Workspace {
 }
 
 impl Workspace {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Makes the folder, again if a cleaner has removed it.
-    fn ensure(&self) -> io::Result<()> {
+    pub fn ensure(&self) -> io::Result<()> {
         let mut janitor = lock(&self.janitor);
-        match make_private(&self.path) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists && is_ours(&self.path) => {}
+        match make_or_reclaim(&self.path) {
+            // A session outlives even the temporary folder that it started in.
+            Err(error) if error.kind() == io::ErrorKind::NotFound && janitor.is_some() => {
+                make_with_parents(&self.path)?;
+                make_or_reclaim(&self.path)?;
+            }
             outcome => outcome?,
         }
         if janitor.is_none() {
@@ -119,10 +144,17 @@ impl Folder {
     pub fn create(&mut self) -> io::Result<()> {
         if !self.created {
             self.workspace.ensure()?;
-            make_private(&self.path)?;
+            private_builder().create(&self.path)?;
             self.created = true;
         }
         Ok(())
+    }
+
+    /// Makes it again, if a cleaner has removed it since [`Self::create`].
+    #[cfg(unix)]
+    pub fn restore(&self) -> io::Result<()> {
+        self.workspace.ensure()?;
+        make_or_reclaim(&self.path)
     }
 
     /// Writes a new file in the folder, making that first if need be.
@@ -193,11 +225,35 @@ impl Drop for Kept {
     }
 }
 
-fn make_private(path: &Path) -> io::Result<()> {
-    let builder = &mut fs::DirBuilder::new();
+fn private_builder() -> fs::DirBuilder {
+    #[cfg_attr(not(unix), allow(unused_mut))]
+    let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
-    builder.create(path)
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder
+}
+
+/// Makes a folder and those above it, as far as they are missing.
+fn make_with_parents(path: &Path) -> io::Result<()> {
+    private_builder().recursive(true).create(path)
+}
+
+/// Makes a private folder, unless it is there. While it was gone another user may have taken its
+/// name, or a program may have made it again for all to read.
+fn make_or_reclaim(path: &Path) -> io::Result<()> {
+    let Err(error) = private_builder().create(path) else { return Ok(()) };
+    let found = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_dir);
+    #[cfg(unix)]
+    if let Some(found) = &found {
+        use std::os::unix::fs::{MetadataExt, PermissionsExt};
+        if found.uid() != rustix::process::geteuid().as_raw() {
+            return Err(error);
+        } else if found.mode() & 0o077 != 0 {
+            // Where that fails, the file system has no modes.
+            let _ = fs::set_permissions(path, fs::Permissions::from_mode(0o700));
+        }
+    }
+    found.map(drop).ok_or(error)
 }
 
 fn create_private(path: &Path) -> io::Result<File> {
@@ -205,15 +261,4 @@ fn create_private(path: &Path) -> io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
     options.write(true).create_new(true).open(path)
-}
-
-/// Another user may have taken the name while the folder was gone.
-fn is_ours(path: &Path) -> bool {
-    fs::symlink_metadata(path).is_ok_and(|found| {
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::uid(&found) != rustix::process::geteuid().as_raw() {
-            return false;
-        }
-        found.is_dir()
-    })
 }

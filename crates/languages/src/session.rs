@@ -1,10 +1,18 @@
 //! Interpreters that stay alive between runs.
 //!
-//! A driver talks through named pipes in [`Site::dir`], which all of these languages can open and
-//! none of their children inherits. It takes requests from [`REQUESTS`], and answers on [`REPLIES`]
-//! with four fields, each ended by a NUL: a word, an exit code, its folder and a value. The word is
-//! `ready` once, then for each run `started` and `done`, or `drew` if it left pictures. A value
-//! that exists begins with `=`.
+//! | Driver | Requests | Replies | A run's pipes |
+//! |---|---|---|---|
+//! | Python, Lua | A socket, as its standard input | The same socket | Passed with the request |
+//! | Node | A pipe, as its standard input | [`REPLIES`] | Named in the request |
+//! | Shell | [`REQUESTS`], as its script | [`REPLIES`] | Named in the request |
+//!
+//! Node and the shells can't receive descriptors, so they open named pipes in [`Site::dir`]. No
+//! child inherits a driver's own descriptors. On macOS neither kqueue nor `poll` tells of a named
+//! pipe's end, or of a large write to it, so a driver must not wait for either in that way.
+//!
+//! A reply is four fields, each ended by a NUL: a word, an exit code, the driver's folder and a value.
+//! The word is `ready` once, then for each run `started` and `done`, or `drew` if it left pictures. A
+//! value that exists begins with `=`.
 //!
 //! A request to a shell is a line of shell. Any other is its length, a newline, and fields with NULs
 //! between them: see [`Fragment::request`]. SIGINT interrupts a run and is harmless between runs.
@@ -14,26 +22,31 @@
 //! Between runs a driver can be asked which names it has: see [`names_request`].
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::Path;
 
 use crate::error::Error;
 use crate::errors::{ErrorMap, Mark, Rules};
 use crate::languages::BUILTIN;
-pub use crate::languages::shell::SESSION_FUNCTIONS as SHELL_DRIVER;
+pub use crate::languages::shell::{
+    SESSION_DIALECTS as SHELL_DIALECTS, SESSION_FUNCTIONS as SHELL_DRIVER,
+};
 use crate::plan::prepare;
 use crate::program::{Fragment, Origin, Program, Site, quote};
 use crate::source::LineMap;
 pub use crate::spec::Driver;
 use crate::table::Language;
 
-/// The pipe that a driver reads.
+/// The named pipe that a shell reads.
 pub const REQUESTS: &str = "runcode_requests";
-/// The pipe that it writes.
+/// The named pipe on which Node and a shell reply.
 pub const REPLIES: &str = "runcode_replies";
-/// The pipe that tells it of an interrupt.
+/// The named pipe that tells a driver of an interrupt.
 pub const INTERRUPTS: &str = "runcode_interrupts";
 /// The file from which a shell takes a run's code.
 pub const SHELL_CODE: &str = "runcode_code";
+/// Has a shell give the reply that it could not while [`REPLIES`] was gone, if there is one.
+pub const SHELL_REPEAT: &str = "\\__runcode_repeat\n";
 
 impl Driver {
     /// The language's driver, if it has one.
@@ -64,8 +77,20 @@ impl Driver {
         program.files = (drivers.iter().chain(session.files))
             .map(|&(name, text)| (name.into(), text.into()))
             .collect();
+        if self == Self::Node {
+            add_node_option(&mut program, site);
+        }
         Ok(Some(program))
     }
+}
+
+/// Lets Node's driver stop a busy callback. It takes the option out of the variable again.
+fn add_node_option(program: &mut Program, site: &Site) {
+    const NAME: &str = "NODE_OPTIONS";
+    let own = program.env.iter().rfind(|(name, _)| name == NAME).map(|(_, value)| value);
+    let mut options = own.or_else(|| site.env.get(OsStr::new(NAME))).cloned().unwrap_or_default();
+    options.push(" --no-force-async-hooks-checks");
+    program.env.push((NAME.into(), options));
 }
 
 impl Fragment {

@@ -96,6 +96,18 @@ pub async fn start(
     confinement: &Confinement,
     task: &mut Task,
 ) -> Result<(Process, Inputs), Box<RunResult>> {
+    start_with(argv, last, |_| {}, approved, confinement, task).await
+}
+
+/// The same, with a change to the launch.
+pub async fn start_with(
+    argv: &[String],
+    last: bool,
+    change: impl FnOnce(&mut Launch),
+    approved: &Approved,
+    confinement: &Confinement,
+    task: &mut Task,
+) -> Result<(Process, Inputs), Box<RunResult>> {
     let Approved { pass, order, prepared } = approved;
     let stdin = prepared.plan.stdin.as_ref().filter(|_| last);
     let mut launch = Launch::new(pass, argv, prepared.env.clone(), &order.cwd);
@@ -104,6 +116,7 @@ pub async fn start(
         Some(Stdin::Open(open)) => *open && !order.is_terminal(),
         None => false,
     };
+    change(&mut launch);
 
     let (cancel, launcher) = (task.listing.cancel.clone(), Arc::clone(&task.shared.launcher));
     if order.is_terminal() {

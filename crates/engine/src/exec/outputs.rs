@@ -24,6 +24,7 @@ thread_local! {
 }
 
 /// A program's outputs, each until its end.
+#[derive(Default)]
 pub struct Outputs {
     sources: [Option<Box<dyn Source>>; 2],
     /// Which to try first, so that a flood on one does not starve the other.

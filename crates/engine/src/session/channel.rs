@@ -2,19 +2,20 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::path::Path;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use runcode_languages::session::{Driver, INTERRUPTS, REPLIES, REQUESTS};
+use runcode_languages::session::SHELL_REPEAT;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
-use super::pipes::Pipes;
+use super::pipes::{Control, Pipes, Setup};
 use crate::exec::artifacts::value_text;
 use crate::launch::{Sink, Source};
 
 /// A field is cut here, which is past what a result keeps of a value.
 const LONGEST_FIELD: usize = 2 << 20;
+/// How often restoring a folder is tried, as whatever is emptying it may not have finished.
+const RESTORE_TRIES: usize = 5;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Reply {
@@ -55,50 +56,70 @@ impl Replies {
 
 pub struct Channel {
     pub pipes: Pipes,
-    /// The folder that the pipes are in.
+    /// The interpreter's folder.
     pub dir: String,
-    requests: Sink,
+    /// Until they have been ended.
+    requests: Option<Sink>,
     unsent: VecDeque<u8>,
+    /// The requests end once all have gone.
+    is_closing: bool,
     /// The number of the last request.
     serial: u8,
-    interrupts: Option<Sink>,
-    source: Box<dyn Source>,
+    /// Where replies come from, after the pipe that this replaced: a reply may be on its way there.
+    sources: [Option<Box<dyn Source>>; 2],
     replies: Replies,
 }
 
 impl Channel {
-    pub fn open(folder: &Path, driver: Driver) -> io::Result<Self> {
-        let pipes = Pipes::in_folder(folder)?;
-        let needs_telling = matches!(driver, Driver::Node | Driver::Lua);
+    pub fn open(setup: Setup) -> io::Result<Self> {
+        let dir = setup.folder.path().to_string_lossy().into_owned();
+        let (pipes, Control { requests, replies }) = Pipes::open(setup)?;
         Ok(Self {
-            dir: folder.to_string_lossy().into_owned(),
-            requests: pipes.writer(REQUESTS)?,
-            unsent: VecDeque::new(),
-            serial: 0,
-            interrupts: needs_telling.then(|| pipes.writer(INTERRUPTS)).transpose()?,
-            source: pipes.endless_reader(REPLIES)?,
-            replies: Replies::default(),
             pipes,
+            dir,
+            requests: Some(requests),
+            unsent: VecDeque::new(),
+            is_closing: false,
+            serial: 0,
+            sources: [None, Some(replies)],
+            replies: Replies::default(),
         })
     }
 
-    /// It goes while [`Self::reply`] waits.
+    /// Sends a question, or a line for a shell. It goes while [`Self::reply`] waits.
     pub fn send(&mut self, request: &str) {
-        self.serial = self.serial.wrapping_add(1);
         self.unsent.extend(request.as_bytes());
     }
 
-    /// The same for a question, which is no run and has no number.
-    pub fn ask(&mut self, question: &str) {
-        self.unsent.extend(question.as_bytes());
+    /// Sends a run's request, which has a number, with the pipes that were last made.
+    pub fn send_run(&mut self, request: &str) -> io::Result<()> {
+        let sent = self.pipes.pass_streams(request.as_bytes())?;
+        self.serial = self.serial.wrapping_add(1);
+        self.unsent.extend(&request.as_bytes()[sent..]);
+        Ok(())
     }
 
-    /// Tells the driver of an interrupt, unless it has a pipe full of those.
-    pub fn interrupt(&mut self) {
-        if let Some(pipe) = &mut self.interrupts {
-            let _ = Pin::new(pipe)
-                .poll_write(&mut Context::from_waker(std::task::Waker::noop()), &[self.serial]);
+    /// Ends the requests, after those that have been sent.
+    pub fn close(&mut self) {
+        self.is_closing = true;
+    }
+
+    /// Tells the driver that the last request is interrupted.
+    pub fn interrupt(&self) {
+        self.pipes.interrupt(self.serial);
+    }
+
+    /// Puts back what has been removed from the interpreter's folder, as by a cleaner.
+    pub fn restore(&mut self) -> io::Result<()> {
+        let mut restored = self.pipes.restore();
+        for _ in 1..RESTORE_TRIES {
+            restored = restored.or_else(|_| self.pipes.restore());
         }
+        if let Some(replies) = restored? {
+            self.sources = [self.sources[1].take(), Some(replies)];
+            self.send(SHELL_REPEAT);
+        }
+        Ok(())
     }
 
     /// Waits for the next reply. Cancelling it loses none.
@@ -109,33 +130,54 @@ impl Channel {
     /// A reply that the driver wrote just before it ended.
     pub fn last_words(&mut self) -> Option<Reply> {
         let mut buffer = [0; 8192];
-        let count = self.source.read_now(&mut buffer).unwrap_or(0);
-        self.replies.push(&buffer[..count]);
+        for source in self.sources.iter_mut().flatten() {
+            let count = source.read_now(&mut buffer).unwrap_or(0);
+            self.replies.push(&buffer[..count]);
+        }
         self.replies.whole.pop_front()
     }
 
-    fn poll_reply(&mut self, context: &mut Context) -> Poll<Reply> {
+    fn write_unsent(&mut self, context: &mut Context) {
         while !self.unsent.is_empty()
+            && let Some(requests) = &mut self.requests
             && let Poll::Ready(Ok(count @ 1..)) =
-                Pin::new(&mut self.requests).poll_write(context, self.unsent.as_slices().0)
+                Pin::new(requests).poll_write(context, self.unsent.as_slices().0)
         {
             self.unsent.drain(..count);
         }
         if self.unsent.is_empty() {
             self.unsent.shrink_to(4096);
+            self.requests.take_if(|_| self.is_closing);
         }
+    }
+
+    fn poll_reply(&mut self, context: &mut Context) -> Poll<Reply> {
+        self.write_unsent(context);
         if self.replies.whole.is_empty() {
-            let mut buffer = [0; 8192];
-            let mut buffer = ReadBuf::new(&mut buffer);
-            // Both ends are held here, so it can't fail or end.
-            let _ = ready!(Pin::new(&mut self.source).poll_read(context, &mut buffer));
-            self.replies.push(buffer.filled());
+            ready!(self.poll_read(context));
         }
         self.replies.whole.pop_front().map(Poll::Ready).unwrap_or_else(|| {
             // One read at a time, so that code that floods the pipe can't hold the thread.
             context.waker().wake_by_ref();
             Poll::Pending
         })
+    }
+
+    fn poll_read(&mut self, context: &mut Context) -> Poll<()> {
+        let mut buffer = [0; 8192];
+        for slot in &mut self.sources {
+            let Some(source) = slot else { continue };
+            let mut buffer = ReadBuf::new(&mut buffer);
+            if Pin::new(source).poll_read(context, &mut buffer).is_ready() {
+                match buffer.filled() {
+                    // The driver is ending, which its supervisor reports.
+                    [] => *slot = None,
+                    bytes => self.replies.push(bytes),
+                }
+                return Poll::Ready(());
+            }
+        }
+        Poll::Pending
     }
 }
 

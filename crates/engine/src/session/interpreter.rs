@@ -2,94 +2,36 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
 use runcode_languages::session::{Driver, names_request, shell_errors};
 use runcode_policy::Statement;
 use tokio::task::AbortHandle;
-use tokio_util::sync::CancellationToken;
 
-use super::Entry;
-use super::channel::{Channel, Reply};
+use super::channel::Reply;
 use super::names::Fitted;
 use super::registry::Resident;
 use super::shell::{self, Steps};
-use super::turn::{Gone, INPUT, Link, Turn, copy_between};
+use super::start::Started;
+use super::turn::{Gone, Link, Turn, copy_between};
 use crate::confine::Confinement;
+use crate::exec::artifacts;
 use crate::exec::conclude::conclude;
 use crate::exec::ending::Ending;
 use crate::exec::inputs::Inputs;
 use crate::exec::outputs::Outputs;
 use crate::exec::watch::{DRAIN, GIVE_UP};
-use crate::exec::{artifacts, one_off};
 use crate::gate::Approved;
 use crate::launch::{Change, Exit, Tree};
 use crate::pipeline::Task;
 use crate::workspace::Folder;
-use crate::{RunResult, Signal, Status, Stream};
+use crate::{Plan, RunResult, Signal, Status, Stream};
 
 /// For how many earlier runs the output of what they left running is still read.
 const FOLLOWED: usize = 64;
 /// How long a result waits for an interpreter that has been killed.
 pub const KILL_TIME: Duration = Duration::from_millis(700);
-
-/// A driver that has been launched, and has yet to say that it is ready.
-pub struct Started {
-    pub link: Link,
-    pub outputs: Outputs,
-    pub inputs: Inputs,
-    pub confinement: Confinement,
-    pub folder: Folder,
-}
-
-impl Started {
-    pub async fn new(
-        entry: &Entry,
-        approved: &mut Approved,
-        task: &mut Task,
-    ) -> Result<Self, Box<RunResult>> {
-        let failed = |message: String| Box::new(RunResult::new(Status::Failed, message));
-        let Approved { order, prepared, .. } = &mut *approved;
-        let (folder, sandbox) = (&mut prepared.folder, prepared.plan.sandbox);
-        let (program, env) =
-            super::plan::program(order, &task.shared, folder.path(), sandbox).map_err(failed)?;
-        if super::plan::shown(&program.run, folder.path()) != prepared.plan.argv {
-            return Err(failed(
-                "nothing was run: the interpreter is no longer the one shown".into(),
-            ));
-        }
-        let mut files = program.files.iter();
-        let channel = (files.try_for_each(|(name, text)| folder.write(name, text.as_bytes())))
-            .and_then(|()| Channel::open(folder.path(), entry.driver));
-        let mut channel = channel.map_err(|error| {
-            failed(format!("could not write to {}: {error}", folder.path().display()))
-        })?;
-        let in_session = entry.key.is_some();
-        if entry.driver == Driver::Shell {
-            shell::greet(&mut channel, in_session);
-        }
-        prepared.env = env;
-        let confinement = Confinement::new(order, prepared, task).await?;
-        let started = one_off::start(&program.run, !in_session, approved, &confinement, task);
-        let (process, inputs) = started.await?;
-        let (driver, pid, ended) = (entry.driver, process.pid, CancellationToken::new());
-        Ok(Self {
-            link: Link {
-                driver,
-                channel,
-                tree: process.tree,
-                pid,
-                between: None,
-                signalled: false,
-                ended,
-            },
-            outputs: Outputs::new(process.stdout, process.stderr),
-            inputs,
-            confinement,
-            folder: std::mem::replace(&mut approved.prepared.folder, task.workspace.folder()),
-        })
-    }
-}
 
 /// What an interpreter is given to run.
 #[derive(Clone, Copy)]
@@ -109,11 +51,8 @@ pub struct Interpreter {
     confinement: Confinement,
     /// What the sandbox last warned of, which is said once.
     warned: Vec<String>,
-    /// Names the pipes for output. They serve run after run, until something holds on to them.
-    generation: u64,
-    has_pipes: bool,
     followed: VecDeque<AbortHandle>,
-    folder: Folder,
+    folder: Arc<Folder>,
 }
 
 impl Resident for Interpreter {
@@ -179,34 +118,20 @@ impl Interpreter {
                 }));
             }
         };
+        link.channel.pipes.remove_control_names();
         link.between = Some((turn.outputs, task.capture.split_off_late()));
         let (shell, warned, followed) = (shell::State::new(&ready), Vec::new(), VecDeque::new());
-        Ok(Self {
-            link,
-            shell,
-            confinement,
-            warned,
-            generation: 0,
-            has_pipes: false,
-            followed,
-            folder,
-        })
+        Ok(Self { link, shell, confinement, warned, followed, folder })
     }
 
-    fn streams(&self) -> [String; 2] {
-        ["stdout", "stderr"].map(|name| format!("runcode_{name}{}", self.generation))
-    }
-
-    fn open(&mut self, approved: &Approved) -> io::Result<Turn> {
-        let (plan, pipes, names) =
-            (&approved.prepared.plan, &self.link.channel.pipes, self.streams());
-        if !std::mem::replace(&mut self.has_pipes, true) {
-            names.iter().try_for_each(|name| pipes.make(name))?;
-        }
-        let outputs = Outputs::new(pipes.reader(&names[0])?, Some(pipes.reader(&names[1])?));
-        // Always a new one, or an earlier run's child could read it.
-        let input = plan.stdin.as_ref().map(|_| pipes.writer(INPUT)).transpose()?;
-        Ok(Turn::new(outputs, Inputs::new(plan.stdin.as_ref(), input, None), plan.timeout_ms, true))
+    /// Makes a run's pipes, and gives their names too.
+    fn open(&mut self, plan: &Plan) -> io::Result<(Turn, [String; 3])> {
+        self.link.channel.restore()?;
+        let streams = self.link.channel.pipes.streams(plan.stdin.is_some())?;
+        let outputs = Outputs::new(streams.stdout, Some(streams.stderr));
+        let inputs = Inputs::new(plan.stdin.as_ref(), streams.stdin, None);
+        let turn = Turn::new(outputs, inputs, plan.timeout_ms, true);
+        Ok((turn.watching(streams.input_closed), streams.names))
     }
 
     async fn fail_to_open(&mut self, error: io::Error) -> Ended {
@@ -218,7 +143,7 @@ impl Interpreter {
 
     fn why_gone(&self, gone: Gone) -> &'static str {
         match gone {
-            Gone::Exited { .. } => "the session ended",
+            Gone::Exited { .. } | Gone::Stopped(Ending::Exited(_)) => "the session ended",
             _ if self.link.ended.is_cancelled() => "the session was stopped",
             _ => "the session was killed as it could not be interrupted",
         }
@@ -235,12 +160,9 @@ impl Interpreter {
             return Ok(String::new());
         }
         // What an earlier run left may keep it busy, so this wait too can be interrupted.
-        let mut turn = match self.open(approved) {
-            Ok(turn) => turn,
-            Err(error) => return Err(self.fail_to_open(error).await.into()),
-        };
-        let language = &approved.prepared.plan.language;
-        self.link.channel.ask(&names_request(self.link.driver, language, names));
+        let plan = &approved.prepared.plan;
+        let mut turn = Turn::new(Outputs::default(), Inputs::default(), plan.timeout_ms, true);
+        self.link.channel.send(&names_request(self.link.driver, &plan.language, names));
         match (turn.reply(&mut self.link, task).await, turn.stopping) {
             (Ok(reply), None) => Ok(reply.word.trim_start_matches("has ").to_owned()),
             (Ok(reply), Some(why)) => {
@@ -265,8 +187,8 @@ impl Interpreter {
         approved: &Approved,
         task: &mut Task,
     ) -> Ended {
-        let mut turn = match self.open(approved) {
-            Ok(turn) => turn,
+        let (mut turn, streams) = match self.open(&approved.prepared.plan) {
+            Ok(opened) => opened,
             Err(error) => return self.fail_to_open(error).await,
         };
         let in_shell = self.link.driver == Driver::Shell;
@@ -280,7 +202,8 @@ impl Interpreter {
         task.capture.filter(Stream::Stderr, errors.filter());
 
         let mut steps = Steps::default();
-        let outcome = self.converse(text, approved, &mut steps, &mut turn, task).await;
+        let outcome = self.converse((text, &streams), approved, &mut steps, &mut turn, task).await;
+        task.controls.input.close();
         let ending = turn.stopping.unwrap_or(match &outcome {
             Ok(reply) => Ending::Exited(Exit::Code(reply.status)),
             Err(gone) => gone.ending(),
@@ -316,20 +239,24 @@ impl Interpreter {
 
     async fn converse(
         &mut self,
-        text: Text<'_>,
+        (text, streams): (Text<'_>, &[String; 3]),
         Approved { order, prepared, .. }: &Approved,
         steps: &mut Steps,
         turn: &mut Turn,
         task: &mut Task,
     ) -> Result<Reply, Gone> {
-        let ([output, errors], link, plan) = (self.streams(), &mut self.link, &prepared.plan);
-        let streams = [if plan.stdin.is_some() { INPUT } else { "" }, &output, &errors];
+        let (link, plan) = (&mut self.link, &prepared.plan);
+        let streams = streams.each_ref().map(String::as_str);
         let cwd = order.request.cwd.as_ref().map(|_| plan.cwd.as_str());
         if let (Text::Code(Fitted { fragment, .. }), false) = (text, link.driver == Driver::Shell) {
-            link.channel.send(&fragment.request(&plan.language, streams, cwd, &plan.env));
+            let sent =
+                link.channel.send_run(&fragment.request(&plan.language, streams, cwd, &plan.env));
+            sent.map_err(|error| {
+                Gone::broken(&format!("nothing was run: {error}"), &mut task.capture)
+            })?;
             return turn.reply(link, task).await;
         }
-        link.channel.send(&shell::connect(streams, cwd, &plan.env));
+        link.channel.send(&self.shell.connect(streams, cwd, &plan.env));
         let connected = turn.reply(link, task).await?;
         let reply = match text {
             _ if connected.word != "connected" || turn.stopping.is_some() => {
@@ -343,7 +270,7 @@ impl Interpreter {
             }
         };
         link.settle().await;
-        link.channel.send(shell::DISCONNECT);
+        link.channel.send(&self.shell.disconnect());
         Ok(Reply { cwd: turn.reply(link, task).await?.cwd, ..reply })
     }
 
@@ -366,8 +293,7 @@ impl Interpreter {
         if outputs.has_ended() {
             return;
         }
-        self.streams().iter().for_each(|name| self.link.channel.pipes.remove(name));
-        (self.generation, self.has_pipes) = (self.generation + 1, false);
+        self.link.channel.pipes.leave_streams();
         let (mut capture, ended) = (task.capture.split_off_late(), self.link.ended.clone());
         let follow = async move { ended.run_until_cancelled(outputs.copy_all(&mut capture)).await };
         self.followed.retain(|follower| !follower.is_finished());

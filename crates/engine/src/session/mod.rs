@@ -15,6 +15,7 @@ pub(crate) mod plan;
 pub(crate) mod registry;
 mod script;
 pub(crate) mod shell;
+mod start;
 pub(crate) mod turn;
 
 use std::sync::Arc;
@@ -22,11 +23,12 @@ use std::sync::Arc;
 use runcode_languages::session::Driver;
 use runcode_policy::Statement;
 
-use self::interpreter::{Interpreter, Started, Text};
+use self::interpreter::{Interpreter, Text};
 pub use self::live_shell::LiveShell;
 use self::memory::Memory;
 use self::names::Code;
 use self::registry::{Key, Lease, Registry};
+use self::start::Started;
 use crate::gate::Approved;
 use crate::order::real_path;
 use crate::pipeline::Task;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use runcode_languages::session::{Driver, REQUESTS, SHELL_DRIVER};
+use runcode_languages::session::{Driver, REQUESTS, SHELL_DIALECTS, SHELL_DRIVER};
 use runcode_languages::{Program, Shell};
 
 use super::names::Code;
@@ -128,7 +128,8 @@ pub fn program(
         Program { run, ..shell.program("", dir) }
     };
     if driver == Driver::Shell {
-        program.files.push((SHELL_DRIVER.0.into(), SHELL_DRIVER.1.into()));
+        let files = SHELL_DIALECTS.iter().chain([&SHELL_DRIVER]);
+        program.files.extend(files.map(|&(name, text)| (name.into(), text.into())));
     }
     env.extend(program.env.drain(..).map(|(name, value)| (name.into(), value)));
     environment::resolve(&mut program.run, &env, &order.cwd);

@@ -4,8 +4,8 @@ use runcode_languages::session::shell_errors;
 use runcode_policy::Statement;
 
 use super::Entry;
-use super::interpreter::Started;
-use super::shell::{self, State, Steps};
+use super::shell::{State, Steps};
+use super::start::Started;
 use super::turn::{Gone, Link, Turn};
 use crate::exec::ending::Ending;
 use crate::exec::watch::wind_up;
@@ -28,7 +28,8 @@ pub async fn run(
     task.capture
         .filter(if order.is_terminal() { Stream::Stdout } else { Stream::Stderr }, errors.filter());
 
-    let mut turn = Turn::new(outputs, inputs, prepared.plan.timeout_ms, false);
+    let turn = Turn::new(outputs, inputs, prepared.plan.timeout_ms, false);
+    let mut turn = turn.watching(link.tree.input_closed());
     let mut steps = Steps::default();
     let script = (statements, order.request.stop_on_error);
     let Err(gone) = to_the_end(script, &mut steps, &mut turn, &mut link, task).await;
@@ -55,11 +56,13 @@ async fn to_the_end(
     task: &mut Task,
 ) -> Result<std::convert::Infallible, Gone> {
     let mut state = State::new(&turn.reply(link, task).await?);
+    link.channel.pipes.remove_control_names();
     state.script(script, steps, turn, link, task).await?;
     if let Some(why) = turn.stopping {
         return Err(Gone::Stopped(why));
     }
-    link.channel.send(if state.undelivered { "\\exit 125\n" } else { shell::EXIT });
+    link.channel.send(&state.last_line());
+    link.channel.close();
     loop {
         turn.reply(link, task).await?;
     }

@@ -7,7 +7,6 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::channel::{Channel, Reply};
-use crate::Signal;
 use crate::capture::Capture;
 use crate::exec::ending::Ending;
 use crate::exec::inputs::Inputs;
@@ -15,6 +14,7 @@ use crate::exec::outputs::Outputs;
 use crate::launch::{Change, Exit, Tree};
 use crate::pipeline::Task;
 use crate::util::{after, until};
+use crate::{BoxFuture, Signal, Stream};
 
 /// How long code has to act on the first interrupt, and on the second. Then it is killed.
 pub const PATIENCE: [Duration; 2] = [Duration::from_millis(1000); 2];
@@ -22,11 +22,8 @@ pub const PATIENCE: [Duration; 2] = [Duration::from_millis(1000); 2];
 pub const START_TIME: Duration = Duration::from_secs(60);
 /// Long enough for the supervisor to pass on a signal.
 const SETTLE: Duration = Duration::from_millis(50);
-/// The named pipe for a run's input in a session.
-pub const INPUT: &str = "runcode_stdin";
-/// Once that has no writer, opening `/dev/stdin` waits for one, and the system tells nobody. So
-/// one comes and goes this often.
-const RELEASE_MS: u64 = 20;
+/// A shell can't reply while its folder is gone, so that is looked at this often.
+const FOLDER_CHECK_MS: u64 = 100;
 
 /// A driver's process.
 pub struct Link {
@@ -47,6 +44,13 @@ impl Link {
         self.signalled = true;
         self.channel.interrupt();
         self.tree.signal(signal);
+    }
+
+    /// Puts back what a cleaner has taken from its folder. If that fails, it is of no more use.
+    pub fn restore(&mut self, capture: &mut Capture) -> Result<(), Gone> {
+        self.channel.restore().map_err(|error| {
+            Gone::broken(&format!("could not write to {}: {error}", self.channel.dir), capture)
+        })
     }
 
     /// The code may have ended by itself with an interrupt on its way, which must reach no later step.
@@ -76,6 +80,12 @@ pub enum Gone {
 }
 
 impl Gone {
+    /// The engine can't reach the driver, and says why in the run's errors.
+    pub fn broken(why: &str, capture: &mut Capture) -> Self {
+        capture.push(Stream::Stderr, format!("{why}\n").as_bytes());
+        Self::Stopped(Ending::Exited(Exit::Code(125)))
+    }
+
     pub fn ending(self) -> Ending {
         match self {
             Self::Exited { exit, .. } => Ending::Exited(exit),
@@ -98,14 +108,14 @@ pub struct Turn {
     timeout_ms: u64,
     deadline: Option<Instant>,
     interrupts: usize,
-    /// Set when the input has ended.
-    release: Option<Instant>,
+    /// Resolves when the code has closed its input.
+    input_closed: BoxFuture<'static, ()>,
 }
 
 impl Turn {
     pub fn new(outputs: Outputs, inputs: Inputs, timeout_ms: u64, in_session: bool) -> Self {
         let deadline = after(timeout_ms).map(|at| at.max(Instant::now() + START_TIME));
-        let (stopping, begun, in_code, interrupts, release) = Default::default();
+        let (stopping, begun, in_code, interrupts) = Default::default();
         Self {
             outputs,
             inputs,
@@ -116,13 +126,19 @@ impl Turn {
             timeout_ms,
             deadline,
             interrupts,
-            release,
+            input_closed: Box::pin(std::future::pending()),
         }
+    }
+
+    /// Has writes refused from the moment that `input_closed` resolves.
+    pub fn watching(self, input_closed: BoxFuture<'static, ()>) -> Self {
+        Self { input_closed, ..self }
     }
 
     /// Serves the run until the driver has done what it was last sent.
     pub async fn reply(&mut self, link: &mut Link, task: &mut Task) -> Result<Reply, Gone> {
         self.in_code = false;
+        let mut folder_check = after(FOLDER_CHECK_MS).filter(|_| link.driver == Driver::Shell);
         loop {
             // Until the driver has opened them, a run's own pipes look as if they had ended.
             let open = self.begun || !self.in_session;
@@ -136,6 +152,11 @@ impl Turn {
                 }
                 () = until(self.deadline) => {
                     self.stop(self.stopping.unwrap_or(Ending::TimedOut(self.timeout_ms)), link)?;
+                    if self.interrupts > 1 {
+                        // Not every read can be interrupted.
+                        self.inputs = Inputs::default();
+                        controls.input.close();
+                    }
                 }
                 reply = link.channel.reply() => match reply.word.as_str() {
                     "started" => self.begin(link, task),
@@ -158,12 +179,14 @@ impl Turn {
                     let size = *controls.size.borrow_and_update();
                     size.into_iter().for_each(|size| link.tree.resize(size));
                 }
-                () = self.inputs.copy(&mut controls.input), if open => {
-                    self.release = after(RELEASE_MS).filter(|_| self.in_session);
+                () = &mut self.input_closed, if open => {
+                    self.input_closed = Box::pin(std::future::pending());
+                    controls.input.close();
                 }
-                () = until(self.release) => {
-                    link.channel.pipes.release_readers(INPUT);
-                    self.release = after(RELEASE_MS);
+                () = self.inputs.copy(&mut controls.input), if open => {}
+                () = until(folder_check) => {
+                    link.restore(capture)?;
+                    folder_check = after(FOLDER_CHECK_MS);
                 }
                 () = self.outputs.copy(capture), if open => {}
                 () = copy_between(&mut link.between) => {}
@@ -195,10 +218,6 @@ impl Turn {
         // A shell that is between steps may not survive it. `begin` sends it, if any code is to come.
         if self.in_code || second || link.driver != Driver::Shell {
             link.interrupt(if second { Signal::ALARM } else { Signal::INTERRUPT });
-        }
-        if self.interrupts > 0 {
-            // Not every read can be interrupted.
-            self.inputs = Inputs::default();
         }
         self.interrupts += 1;
         Ok(())

@@ -47,7 +47,11 @@ pub static TYPESCRIPT: LanguageSpec = LanguageSpec {
 
 static SESSION: SessionSpec = SessionSpec {
     driver: Driver::Node,
-    files: &[driver!("runcode_session.cjs"), driver!("runcode_globals.cjs")],
+    files: &[
+        driver!("runcode_session.cjs"),
+        driver!("runcode_globals.cjs"),
+        driver!("runcode_work.cjs"),
+    ],
     replaces: "runcode_main.cjs",
     rewrite: |code| code.into(),
 };

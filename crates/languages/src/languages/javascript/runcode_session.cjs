@@ -1,45 +1,56 @@
 // Runs fragments one after another with one set of globals. src/session.rs describes the pipes.
 "use strict";
-const { AsyncLocalStorage, createHook } = require("node:async_hooks");
+const { AsyncLocalStorage } = require("node:async_hooks");
 const fs = require("node:fs");
 const net = require("node:net");
 const path = require("node:path");
-const { Writable } = require("node:stream");
+const { Readable, Writable } = require("node:stream");
 // The code may take any global's name.
-const { ArrayBuffer, Atomics, Buffer, Number, Object, Promise, queueMicrotask } = globalThis;
+const { ArrayBuffer, Atomics, Buffer, Int32Array, Math, Number, Object, Promise, SharedArrayBuffer } = globalThis;
 const process = require("node:process");
-const { clearInterval, setImmediate, setInterval } = require("node:timers");
+const { clearInterval, clearTimeout, setImmediate, setInterval, setTimeout } = require("node:timers");
 const { Worker, isMainThread, parentPort, workerData } = require("node:worker_threads");
 
 const MAX_VALUE = 1 << 21;
-/** How long a run waits for work that may never end, and the longest timer that is not taken for such. */
-const [LINGER_MS, LOOK_MS, LONGEST_TIMER_MS] = [2000, 10, 30_000];
+/** How long a run waits for work that may never end, and how often it looks at that. */
+const [LINGER_MS, LOOK_MS] = [2000, 10];
 const LEFT = "Note: work such as an interval, a server or a process goes on in the session. Await it to get its output.\n";
 /** The engine reads the pipes of this many earlier runs. */
 const FOLLOWED = 64;
-/** How long the main thread has to take an interrupt by itself. */
-const BUSY_MS = 150;
+/** How long the main thread has to take an interrupt by itself, and then to leave any async hook that it is in. */
+const [BUSY_MS, PAUSE_MS] = [100, 50];
 /** Shared with the worker: the run's number, and how many interrupts the main thread has taken. */
 const [SERIAL, TAKEN] = [0, 1];
+
+/** src/session.rs adds it to NODE_OPTIONS. With it, Node checks its async ids only while a hook is enabled. */
+const OPTION = / ?--no-force-async-hooks-checks$/;
+const { O_NONBLOCK, O_RDONLY, O_WRONLY } = fs.constants;
 
 const beside = (name) => path.join(__dirname, name);
 const reader = (fd) => new net.Socket({ fd, readable: true, writable: false });
 
 /** Runs in a worker, which can still act when the main thread is in a loop. */
 function watch(counters) {
-  const pipe = reader(fs.openSync(beside("runcode_interrupts"), "r"));
-  pipe.on("data", (bytes) => {
+  let isTerminating = false;
+  reader(fs.openSync(beside("runcode_interrupts"), "r")).on("data", (bytes) => {
     const [serial, taken] = [bytes.at(-1), Atomics.load(counters, TAKEN)];
-    parentPort.postMessage(serial);
-    if (Atomics.wait(counters, TAKEN, taken, BUSY_MS) !== "timed-out") return;
+    const isBusyFor = (ms) => Atomics.wait(counters, TAKEN, taken, ms) === "timed-out";
+    parentPort.postMessage({ serial });
+    if (isTerminating || !isBusyFor(BUSY_MS)) return;
     // The run itself is busy, or something keeps it from starting.
     if (((serial - Atomics.load(counters, SERIAL)) & 255) > 1) return;
+    isTerminating = true;
     const session = new (require("node:inspector").Session)();
     session.connectToMainThread();
-    session.post("Runtime.evaluate", { expression: "__runcode.disarm()" });
-    session.post("Runtime.terminateExecution", () => session.disconnect());
+    session.post("Runtime.evaluate", { expression: "__runcode.pauseHooks()" });
+    // The second request only marks the moment when the first has been carried out.
+    session.post(isBusyFor(PAUSE_MS) ? "Runtime.terminateExecution" : "Runtime.getIsolateId", () => {
+      isTerminating = false;
+      session.disconnect();
+      parentPort.postMessage({ serial, resumes: true });
+    });
   });
-  parentPort.postMessage("ready");
+  parentPort.postMessage({ isReady: true });
 }
 
 function writeAll(fd, bytes) {
@@ -54,40 +65,51 @@ function writeAll(fd, bytes) {
   }
 }
 
-/** Gives a function that lists the timers and handles that keep Node alive, each with the run that made it. */
-function trackWork(owner) {
-  const all = new Map();
-  let room = 1000;
-  function list() {
-    for (const work of all.keys()) if (work._destroyed || work.hasRef() === undefined) all.delete(work);
-    room = 2 * all.size + 1000;
-    return [...all].filter(([work]) => work.hasRef());
+/**
+ * Reads a named pipe by trying again and again: on macOS the event loop would never hear of its end.
+ * @param {(action: () => void) => void} asRun Calls a function as part of the run that reads.
+ * @param {(action: () => void) => void} asDriver Calls it as part of none.
+ */
+function pollingReader(file, asRun, asDriver) {
+  const [fd, buffer] = [fs.openSync(file, O_RDONLY | O_NONBLOCK), Buffer.alloc(1 << 16)];
+  let timer;
+  function attempt(pauseMs) {
+    let count;
+    try {
+      count = fs.readSync(fd, buffer);
+    } catch (error) {
+      if (error.code !== "EAGAIN") return stream.destroy(error);
+      return asDriver(() => (timer = setTimeout(attempt, pauseMs, Math.min(pauseMs + 1, LOOK_MS)).unref()));
+    }
+    asRun(() => stream.push(count > 0 ? Buffer.from(buffer.subarray(0, count)) : null));
   }
-  function init(_id, type, _trigger, work) {
-    if (type === "PROMISE" || type === "TickObject" || type === "Microtask") return;
-    const run = owner.getStore();
-    if (run) run.hasNewWork = true;
-    // Not at once, as a handle is only half made here.
-    if (work.hasRef && type !== "Immediate" && all.set(work, run).size === room) queueMicrotask(list);
-  }
-  createHook({ init }).enable();
-  return list;
+  const stream = new Readable({
+    highWaterMark: buffer.length,
+    read: () => attempt(1),
+    destroy(error, done) {
+      clearTimeout(timer);
+      fs.closeSync(fd);
+      done(error);
+    },
+  });
+  return Object.assign(stream, { fd: 0, ref: () => stream, unref: () => stream });
 }
-
-const mayNotEnd = (work) => work._repeat || !(work._idleTimeout <= LONGEST_TIMER_MS);
 
 function serve() {
   const fragment = require("./runcode_fragment.cjs");
-  const { has, internal, withGlobals } = require("./runcode_globals.cjs");
+  const { has, withGlobals } = require("./runcode_globals.cjs");
+  const { pausableHooks, trackWork } = require("./runcode_work.cjs");
+  const hooks = pausableHooks();
   const counters = new Int32Array(new SharedArrayBuffer(8));
   /** The run that the running callback descends from. */
   const owner = new AsyncLocalStorage();
-  const replies = fs.openSync(beside("runcode_replies"), "a");
-  const requests = reader(fs.openSync(beside("runcode_requests"), "r"));
+  const replies = fs.openSync(beside("runcode_replies"), O_WRONLY);
+  const requests = reader(fs.openSync("/dev/fd/0", "r"));
   const between = [1, 2].map((fd) => fs.openSync(`/dev/fd/${fd}`, "a"));
   const standard = [0, 1, 2];
   const [listWork, followed] = [trackWork(owner), []];
   let current, stdin;
+  const disconnect = () => connect(["/dev/null", ...between.map((fd) => `/dev/fd/${fd}`)]);
 
   function reply(word, status = 0, value = undefined) {
     let folder = "";
@@ -110,7 +132,7 @@ function serve() {
       } catch {
         // The code has closed it.
       }
-      standard[number] = fs.openSync(file, number === 0 ? "r" : "a");
+      standard[number] = fs.openSync(file, number === 0 ? O_RDONLY : O_WRONLY);
     });
   }
 
@@ -135,10 +157,10 @@ function serve() {
   }
 
   function input() {
-    stdin ??= current?.hasInput ? reader(standard[0]) : fs.createReadStream("/dev/null");
-    if (stdin.fd !== 0 && current?.hasInput) {
-      Object.assign(stdin, { fd: 0 }).unref().on("pause", stdin.unref).on("resume", stdin.ref);
-    }
+    const run = current;
+    if (!run?.input) return (stdin ??= fs.createReadStream("/dev/null"));
+    run.hasNewWork = true;
+    stdin ??= pollingReader(run.input, (action) => owner.run(run, action), (action) => owner.run(undefined, action));
     return stdin;
   }
 
@@ -147,7 +169,7 @@ function serve() {
     [run.over, current] = [true, undefined];
     clearInterval(run.looking);
     requests.ref();
-    connect(["/dev/null", ...between.map((fd) => `/dev/fd/${fd}`)]);
+    disconnect();
     reply("done", status || (Number(process.exitCode) || 0), value);
     process.exitCode = undefined;
   }
@@ -176,12 +198,12 @@ function serve() {
     let looks = LINGER_MS / LOOK_MS;
     function look() {
       const isReading = stdin && !stdin.destroyed && (stdin.readableFlowing || stdin.listenerCount("readable") > 0);
-      const all = listWork().filter(([work]) => work !== stdin?._handle);
-      for (const [work, by] of all) if (by !== run) work.unref();
+      const all = listWork();
+      for (const { work, run: by } of all) if (by !== run) work.unref();
       requests[isReading ? "ref" : "unref"]();
-      const own = all.filter(([, by]) => by === run).map(([work]) => work);
+      const own = all.filter(({ run: by }) => by === run);
       // A request that shows no progress may be stuck, or an earlier run's.
-      const willEnd = own.length > 0 ? !own.some(mayNotEnd) : run.hasNewWork;
+      const willEnd = own.length > 0 ? own.every(({ endsSoon }) => endsSoon) : run.hasNewWork;
       run.hasNewWork = false;
       if (!isReading && !willEnd && looks-- === 0) leave(run);
     }
@@ -215,7 +237,7 @@ function serve() {
   }
 
   function start(fields) {
-    const run = (current = { hasInput: fields[0] !== "", serial: (counters[SERIAL] + 1) & 255 });
+    const run = (current = { input: fields[0] && beside(fields[0]), serial: (counters[SERIAL] + 1) & 255 });
     Atomics.store(counters, SERIAL, run.serial);
     connect(fields.slice(0, 3).map((name) => (name ? beside(name) : "/dev/null")));
     reply("started");
@@ -246,11 +268,7 @@ function serve() {
   Object.assign(globalThis.__runcode, {
     before: (awaited) => (owner.getStore()?.interrupted ? never() : awaited),
     after: (awaited) => Promise.resolve(awaited).finally(globalThis.__runcode.before),
-    // Node would die of finding the marks of callbacks that never returned.
-    disarm() {
-      const { async_hook_fields: fields, constants } = internal("async_wrap");
-      fields[constants.kCheck] = fields[constants.kTotals] = 0;
-    },
+    pauseHooks: hooks.pause,
   });
   const [stdout, stderr] = [output(1), output(2)];
   for (const [name, get] of Object.entries({ stdin: input, stdout: () => stdout, stderr: () => stderr })) {
@@ -258,23 +276,40 @@ function serve() {
   }
   fragment.hideWrapperFrames();
   const { emit } = process;
-  // The code's own listeners must not hear it, as the process goes on.
-  process.emit = (name, ...rest) => (name === "beforeExit" ? current?.done?.() : emit.call(process, name, ...rest));
+  // Node empties its stack of async ids after an uncaught exception, so this one is thrown to that end.
+  const CLEARING = {};
+  process.emit = (name, ...rest) => {
+    if (rest[0] === CLEARING) return true;
+    // The code's own listeners must not hear it, as the process goes on.
+    return name === "beforeExit" ? current?.done?.() : emit.call(process, name, ...rest);
+  };
   process.on("SIGINT", () => {});
   process.on("uncaughtException", (error) => {
     if (process.listenerCount("uncaughtException") === 1) fail(owner.getStore() ?? current, error);
   });
-  const worker = new Worker(__filename, { workerData: counters });
-  worker.on("message", (serial) => {
-    Atomics.add(counters, TAKEN, 1);
-    Atomics.notify(counters, TAKEN);
-    if (serial === "ready") reply("ready");
-    else internal("async_wrap").clearAsyncIdStack();
+
+  function interrupt(serial) {
     if (serial !== current?.serial) return;
     current.interrupted = true;
     finish(current, 130);
+  }
+
+  // Before the worker starts, or what it opens could take one of the numbers.
+  disconnect();
+  const worker = new Worker(__filename, { workerData: counters });
+  worker.on("message", ({ isReady, serial, resumes }) => {
+    if (isReady) return reply("ready");
+    if (resumes) {
+      setImmediate(() => (hooks.resume(), interrupt(serial)));
+      throw CLEARING;
+    }
+    Atomics.add(counters, TAKEN, 1);
+    Atomics.notify(counters, TAKEN);
+    if (!hooks.arePaused) interrupt(serial);
   });
   worker.unref();
+  process.env.NODE_OPTIONS = (process.env.NODE_OPTIONS ?? "").replace(OPTION, "");
+  if (!process.env.NODE_OPTIONS) delete process.env.NODE_OPTIONS;
 }
 
 if (isMainThread) serve();

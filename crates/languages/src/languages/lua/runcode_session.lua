@@ -23,11 +23,27 @@ ffi.cdef(SETHOOK .. [[
   int runcode_dup2(int, int) asm("dup2");
   int runcode_fcntl(int, int, ...) asm("fcntl");
   int runcode_close(int) asm("close");
+  struct runcode_iovec { void *base; size_t length; };
+  struct runcode_msghdr {
+    void *name; unsigned name_length;
+    struct runcode_iovec *data; size_t data_count;
+    void *control; size_t control_length;
+    int flags;
+  };
+  long runcode_recvmsg(int, struct runcode_msghdr *, int) asm("recvmsg");
   extern char runcode_got_int[1] asm("got_int");
 ]])
 
-local requests = assert(uv.fs_open(here .. "runcode_requests", "r", 0))
-local replies = assert(uv.fs_open(here .. "runcode_replies", "a", 0))
+--- Copies a descriptor, but not for children.
+---@param fd integer
+---@return integer
+local function copy_of(fd)
+  local F_DUPFD_CLOEXEC = ffi.os == "OSX" and 67 or 1030
+  return C.runcode_fcntl(fd, F_DUPFD_CLOEXEC, ffi.new("int", 3))
+end
+
+local control = copy_of(0)
+local interrupts = assert(uv.fs_open(here .. "runcode_interrupts", "r", 0))
 
 --- The run's number, and the number in the last interrupt, which another thread writes.
 local serial, interrupted = 0, ffi.new("int[1]", -1)
@@ -49,16 +65,15 @@ local function hook()
 end
 
 --- Runs on a thread of its own. `lua_sethook` is the one call that is safe from there.
----@param path string
+---@param pipe integer
 ---@param declaration string
 ---@param addresses string
 ---@param wake uv.uv_async_t
-local function watch(path, declaration, addresses, wake)
+local function watch(pipe, declaration, addresses, wake)
   local foreign = require("ffi")
   foreign.cdef(declaration)
   local pointers = foreign.new("void *[4]")
   foreign.copy(pointers, addresses, #addresses)
-  local pipe = assert(vim.uv.fs_open(path, "r", 0))
   repeat
     local byte, _, problem = vim.uv.fs_read(pipe, 1)
     if byte and #byte == 1 then
@@ -101,7 +116,7 @@ local function allow_interrupts()
   end)
   own_globals.wake = uv.new_async(stopped)
   ---@diagnostic disable-next-line: param-type-mismatch
-  return uv.new_thread(watch, here .. "runcode_interrupts", SETHOOK, addresses, own_globals.wake)
+  return uv.new_thread(watch, interrupts, SETHOOK, addresses, own_globals.wake)
 end
 
 --- What the current run waits for, each with a test of whether it is still to come.
@@ -110,14 +125,9 @@ local pending = {}
 --- The `pending` of the run that the running code descends from.
 local owner = pending
 
---- Copies stdout and stderr, but not for children.
 ---@return integer[]
 local function copy_streams()
-  local F_DUPFD_CLOEXEC = ffi.os == "OSX" and 67 or 1030
-  return {
-    C.runcode_fcntl(1, F_DUPFD_CLOEXEC, ffi.new("int", 3)),
-    C.runcode_fcntl(2, F_DUPFD_CLOEXEC, ffi.new("int", 3)),
-  }
+  return { copy_of(1), copy_of(2) }
 end
 
 local between = copy_streams()
@@ -252,30 +262,46 @@ local function reply(word, status, value)
   local shown = value and "=" .. value:sub(1, MAX_VALUE):gsub("%z", "\239\191\189") or ""
   local rest = table.concat({ word, status, uv.cwd() or "", shown, "" }, "\0")
   while #rest > 0 do
-    rest = rest:sub(assert(uv.fs_write(replies, rest)) + 1)
+    rest = rest:sub(assert(uv.fs_write(control, rest)) + 1)
   end
 end
 
+--- Reads from the engine, and adds the descriptors that come along to `passed`.
 ---@param size integer
+---@param passed integer[]
 ---@return string
-local function read(size)
-  local pieces = {}
-  while size > 0 do
-    local piece, _, problem = uv.fs_read(requests, math.min(size, 65536))
-    if piece == "" or (problem and problem ~= "EINTR") then
+local function read(size, passed)
+  local EINTR, INT = 4, 4
+  -- How many integers a `cmsghdr` takes. Its first is the length of it and its descriptors.
+  local header = ffi.os == "OSX" and 3 or 2 + ffi.sizeof("size_t") / INT
+  local bytes, done = ffi.new("char[?]", size), 0
+  while done < size do
+    local attached, data = ffi.new("int[16]"), ffi.new("struct runcode_iovec[1]", { { bytes + done, size - done } })
+    -- Where a system has an `int` for a `size_t` here, the bytes are the same.
+    local message = { data = data, data_count = 1, control = attached, control_length = ffi.sizeof(attached) }
+    local count = tonumber(C.runcode_recvmsg(control, ffi.new("struct runcode_msghdr", message), 0))
+    if count == 0 or (count < 0 and ffi.errno() ~= EINTR) then
       os.exit(0)
     end
-    pieces[#pieces + 1], size = piece, size - #(piece or "")
+    for index = header, attached[0] / INT - 1 do
+      passed[#passed + 1] = attached[index]
+    end
+    done = done + math.max(count, 0)
   end
-  return table.concat(pieces)
+  return ffi.string(bytes, size)
 end
 
----@param names string[] An empty one stands for no pipe.
-local function connect(names)
+---@param pipes integer[] Those for stdin, if there is input, and for stdout and stderr. Or none.
+local function connect(pipes)
   for index, file in ipairs({ io.stdin, io.stdout, io.stderr }) do
-    local path = names[index] == "" and "/dev/null" or here .. names[index]
-    assert(C.runcode_freopen(path, index == 1 and "r" or "w", file) ~= nil, path)
+    -- Only this drops what was read ahead.
+    assert(C.runcode_freopen("/dev/null", index == 1 and "r" or "w", file) ~= nil)
     file:setvbuf(index == 1 and "full" or "no")
+    local pipe = pipes[index + #pipes - 3]
+    if pipe then
+      C.runcode_dup2(pipe, index - 1)
+      C.runcode_close(pipe)
+    end
   end
   io.input(io.stdin)
   io.output(io.stdout)
@@ -344,15 +370,16 @@ local function answer(fields)
 end
 
 --- Waits for the next run's request, and answers those that only ask for names.
----@return string[]
+---@return string[] fields
+---@return integer[] pipes
 local function next_run()
   while true do
-    local fields = {}
-    for field in (read(tonumber(read(10)) or 0) .. "\0"):gmatch("(%Z*)%z") do
+    local fields, pipes = {}, {}
+    for field in (read(tonumber(read(10, pipes)) or 0, pipes) .. "\0"):gmatch("(%Z*)%z") do
       fields[#fields + 1] = field
     end
     if fields[1] ~= "names" then
-      return fields
+      return fields, pipes
     end
     answer(fields)
   end
@@ -363,8 +390,8 @@ own_globals.watcher = allow_interrupts()
 follow_callbacks()
 reply("ready", 0)
 while true do
-  local fields = next_run()
-  connect(fields)
+  local fields, pipes = next_run()
+  connect(pipes)
   debug.sethook(hook, "", 2 ^ 30)
   C.lua_sethook(state, nil, 0, 0)
   serial, interrupted[0] = (serial + 1) % 256, -1
@@ -378,7 +405,7 @@ while true do
   if not (called and ok) then
     io.stderr:write(tostring(called and text or ok), "\n")
   end
-  connect({ "", "", "" })
+  connect({})
   if called and ok then
     reply("done", 0, text)
   else

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _imp
 import _signal  # type: ignore[import-not-found]
+import _socket
 import io
 import os
 import sys
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 # The engine keeps less.
 MAX_VALUE = 1 << 21
+# A request begins with its length and a newline.
+HEADER = 10
 # For how many earlier snippets tracebacks can quote the code.
 MAX_QUOTED = 1000
 
@@ -31,9 +34,9 @@ def write_all(descriptor: int, rest: bytes) -> None:
 
 class Session:
     def __init__(self) -> None:
-        self.requests = open(os.path.join(HERE, "runcode_requests"), "rb")  # noqa: SIM115
-        self.replies = os.open(os.path.join(HERE, "runcode_replies"), os.O_WRONLY)
+        self.control = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM, 0, os.dup(0))
         self.null = os.open(os.devnull, os.O_RDONLY)
+        os.dup2(self.null, 0)
         self.idle = [os.dup(1), os.dup(2)]
         self.process = os.getpid()
         self.busy = False
@@ -61,22 +64,33 @@ class Session:
             folder = b""
         text = "" if value is None else "=" + value.replace("\0", "\ufffd")
         shown = text[:MAX_VALUE].encode("utf-8", "backslashreplace")[:MAX_VALUE]
-        write_all(self.replies, b"%s\0%d\0%s\0%s\0" % (word.encode(), status, folder, shown))
+        self.control.sendall(b"%s\0%d\0%s\0%s\0" % (word.encode(), status, folder, shown))
 
-    def connect(self, names: list[str]) -> None:
-        for number, name in enumerate(names):
-            if name:
-                opened = os.open(f"{HERE}/{name}", os.O_WRONLY if number else os.O_RDONLY)
-                if opened == number:
-                    os.set_inheritable(number, True)
-                else:
-                    os.dup2(opened, number)
-                    os.close(opened)
+    def read(self, size: int, passed: list[int]) -> bytes:
+        """Reads from the engine, and adds the descriptors that come along to `passed`."""
+        pieces = []
+        while size:
+            piece, attached, _, _ = self.control.recvmsg(min(size, 1 << 16), _socket.CMSG_SPACE(3 * 4))
+            if not piece:
+                sys.exit()
+            for _, _, numbers in attached:
+                passed.extend(memoryview(numbers).cast("i"))
+            pieces.append(piece)
+            size -= len(piece)
+        return b"".join(pieces)
+
+    def connect(self, pipes: list[int]) -> None:
+        """Takes the pipes for stdin, if there is input, and for stdout and stderr."""
+        has_input = len(pipes) == 3
+        for number, pipe in enumerate(pipes, 3 - len(pipes)):
+            if pipe != number:
+                os.dup2(pipe, number)
+                os.close(pipe)
         # What was read ahead belongs to an earlier run, and `exit()` closes the object.
-        if names[0] or self.had_input or getattr(sys.stdin, "closed", False):
+        if has_input or self.had_input or getattr(sys.stdin, "closed", False):
             stdin = open(0, encoding="utf-8", errors="surrogateescape", closefd=False)  # noqa: SIM115
             vars(sys).update(stdin=stdin, __stdin__=stdin)
-        self.had_input = bool(names[0])
+        self.had_input = has_input
         for number, name in ((1, "stdout"), (2, "stderr")):
             if getattr(getattr(sys, name), "closed", False):
                 raw = io.FileIO(number, "w", closefd=False)
@@ -172,17 +186,17 @@ class Session:
         self.unnamed = code if name == "snippet.py" else None
         return fragment.run(code, self.namespace, self.wait)
 
-    def run(self, fields: list[str]) -> None:
+    def run(self, fields: list[str], pipes: list[int]) -> None:
         cwd, name, file, folder, _, text, _, *env = fields[3:]
         if self.figures.count:
             self.figures.count = 0
             fragment.standard("shutil").rmtree(self.figures.folder, ignore_errors=True)
-        self.connect(fields[:3])
+        self.connect(pipes)
         status, value, shown, failure = 0, None, None, None
         try:
             try:
                 self.busy = True
-                os.write(self.replies, b"started\x000\0\0\0")
+                self.control.send(b"started\x000\0\0\0")
                 value = self.evaluate(cwd, name, file, folder, text, env)
                 shown = fragment.describe(value)
             finally:
@@ -210,12 +224,13 @@ class Session:
 
     def serve(self) -> None:
         self.reply("ready")
-        for length in self.requests:
-            fields = self.requests.read(int(length)).decode().split("\0")
+        while True:
+            pipes: list[int] = []
+            fields = self.read(int(self.read(HEADER, pipes)), pipes).decode().split("\0")
             if fields[0] == "names":
                 self.reply("has " + "".join("1" if self.has(word) else "0" for word in fields[2:]))
             else:
-                self.run(fields)
+                self.run(fields, pipes)
 
 
 Session().serve()

@@ -40,6 +40,9 @@ pub static ZSH: LanguageSpec = LanguageSpec {
 
 /// The functions that a live shell's requests call, in a file for it to source first.
 pub const SESSION_FUNCTIONS: (&str, &str) = driver!("runcode_session.sh");
+/// The files from which bash and zsh take their own versions of some of those.
+pub const SESSION_DIALECTS: [(&str, &str); 2] =
+    [driver!("runcode_session.bash"), driver!("runcode_session.zsh")];
 
 /// A live shell reads its requests as its script, so it has no file to start from.
 static SESSION: SessionSpec =

@@ -1,74 +1,141 @@
-# shellcheck shell=sh disable=SC2016,SC2034,SC2154
+# shellcheck shell=sh disable=SC1001,SC2016,SC2034,SC2154
 # Functions for a shell that reads its script from a pipe, a line for each step. `__runcode_dir` is set.
 # The code is sourced from the top level, or `declare` and `set --` would not last. No descriptor is
 # held open here, as the code may use any.
+#
+# The code may give any name to a function or an alias. A backslash avoids aliases, and `__runcode_do`
+# avoids functions by way of `command`, or in zsh `builtin`. If the code has a function of that very
+# name, `__runcode_shadowed` is 1. bash and zsh then keep it aside for as long as the code is not running.
 
 __runcode_busy='' __runcode_last=0 __runcode_pipe='' __runcode_flags='' __runcode_word=''
+__runcode_shadowed='' __runcode_unsent=''
+# What an interrupt does in any case. If it comes just before the code, an empty file is sourced instead.
+__runcode_skip='__runcode_instead=/dev/null __runcode_status=130'
 
-if [ -n "${ZSH_VERSION-}" ]; then
-  __runcode_do() { builtin "$@"; }
-else
-  __runcode_do() { command "$@"; }
-  # As after `bash -c`, and not the path of the pipe.
-  [ -z "${BASH_VERSION-}" ] || BASH_ARGV0=bash
-  __runcode_piped=${BASH_VERSION:+'${PIPESTATUS[*]}'}
-  __runcode_trailer="__runcode_status=\$? __runcode_word=\$__runcode_given __runcode_pipe=$__runcode_piped"
-fi
+# From here to the next rule, bash and zsh have versions of their own.
+# ---
 
-__runcode_reply() {
-  __runcode_do [ -p "$__runcode_dir/runcode_replies" ] || exit 125
-  {
-    __runcode_do printf '%s\000%s\000' "$1" "$__runcode_last"
-    __runcode_do pwd -P 2>/dev/null || :
-    __runcode_do printf '\000%s\000' "${__runcode_value+=}${__runcode_value-}"
-  } >|"$__runcode_dir/runcode_replies"
+__runcode_dialect=posix
+
+# Runs a built-in command. In a POSIX shell no function can have the name of a special one.
+__runcode_do() {
+  case $__runcode_shadowed$1 in
+    1cd | 1eval | 1export | 1set | 1trap | 1unset) "$@" ;;
+    1*) (\unset -f command && \command "$@") ;;
+    *) \command "$@" ;;
+  esac
 }
 
-__runcode_return() { return "$1"; }
+__runcode_return() { \return "$1"; }
+
+# Sets `__runcode_shadowed`. A POSIX shell can't print a function, so it stays where it is.
+__runcode_set_aside() {
+  case $(\unset -f type unalias && \unalias -a && \type command) in
+    *function*) __runcode_shadowed=1 ;;
+    *) __runcode_shadowed='' ;;
+  esac
+}
+
+__runcode_put_back() { __runcode_spare=''; }
+
+# Makes SIGINT and SIGALRM leave the code, however deep in it they come, and not the shell.
+__runcode_stay() {
+  # An error unwinds as far as `command`.
+  __runcode_catch '\set +ex; \: "${__runcode_unset?}"'
+}
+
+# Whether there is a function named $1, and whether there is a variable.
+__runcode_is_function() {
+  case $(\unset -f type && \type "$1") in
+    "$1 is a"*" function"*) ;;
+    *) \return 1 ;;
+  esac
+}
+__runcode_is_variable() { \eval "\\__runcode_do [ -n \"\${$1+set}\" ]"; }
+
+# ---
+
+# Has SIGINT and SIGALRM run $1 while the code runs.
+__runcode_catch() {
+  __runcode_do trap "{ $__runcode_skip; case \$__runcode_busy in
+    1) __runcode_flags=\${__runcode_flags:-\$-}; $1 ;;
+  esac; } 2>/dev/null" INT ALRM
+}
+
+# A cleaner may have removed the pipe. The engine then makes another, and calls `__runcode_repeat`.
+__runcode_reply() {
+  __runcode_unsent=$1
+  __runcode_do [ -p "$__runcode_dir/runcode_replies" ] && {
+    # If it has gone just now, this has made a file.
+    __runcode_do [ ! -f /dev/fd/1 ] && {
+      __runcode_unsent=''
+      __runcode_do printf '%s\000%s\000' "$1" "$__runcode_last"
+      __runcode_do pwd -P || __runcode_spare=''
+      __runcode_do printf '\000%s\000' "${__runcode_value+=}${__runcode_value-}"
+    }
+  } 2>/dev/null >|"$__runcode_dir/runcode_replies" || __runcode_spare=''
+}
+
+__runcode_repeat() {
+  case $__runcode_unsent in ?*) __runcode_reply "$__runcode_unsent" ;; esac
+}
+
+# Readies the shell of a session.
+__runcode_settle() {
+  __runcode_initial=$(\__runcode_do set)
+  __runcode_stay
+}
 
 # Ends with the last statement's exit code, for the next one to see.
 __runcode_begin() {
-  unset __runcode_status __runcode_value __runcode_code __runcode_instead
+  __runcode_do unset __runcode_status __runcode_value __runcode_code __runcode_instead
   __runcode_reply started
   # Only now, or an interrupt could tear the reply.
   __runcode_busy=1
-  return "$__runcode_last"
+  __runcode_return "$__runcode_last"
 }
 
-# Takes the exit code of `.`.
+# Takes the exit code of `.`, and 1 if the code may have changed `__runcode_shadowed`.
 __runcode_end() {
-  # zsh has a code of its own for any error in a sourced file.
-  case ${ZSH_VERSION:+zsh}$1 in zsh126) set -- 1 ;; esac
   __runcode_busy='' __runcode_last=${__runcode_status-$1}
+  # zsh has a code of its own for any error in a sourced file.
+  case $__runcode_dialect${__runcode_status+set}$1 in zsh126) __runcode_last=1 ;; esac
   # Under `set -a` a long `$_` would make the environment too large for any program.
-  unset __runcode_given
   case $((${#__runcode_word} > 4096)) in 1) __runcode_word='' ;; esac
-  case $__runcode_flags in *e*) set -e ;; esac
-  __runcode_reply "done $- $__runcode_pipe"
+  case $2 in 1) __runcode_set_aside ;; esac
+  case $__runcode_flags in *e*) __runcode_do set -e ;; esac
+  __runcode_reply "done $- $__runcode_shadowed $__runcode_pipe"
   __runcode_flags='' __runcode_pipe=''
 }
 
 # Whether the shell has a function or a variable named $1. A variable that it started with counts
 # only if it has changed, or if $2 is 1. `__runcode_initial` has what `set` printed at the start.
 __runcode_has() {
-  # A script's `cd` is not missing from a shell that has moved.
-  case $1 in cd | pushd | "cd()" | "pushd()") set -- PWD 0 ;; esac
-  if __runcode_do [ -n "${BASH_VERSION-}${ZSH_VERSION-}" ]; then
-    if __runcode_do typeset -f -- "$1"; then return 0; fi
-    case $1 in [0-9]* | *[!A-Za-z0-9_]*) return 1 ;; esac
-    __runcode_do typeset -p -- "$1" || return 1
-  else
-    case $(command -V -- "$1") in "$1 is a"*" function"*) return 0 ;; esac
-    case $1 in [0-9]* | *[!A-Za-z0-9_]*) return 1 ;; esac
-    eval "command [ -n \"\${$1+set}\" ]" || return 1
-  fi
-  # From here $1 is how the variable's line begins, $3 a line break, and $4 all the lines.
-  set -- "$1=" "$2" '
+  case $1 in
+    # A script's `cd` is not missing from a shell that has moved.
+    cd | pushd | "cd()" | "pushd()") __runcode_has_variable PWD 0 ;;
+    "" | [0-9]* | *[!A-Za-z0-9_]*) __runcode_is_function "$1" ;;
+    *) __runcode_is_function "$1" || __runcode_has_variable "$1" "$2" ;;
+  esac
+}
+
+__runcode_has_variable() {
+  __runcode_is_variable "$1" && __runcode_differs "$1=" "$2" '
 '
-  set -- "$@" "$3$__runcode_initial$3"
-  case $2$4 in 0*"$3$1"*) ;; *) return 0 ;; esac
-  set -- "$1" "${4#*"$3$1"}" "$3"
-  case $3$(set)$3 in *"$3$1${2%%"$3"*}$3"*) return 1 ;; esac
+}
+
+# Takes how a variable's line begins, the $2 of `__runcode_has`, and a line break.
+__runcode_differs() {
+  __runcode_line=$3$__runcode_initial$3
+  case $2$__runcode_line in
+    0*"$3$1"*)
+      __runcode_line=${__runcode_line#*"$3$1"}
+      __runcode_line=$1${__runcode_line%%"$3"*}
+      case $3$(\__runcode_do unset __runcode_line && \__runcode_do set)$3 in
+        *"$3$__runcode_line$3"*) __runcode_return 1 ;;
+      esac
+      ;;
+  esac
 }
 
 # Takes names, each after a 1 if the shell is known to have had it, and else a 0.
@@ -82,26 +149,11 @@ __runcode_names() {
     fi
   done
   __runcode_reply "has $__runcode_answer"
-  unset __runcode_answer __runcode_name
+  __runcode_do unset __runcode_answer __runcode_name __runcode_line
 }
 
-# Makes SIGINT and SIGALRM leave the code, however deep in it they come, and not the shell. One
-# that comes just before the code has an empty file sourced instead.
-__runcode_stay() {
-  __runcode_skip='__runcode_instead=/dev/null __runcode_status=130'
-  __runcode_leave='__runcode_flags=${__runcode_flags:-$-}; set +ex'
-  if [ -n "${ZSH_VERSION-}" ]; then
-    # It runs inside the signal's handler, where any builtin would write half-flushed output again.
-    eval 'TRAPINT TRAPALRM() { '"$__runcode_skip"'; [[ -z $__runcode_busy ]] || { '"$__runcode_leave"'; return 130; }; }'
-    return
-  elif [ -n "${BASH_VERSION-}" ]; then
-    # `return` leaves only one function, so it is done again before each command.
-    __runcode_unwind='case ${FUNCNAME-}${BASH_SOURCE-} in __runcode_*|"$__runcode_dir/runcode_requests") trap - DEBUG ;; *) return 130 ;; esac'
-    __runcode_leave="$__runcode_leave"'; trap "$__runcode_unwind" DEBUG'
-  else
-    # An error unwinds as far as `command`.
-    __runcode_leave="$__runcode_leave"'; : "${__runcode_unset?}"'
-  fi
-  # shellcheck disable=SC2064
-  trap "{ $__runcode_skip; case \$__runcode_busy in 1) $__runcode_leave ;; esac; } 2>/dev/null" INT ALRM
-}
+# shellcheck disable=SC1091
+case ${ZSH_VERSION:+zsh}${BASH_VERSION:+bash} in
+  zsh*) \. "$__runcode_dir/runcode_session.zsh" ;;
+  bash) \. "$__runcode_dir/runcode_session.bash" ;;
+esac

@@ -1,0 +1,69 @@
+# shellcheck shell=bash disable=SC1001,SC2016,SC2034,SC2124
+# bash's versions of the functions in runcode_session.sh. Here a function can have any built-in's name,
+# but in POSIX mode the special ones come first, and an assignment enters that mode.
+
+__runcode_dialect=bash
+# What defines the code's `command` again, while that is aside.
+__runcode_theirs=''
+# As after `bash -c`, and not the path of the pipe.
+BASH_ARGV0=bash
+
+__runcode_do() { \command "$@"; }
+
+__runcode_return() {
+  case $__runcode_shadowed in
+    1) (POSIXLY_CORRECT=1 && \exit "$1") ;;
+    *) \command return "$1" ;;
+  esac
+}
+
+# Prints the code's `command`, if it has one, after the word `builtin` if it has that too.
+__runcode_describe() {
+  POSIXLY_CORRECT=1
+  \trap - DEBUG ERR RETURN
+  \unset -f declare printf
+  \declare -F command || \return 0
+  \declare -F builtin >&3 || \:
+  \declare -f command >&3
+  case $(\declare -Fx)$'\n' in *$'x command\n'*) \printf '%s\n' '\builtin export -f command' >&3 ;; esac
+}
+
+__runcode_set_aside() {
+  # It goes through descriptor 3, as the code's traps may print.
+  __runcode_found=$({ \__runcode_describe; } 3>&1 >/dev/null)
+  case $__runcode_found in
+    builtin*)
+      __runcode_theirs=${__runcode_found#builtin}
+      # Only as a last resort, as leaving the mode resets a few of `shopt`'s options.
+      if [[ -o posix ]]; then \unset -f command; else POSIXLY_CORRECT=1 && \unset -f command && \set +o posix; fi
+      ;;
+    ?*) __runcode_theirs=$__runcode_found && \builtin unset -f command ;;
+  esac
+  __runcode_shadowed=${__runcode_theirs:+1}
+}
+
+__runcode_put_back() {
+  __runcode_found=$__runcode_theirs __runcode_theirs=''
+  \command eval "$__runcode_found"
+}
+
+# Follows the code. If the last command had been an `exec`, bash 3.2 would take the `command .` around
+# it for a `command exec`, and lose its place.
+__runcode_after() { __runcode_spare=''; }
+
+# `return` leaves only one function, so it is done again before each command. The one that was about to
+# run when the interrupt came may have been `set -e`.
+__runcode_unwind='case ${FUNCNAME-}${BASH_SOURCE-} in
+  __runcode_* | "$__runcode_dir/runcode_requests") \command trap - DEBUG ;;
+  *) case $- in *e*) __runcode_flags=e && \command set +e ;; esac; \command return 130 ;;
+esac'
+
+__runcode_stay() {
+  __runcode_catch '\__runcode_set_aside; \command set +ex; \command trap "$__runcode_unwind" DEBUG'
+}
+
+__runcode_is_function() { [[ $1$__runcode_shadowed = command1 ]] || \command typeset -f -- "$1"; }
+__runcode_is_variable() { \command typeset -p -- "$1"; }
+
+# The environment may have brought one.
+__runcode_set_aside

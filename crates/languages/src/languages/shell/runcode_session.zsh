@@ -1,0 +1,41 @@
+# zsh's versions of the functions in runcode_session.sh. Here a function can have any built-in's name,
+# but an assignment to `dis_functions` disables it.
+
+__runcode_dialect=zsh
+
+__runcode_do() { \builtin "$@"; }
+
+__runcode_return() {
+  case $__runcode_shadowed in
+    1) (dis_functions[builtin]='' && \builtin return "$1") ;;
+    *) \builtin return "$1" ;;
+  esac
+}
+
+__runcode_set_aside() {
+  case ${+functions[builtin]} in 1) dis_functions[builtin]=${functions[builtin]} ;; esac
+  __runcode_shadowed=${dis_functions[builtin]+1}
+}
+
+__runcode_put_back() {
+  case $__runcode_shadowed in 1) \builtin enable -f builtin ;; esac
+}
+
+__runcode_stay() {
+  # It runs inside the signal's handler, where any builtin would write half-flushed output again.
+  TRAPINT TRAPALRM() {
+    __runcode_instead=/dev/null __runcode_status=130
+    [[ -z $__runcode_busy ]] || {
+      __runcode_flags=${__runcode_flags:-$-}
+      __runcode_set_aside
+      \builtin set +ex
+      \builtin return 130
+    }
+  }
+}
+
+__runcode_is_function() { [[ $1$__runcode_shadowed = builtin1 ]] || \builtin typeset -f -- "$1"; }
+__runcode_is_variable() { \builtin typeset -p -- "$1"; }
+
+# A .zshenv may have brought one.
+__runcode_set_aside
