@@ -70,6 +70,12 @@ t.test("CodeCompanion", function()
   ]]
   )
   t.eq(child:lua("vim.tbl_count(chat.tool_registry.schemas)"), 5)
+  local strict = child:lua([[
+    local schema = require("codecompanion.config").interactions.chat.tools.executeCode.callback().schema
+    return require("codecompanion.adapters.utils.tool_transformers").to_new_openai(schema, { strict_mode = true })
+  ]]).parameters
+  t.eq(#strict.required, vim.tbl_count(strict.properties))
+  t.eq({ strict.properties.env.type, strict.properties.env.items }, { { "array", "null" }, { type = "string" } })
   runs_and_refuses(child)
   local pid = sleeper(child)
   child:lua("chat:stop()")
@@ -93,9 +99,10 @@ t.test("avante.nvim", function()
   t.eq(
     child:lua([[
     local fields = require("runcode.tools.avante").list()[1].param.fields
-    return select(2, require("avante.utils").llm_tool_param_fields_to_json_schema(fields))
+    local properties, required = require("avante.utils").llm_tool_param_fields_to_json_schema(fields)
+    return { required, properties.args.items, properties.env.items }
   ]]),
-    { "code" }
+    { { "code" }, { type = "string" }, { type = "string" } }
   )
   runs_and_refuses(child)
   local pid = sleeper(child)

@@ -185,3 +185,22 @@ t.test("input needs approval that no allow rule gives, and deny rules see whole 
   t.eq(r.call("sendInput", { id = id, text = "publish\n" }).status, "denied")
   t.eq(r.call("readOutput", { id = id, wait_ms = 30000 }).output, "npm ")
 end)
+
+t.test("chat plugins get schemas that strict mode takes, and env works in either form", function()
+  r.setup({ confirm = { agent = "never" }, targets = { gpu = { ssh = "gpu" } } })
+  local KEYWORDS = { "type", "description", "items", "minimum", "maximum" }
+  for _, tool in ipairs(tools.list_for_chat()) do
+    t.eq(tool.inputSchema.additionalProperties, false)
+    for name, field in pairs(tool.inputSchema.properties) do
+      t.contains({ "string", "integer", "boolean" }, (field.items or field).type, name)
+      for keyword in pairs(field) do
+        t.contains(KEYWORDS, keyword, name)
+      end
+    end
+  end
+  t.contains(tools.list_for_chat()[1].inputSchema.properties.target.description, "gpu")
+  for _, env in ipairs({ { A = "1=2" }, { "A=1=2" }, { { name = "A", value = "1=2" } } }) do
+    t.eq(r.call("executeCommand", { command = "echo $A", env = env, target = vim.NIL }).output, "1=2\n")
+  end
+  t.contains(r.call("executeCommand", { command = "true", env = { "A" } }).error, "env: each item must be NAME=value")
+end)

@@ -25,7 +25,8 @@ local function convert(tool)
       opts.register_job({ kill = call.cancel })
     end
   end
-  local definition = { name = tool.name, description = tool.description, parameters = tool.inputSchema }
+  -- A copy, as strict mode changes it in place.
+  local definition = { name = tool.name, description = tool.description, parameters = vim.deepcopy(tool.inputSchema) }
   return {
     name = tool.name,
     schema = { type = "function", ["function"] = definition },
@@ -38,7 +39,7 @@ end
 function M.setup()
   local registry = require("codecompanion.config").interactions.chat.tools
   local names = {}
-  for _, tool in ipairs(tools.list()) do
+  for _, tool in ipairs(tools.list_for_chat()) do
     names[#names + 1] = tool.name
     registry[tool.name] = {
       description = tool.description:match("^[^.]*"),

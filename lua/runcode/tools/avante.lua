@@ -9,8 +9,9 @@ local function fields_of(schema)
   local fields = {}
   for name, field in vim.spairs(schema.properties) do
     local optional = not vim.list_contains(schema.required, name)
+    local items = field.items and { name = name, type = field.items.type }
     fields[#fields + 1] =
-      { name = name, type = field.type, description = field.description, choices = field.enum, optional = optional }
+      { name = name, type = field.type, description = field.description, items = items, optional = optional }
   end
   return fields
 end
@@ -52,7 +53,7 @@ function M.list()
       },
       func = caller_of(tool.name),
     }
-  end, tools.list())
+  end, tools.list_for_chat())
 end
 
 return M

@@ -28,6 +28,27 @@ function M.list()
   return tools
 end
 
+--- The same for a chat plugin, which hands the schemas to any provider, perhaps in strict mode. There an object must
+--- list its keys, and a field is made optional by allowing null, which a list of choices would forbid again.
+---@return runcode.Tool[]
+function M.list_for_chat()
+  local tools = M.list()
+  for _, tool in ipairs(tools) do
+    local fields = tool.inputSchema.properties or {}
+    if fields.env then
+      local description = "Environment variables to add, each as NAME=value."
+      fields.env = { type = "array", items = { type = "string" }, description = description }
+    end
+    for _, field in pairs(fields) do
+      if field.enum then
+        field.description, field.enum =
+          ("%s One of: %s."):format(field.description, table.concat(field.enum, ", ")), nil
+      end
+    end
+  end
+  return tools
+end
+
 --- Tool calls run on pipes and have no place in a buffer, so any display is the split.
 ---@return runcode.DisplayName
 function M.display()

@@ -8,7 +8,7 @@ local SERVER = "runcode"
 --- Adds the server. A second call changes nothing.
 function M.setup()
   local hub = require("mcphub")
-  for _, tool in ipairs(hub.is_native_server(SERVER) and {} or tools.list()) do
+  for _, tool in ipairs(hub.is_native_server(SERVER) and {} or tools.list_for_chat()) do
     hub.add_tool(SERVER, {
       name = tool.name,
       description = tool.description,

@@ -2,6 +2,7 @@
 
 mod background;
 mod definitions;
+mod pictures;
 mod reply;
 
 use std::time::Duration;
@@ -14,7 +15,8 @@ use self::definitions::{LONGEST_MS, RUN_FIELDS};
 pub use self::definitions::{Tool, list};
 pub use self::reply::{Content, Reply};
 use crate::order::Order;
-use crate::{BoxFuture, Caller, Context, Engine, Error, Feed, Kind, Request, Run};
+use crate::util::title;
+use crate::{BoxFuture, Caller, Context, Engine, Error, Feed, Kind, Request, Run, limits};
 
 /// A tool call on its way. Dropping it does not cancel it.
 #[derive(Clone, Default)]
@@ -52,7 +54,7 @@ impl Engine {
     ) -> Call {
         context.caller = Caller::Agent;
         let mut call = Call::default();
-        let begun = match name {
+        let begun = check_lengths(&arguments).and_then(|()| match name {
             _ if !self.settings().options.tools.enabled => {
                 Err(Error::Unavailable("the tools are turned off by tools.enabled".into()))
             }
@@ -61,8 +63,8 @@ impl Engine {
             "readOutput" => background::read_output(self, arguments, &call),
             "sendInput" => background::send_input(self, arguments, context, &mut call),
             "stopRun" => background::stop_run(self, arguments),
-            _ => Err(Error::Invalid(format!("there is no tool named {name:?}"))),
-        };
+            _ => Err(Error::Invalid(format!("there is no tool named {:?}", title(name)))),
+        });
         self.runtime.spawn(async move {
             on_reply(match begun {
                 Ok(reply) => reply.await,
@@ -121,6 +123,27 @@ async fn finish(run: &Run, cancel: &CancellationToken) -> std::sync::Arc<crate::
     run.finished().await
 }
 
+/// Only a few arguments can be long. The error for another would quote all of it.
+fn check_lengths(arguments: &Value) -> Result<(), Error> {
+    let may_be_long = |name: &str| ["code", "command", "stdin", "text"].contains(&name);
+    for (name, value) in arguments.as_object().into_iter().flatten() {
+        let size = name.len().max(value.as_str().map_or(0, str::len));
+        if size > limits::NAME && !may_be_long(name) {
+            let problem = format!("is {size} bytes, and the limit is {}", limits::NAME);
+            return Err(Error::invalid(&title(name), problem));
+        }
+    }
+    Ok(())
+}
+
+/// An item of `env` as a list, which is how a client whose schemas have no maps gives it.
+fn variable(item: &Value) -> Option<(&str, &str)> {
+    match item {
+        Value::String(text) => text.split_once('='),
+        _ => item["name"].as_str().zip(item["value"].as_str()),
+    }
+}
+
 /// Takes only what the tool's schema has, so that no argument can skip a prompt or the sandbox.
 fn parse(kind: Kind, arguments: Value) -> Result<(Request, bool), Error> {
     let mut fields: Map<String, Value> = crate::error::parse("arguments", arguments)?;
@@ -135,13 +158,16 @@ fn parse(kind: Kind, arguments: Value) -> Result<(Request, bool), Error> {
             || RUN_FIELDS.contains(&name)
     };
     if let Some(unknown) = fields.keys().find(|name| !known(name)) {
-        return Err(Error::invalid(
-            &crate::util::title(unknown),
-            "is not an argument of this tool",
-        ));
+        return Err(Error::invalid(&title(unknown), "is not an argument of this tool"));
     }
     if fields.get("stdin").is_some_and(|stdin| !stdin.is_string()) {
         return Err(Error::invalid("stdin", "must be text"));
+    }
+    if let Some(env) = fields.get_mut("env")
+        && let Value::Array(list) = env
+    {
+        let problem = || Error::invalid("env", "each item must be NAME=value");
+        *env = list.iter().map(variable).collect::<Option<_>>().ok_or_else(problem)?;
     }
     let mut request = Request::parse(kind, fields.into())?;
     if request.timeout_ms.is_some_and(|ms| !(1..=LONGEST_MS).contains(&ms)) {

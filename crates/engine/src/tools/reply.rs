@@ -8,6 +8,7 @@ use base64::Engine as _;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::pictures::{self, Shown};
 use crate::engine::Shared;
 use crate::order::Order;
 use crate::util::unblock;
@@ -19,9 +20,6 @@ const LONGEST_JSON: usize = 30_000;
 const FIXED_PART: usize = 3000;
 /// The most of one list, such as the changed files.
 const LONGEST_LIST: usize = 3000;
-const IMAGES: usize = 10;
-/// Models take no picture of more than 5 MB, once it is encoded.
-const IMAGE_BYTES: usize = 3_700_000;
 
 /// An MCP tool result.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -120,12 +118,14 @@ impl Replier {
             body["note"] =
                 "The person changed your text at the prompt, to what is in `edited`.".into();
         }
-        let (paths, mut warnings) = (result.images.clone(), result.warnings.clone());
-        let images = if paths.is_empty() { Vec::new() } else { unblock(|| encode(paths)).await };
-        if images.len() < result.images.len() {
-            let missing = result.images.len() - images.len();
-            warnings.push(format!("{missing} pictures are not shown: too many, or too large"));
-        }
+        let paths = result.images.clone();
+        let Shown { pngs, mut notes } = match paths.is_empty() {
+            true => Shown::default(),
+            false => unblock(move || pictures::choose(&paths)).await,
+        };
+        // A long list loses its end, so the lines about single pictures come last.
+        let details = notes.split_off(notes.len().min(1));
+        let warnings = [notes, result.warnings.clone(), details].concat();
         if !warnings.is_empty() {
             body["warnings"] = short_list(&warnings);
         }
@@ -133,7 +133,7 @@ impl Replier {
             body["changed_files"] = short_list(files);
         }
         let mut reply = self.fit(body, is_error);
-        reply.content.extend(images);
+        reply.content.extend(pngs.into_iter().map(image));
         reply
     }
 
@@ -170,13 +170,9 @@ impl Replier {
     }
 }
 
-fn encode(paths: Vec<PathBuf>) -> Vec<Content> {
-    let images = paths.iter().flat_map(std::fs::read).filter(|png| png.len() <= IMAGE_BYTES);
-    let content = |png| Content::Image {
-        data: base64::engine::general_purpose::STANDARD.encode(png),
-        mime_type: "image/png".into(),
-    };
-    images.take(IMAGES).map(content).collect()
+fn image(png: Vec<u8>) -> Content {
+    let data = base64::engine::general_purpose::STANDARD.encode(png);
+    Content::Image { data, mime_type: "image/png".into() }
 }
 
 fn short_list(items: &[String]) -> Value {
