@@ -9,6 +9,7 @@ mod executor;
 mod failure;
 mod mcp;
 mod mcp_stdio;
+mod outbox;
 mod serve;
 mod signals;
 mod terminal;

@@ -36,9 +36,9 @@ pub async fn on_stdio(setup: &Setup) -> Result<u8, Failure> {
     let executor = setup.for_server(false).await?;
     let mut signals = Signals::catch(&signals::ENDING);
     // We watch for the end of input ourselves, since rmcp would wait seconds for calls after it.
-    let (transport, feed) = crate::mcp_stdio::open();
+    let (transport, feed, write) = crate::mcp_stdio::open();
     let read = async move {
-        drop(feed.await);
+        feed.await;
         tokio::time::sleep(LAST_ANSWERS).await;
     };
     let serve = async {
@@ -51,7 +51,7 @@ pub async fn on_stdio(setup: &Setup) -> Result<u8, Failure> {
         }
     };
     let outcome = tokio::select! {
-        outcome = serve => outcome,
+        (outcome, _) = async { tokio::join!(serve, write) } => outcome,
         () = read => Ok(0),
         _ = signals.next() => Ok(0),
     };
@@ -123,7 +123,7 @@ impl Tools {
 
         let mut state = "waiting";
         let mut begin =
-            self.0.call(request.name.into(), json!(request.arguments.unwrap_or_default()));
+            self.0.call(request.name.into(), request.arguments.unwrap_or_default().into());
         // An editor that waits for a key takes no call meanwhile.
         let mut job = loop {
             tokio::select! {

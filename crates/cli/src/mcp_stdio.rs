@@ -1,59 +1,88 @@
 //! MCP's lines on the standard streams.
 //!
-//! rmcp drops a line that is not JSON without a word, and its sender would wait for ever. So each
-//! line is checked here first.
+//! rmcp's own transport drops a line that is not JSON without a word, so that its sender waits for
+//! ever. It also parses a line at any cost in memory, and stops reading until an error is written.
 
 use std::io;
 
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
-use rmcp::transport::async_rw::{AsyncRwTransport, DEFAULT_MAX_LINE_LENGTH as LINE_LIMIT};
 use rmcp::{ErrorData, RoleServer};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream, Stdout};
+use runcode_messages::{LINE_LIMIT, check_parts, find_id};
+use serde_json::Value;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::sync::mpsc;
-use tokio::task::JoinHandle;
+
+use crate::outbox::Outbox;
 
 pub struct Stdio {
-    checked: AsyncRwTransport<RoleServer, DuplexStream, Stdout>,
-    refusals: mpsc::Receiver<ServerJsonRpcMessage>,
-    refusing: Option<JoinHandle<io::Result<()>>>,
+    incoming: mpsc::Receiver<ClientJsonRpcMessage>,
+    outbox: Outbox,
 }
 
-/// The transport, and a future that feeds it until the input ends.
-pub fn open() -> (Stdio, impl Future<Output = io::Result<()>>) {
-    let (reader, mut writer) = tokio::io::duplex(64 << 10);
-    let (refuse, refusals) = mpsc::channel(1);
+/// The transport, a future that feeds it until the input ends, and one that writes what it sends.
+pub fn open() -> (Stdio, impl Future<Output = ()>, impl Future<Output = io::Result<()>>) {
+    let notice = |problem| refusal(ErrorData::internal_error(problem, None), b"");
+    let (outbox, write) = Outbox::open(tokio::io::stdout(), notice);
+    let (messages, incoming) = mpsc::channel(1);
+    let stdio = Stdio { incoming, outbox: outbox.clone() };
     let feed = async move {
-        let (mut input, mut skipping) = (BufReader::new(tokio::io::stdin()), false);
-        loop {
-            let mut line = Vec::new();
-            if (&mut input).take(LINE_LIMIT as u64).read_until(b'\n', &mut line).await? == 0 {
-                return Ok(());
-            }
-            let is_cut = line.len() == LINE_LIMIT && !line.ends_with(b"\n");
-            if std::mem::replace(&mut skipping, is_cut) || line.trim_ascii().is_empty() {
-                continue;
-            }
-            match refusal(&line, is_cut) {
-                Some(refusal) => drop(refuse.send(refusal).await),
-                None => writer.write_all(&line).await?,
-            }
+        tokio::select! {
+            _ = read(&messages, &outbox) => {}
+            () = messages.closed() => {}
         }
     };
-    let checked = AsyncRwTransport::new(reader, tokio::io::stdout());
-    (Stdio { checked, refusals, refusing: None }, feed)
+    (stdio, feed, write)
 }
 
-fn refusal(line: &[u8], is_cut: bool) -> Option<ServerJsonRpcMessage> {
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-    let error = if is_cut {
-        let problem = format!("the line is too long: the limit is {LINE_LIMIT} bytes");
-        ErrorData::invalid_request(problem, None)
-    } else {
-        let error = serde_json::from_slice::<serde_json::Value>(line).err()?;
-        ErrorData::parse_error(format!("the line is not valid JSON: {error}"), None)
-    };
-    Some(ServerJsonRpcMessage::error(error, runcode_messages::find_id(line)))
+async fn read(messages: &mpsc::Sender<ClientJsonRpcMessage>, outbox: &Outbox) -> io::Result<()> {
+    let (mut input, mut skipping) = (BufReader::with_capacity(64 << 10, tokio::io::stdin()), false);
+    loop {
+        let mut line = Vec::new();
+        if (&mut input).take(LINE_LIMIT as u64).read_until(b'\n', &mut line).await? == 0 {
+            return Ok(());
+        }
+        let is_cut = line.len() == LINE_LIMIT && !line.ends_with(b"\n");
+        if std::mem::replace(&mut skipping, is_cut) || line.trim_ascii().is_empty() {
+            continue;
+        }
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
+        match decode(line, is_cut) {
+            Ok(Some(message)) => drop(messages.send(message).await),
+            Ok(None) => {}
+            Err(error) => outbox.refuse(refusal(error, line)),
+        }
+    }
+}
+
+/// Gives nothing for a notification that can't be understood, as none may be answered.
+fn decode(line: &[u8], is_cut: bool) -> Result<Option<ClientJsonRpcMessage>, ErrorData> {
+    let invalid = |problem| ErrorData::invalid_request(format!("the line {problem}"), None);
+    if is_cut {
+        return Err(invalid(format!("is too long: the limit is {LINE_LIMIT} bytes")));
+    }
+    check_parts(line).map_err(|problem| invalid(problem.to_string()))?;
+    if let Ok(message) = serde_json::from_slice(line) {
+        return Ok(Some(message));
+    }
+    match serde_json::from_slice::<Value>(line) {
+        Ok(json) if json["method"].is_string() && json.get("id").is_none() => Ok(None),
+        Ok(_) => Err(invalid("is not a JSON-RPC message".into())),
+        Err(error) => {
+            Err(ErrorData::parse_error(format!("the line is not valid JSON: {error}"), None))
+        }
+    }
+}
+
+/// The answer to a line, with its id if that can be read.
+fn refusal(error: ErrorData, line: &[u8]) -> Vec<u8> {
+    encode(&ServerJsonRpcMessage::error(error, find_id(line))).unwrap_or_default()
+}
+
+fn encode(message: &ServerJsonRpcMessage) -> io::Result<Vec<u8>> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    Ok(line)
 }
 
 impl Transport<RoleServer> for Stdio {
@@ -63,26 +92,16 @@ impl Transport<RoleServer> for Stdio {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        self.checked.send(message)
+        let outbox = self.outbox.clone();
+        async move { outbox.send(encode(&message)?).await }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        loop {
-            // As a task, it is finished even if this wait is called off.
-            if let Some(refusing) = &mut self.refusing {
-                drop(refusing.await);
-            }
-            self.refusing = None;
-            let refusal = tokio::select! {
-                biased;
-                Some(refusal) = self.refusals.recv() => refusal,
-                message = self.checked.receive() => return message,
-            };
-            self.refusing = Some(tokio::spawn(self.checked.send(refusal)));
-        }
+        self.incoming.recv().await
     }
 
     async fn close(&mut self) -> io::Result<()> {
-        self.checked.close().await
+        self.incoming.close();
+        Ok(())
     }
 }

@@ -8,7 +8,7 @@ use serde::de::{DeserializeOwned, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 
-use crate::{ErrorCode, Id, Reply, Request};
+use crate::{ErrorCode, Id, Reply, Request, abridged, check_parts};
 
 /// The most bytes in a line, without its newline.
 pub const LINE_LIMIT: usize = 16 << 20;
@@ -83,6 +83,8 @@ pub fn find_id<T: DeserializeOwned>(line: &[u8]) -> Option<T> {
         }
     }
 
+    // The complaint about a string in its place would quote all of that.
+    line.trim_ascii_start().starts_with(b"{").then_some(())?;
     let mut id = None;
     drop(serde_json::Deserializer::from_slice(line).deserialize_map(Finder(&mut id)));
     id
@@ -98,6 +100,7 @@ impl Message<Request> {
     pub fn decode(line: &[u8]) -> Result<Self, Invalid> {
         let (id, kind, payload) = split(line)?;
         if !Request::TYPES.contains(&kind.as_str()) {
+            let kind = format!("{kind:.100}");
             let problem = format!("type: {kind:?} is not one of {}", Request::TYPES.join(", "));
             let code = ErrorCode::UnsupportedMessageType;
             return Err(Invalid { code, ..Invalid::new(&id, problem) });
@@ -138,9 +141,13 @@ fn line(
 fn split(line: &[u8]) -> Result<(Id, String, Value), Invalid> {
     let none = Id::default();
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-    let mut fields: serde_json::Map<_, _> = serde_json::from_slice(line).map_err(|error| {
-        Invalid::new(&Id::of(line), format!("the line is not a JSON object: {error}"))
-    })?;
+    let invalid = |problem| Invalid::new(&Id::of(line), format!("the line {problem}"));
+    check_parts(line).map_err(|problem| invalid(problem.to_string()))?;
+    let json = serde_json::from_slice(line);
+    let json = json.map_err(|error| invalid(format!("is not a JSON object: {error}")))?;
+    let Value::Object(mut fields) = json else {
+        return Err(invalid("is not a JSON object".into()));
+    };
     let id = match fields.remove("id").map(serde_json::from_value::<Id>) {
         Some(Ok(id)) if id.is_too_long() => {
             return Err(Invalid::new(&none, format!("id: the limit is {ID_LIMIT} bytes")));
@@ -175,10 +182,13 @@ fn join<Body: DeserializeOwned>(
     if !payload.is_object() {
         return Err(Invalid::new(&id, "payload: must be an object"));
     }
-    // With the type first, an error can give the path of the field.
-    let fields = [("type", Value::String(kind)), ("payload", plain(payload))];
-    let fields = serde::de::value::MapDeserializer::new(fields.into_iter());
-    match serde_path_to_error::deserialize(fields) {
+    let read = |payload| {
+        // With the type first, an error can give the path of the field.
+        let fields = [("type", Value::String(kind.clone())), ("payload", plain(payload))];
+        let fields = serde::de::value::MapDeserializer::new(fields.into_iter());
+        serde_path_to_error::deserialize::<_, Body>(fields)
+    };
+    match read(abridged(&payload)).and_then(|_| read(payload)) {
         Ok(body) => Ok(Message { id, body }),
         Err(error) => Err(Invalid::new(&id, error)),
     }

@@ -17,10 +17,12 @@
 //! # }
 //! ```
 
+mod bounds;
 mod client;
 mod frame;
 mod types;
 
+pub use bounds::{OBJECT_LIMIT, TooMany, VALUE_LIMIT, abridged, check_parts};
 pub use client::{Client, Error};
 pub use frame::{Invalid, LINE_LIMIT, Line, Lines, Message, find_id, plain};
 pub use types::{Command, ErrorCode, Id, Reply, Request, RunState, Script, Stream};

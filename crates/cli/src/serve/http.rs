@@ -16,6 +16,7 @@ use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use runcode_engine::{Kind, Request, RunResult, Status, Stdin};
+use runcode_messages::{abridged, check_parts, plain};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::net::TcpStream;
@@ -120,15 +121,21 @@ struct Fields {
     stdin: Option<String>,
 }
 
+/// Parses a body, unless that would take many times its size in memory.
+pub fn json(body: &[u8]) -> Result<Value, Failure> {
+    check_parts(body).map_err(|problem| Failure::invalid(format!("the body {problem}")))?;
+    serde_json::from_slice(body)
+        .map_err(|error| Failure::invalid(error).about("the body is not valid JSON"))
+}
+
 fn parse(kind: Kind, body: &[u8]) -> Result<Request, Failure> {
-    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-    let json: Value = serde_json::from_slice(body)
-        .map_err(|error| Failure::invalid(error).about("the body is not valid JSON"))?;
+    let json = json(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body))?;
     if json[kind.field()].is_null() {
         return Err(Failure::invalid("is required, in a JSON object").about(kind.field()));
     }
-    let fields: Fields = serde_path_to_error::deserialize(runcode_messages::plain(json))
-        // It may quote the value, which may be huge.
+    let read = |json| serde_path_to_error::deserialize::<_, Fields>(plain(json));
+    let fields = read(abridged(&json))
+        .and_then(|_| read(json))
         .map_err(|error| Failure::invalid(format!("{:.400}", error.to_string())))?;
     let Fields { command, code, script, language, .. } = fields;
     Ok(Request {

@@ -15,10 +15,10 @@ use axum::routing::{MethodRouter, post};
 use http_body_util::BodyExt;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use serde_json::Value;
+use runcode_messages::abridged;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::http::{Refusal, read};
+use super::http::{Refusal, json, read};
 use super::{BODY_LIMIT, Server, token};
 use crate::mcp::{Tools, Unwanted};
 
@@ -62,9 +62,7 @@ pub fn route(server: &Arc<Server>) -> MethodRouter<Arc<Server>> {
 async fn handle(endpoint: Arc<Endpoint>, request: Request) -> Result<Response, Refusal> {
     let (mut parts, body) = request.into_parts();
     let body = read(body).await?;
-    let message: Value = serde_json::from_slice(&body).map_err(|error| {
-        crate::failure::Failure::invalid(error).about("the body is not valid JSON")
-    })?;
+    let message = abridged(&json(&body)?);
     let session = parts.headers.remove(SESSION);
     let mut pending = None;
     match (message["method"].as_str(), endpoint.calls.lock()) {

@@ -1,30 +1,32 @@
 //! One connection of the message protocol.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 use std::time::Duration;
 
 use runcode_engine::{Caller, Signal, Stdin};
 use runcode_messages::{ErrorCode, Id, LINE_LIMIT, Line, Lines, Message, Reply, Request};
 use tokio::io::{AsyncRead, AsyncWriteExt};
 use tokio::net::TcpStream;
-use tokio::sync::mpsc;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::stream_run::{self, Handle};
 use super::{Server, token};
 use crate::executor::Wants;
 use crate::failure::{Cause, Failure};
+use crate::outbox::Outbox;
 
 const AUTH_TIME: Duration = Duration::from_secs(10);
 /// All that is kept of a client that has not given the token yet.
 const AUTH_LINE_LIMIT: usize = 8 * token::LONGEST;
-/// Lines that wait for the client to read. Past that, its runs wait.
-const OUTGOING: usize = 8;
 /// How long input waits for a program that is behind. Meanwhile no other message is read.
 const INPUT_TIME: Duration = Duration::from_secs(3);
+/// After such a wait in vain, the run's input is refused at once for this long. Otherwise each
+/// `input` on its way would hold up a cancel for as long again.
+const INPUT_PAUSE: Duration = Duration::from_secs(1);
 
-/// The line for a connection that is one too many.
+/// The line for an error that is about no message, as for a connection that is one too many.
 pub fn refusal(message: String) -> Vec<u8> {
     error(Id::default(), ErrorCode::ExecutionError, message)
 }
@@ -39,25 +41,20 @@ pub async fn converse(stream: &mut TcpStream, server: &Server) {
     if let Err((id, problem)) = authenticate(&mut lines, server).await {
         return drop(writer.write_all(&error(id, ErrorCode::Unauthorized, problem)).await);
     }
-    let (outgoing, mut queue) = mpsc::channel::<Vec<u8>>(OUTGOING);
+    let (outgoing, write) = Outbox::open(writer, refusal);
     let gone = CancellationToken::new();
     let _cancel_runs = gone.clone().drop_guard();
-    let (runs, directory, env) = Default::default();
-    let connection = Connection { server, outgoing, gone, runs, directory, env };
+    let (runs, behind_until, directory, env) = Default::default();
+    let connection = Connection { server, outgoing, gone, runs, behind_until, directory, env };
     let read = async {
         // At shutdown the writer goes on, until each run has sent its completion.
         if server.closing.run_until_cancelled(connection.read(lines)).await.is_none() {
             std::future::pending::<()>().await;
         }
     };
-    let write = async {
-        while let Some(line) = queue.recv().await
-            && writer.write_all(&line).await.is_ok()
-        {}
-    };
     tokio::select! {
         biased;
-        () = write => {}
+        _ = write => {}
         () = read => {}
     }
 }
@@ -82,10 +79,12 @@ async fn authenticate(
 
 struct Connection<'a> {
     server: &'a Server,
-    outgoing: mpsc::Sender<Vec<u8>>,
+    outgoing: Outbox,
     /// Cancelled when the client has gone.
     gone: CancellationToken,
     runs: HashMap<Id, Handle>,
+    /// The runs that have not been reading their input, and when to try them again.
+    behind_until: HashMap<Id, Instant>,
     /// What earlier messages gave.
     directory: Option<String>,
     env: BTreeMap<String, String>,
@@ -102,7 +101,7 @@ impl Connection<'_> {
                 }
             };
             if let Some(refusal) = refusal {
-                drop(self.outgoing.send(refusal).await);
+                self.outgoing.refuse(refusal);
             }
         }
     }
@@ -140,16 +139,7 @@ impl Connection<'_> {
                 request.stop_on_error = script.stop_on_error.unwrap_or(false);
                 self.start(id, request, script.directory, script.env).await
             }
-            Request::Input { command_id, data, eof } => {
-                let control = &self.run(&command_id)?.control;
-                if !data.is_empty() {
-                    let behind = |_| Failure::unavailable("the program is not reading its input");
-                    timeout(INPUT_TIME, control.write(Some(data.into())))
-                        .await
-                        .map_err(behind)??;
-                }
-                if eof { control.write(None).await } else { Ok(()) }
-            }
+            Request::Input { command_id, data, eof } => self.input(command_id, data, eof).await,
             Request::Signal { command_id, signal } => {
                 let signal = Signal::named(&format!("{signal:.40}"))?;
                 self.run(&command_id)?.signal(signal).await
@@ -158,9 +148,26 @@ impl Connection<'_> {
         }
     }
 
+    async fn input(&mut self, id: Id, data: String, eof: bool) -> Result<(), Failure> {
+        let control = Arc::clone(&self.run(&id)?.control);
+        if !data.is_empty() {
+            let behind = || Failure::unavailable("the program is not reading its input");
+            self.behind_until.retain(|_, until| *until > Instant::now());
+            if self.behind_until.contains_key(&id) {
+                return Err(behind());
+            }
+            let Ok(written) = timeout(INPUT_TIME, control.write(Some(data.into()))).await else {
+                self.behind_until.insert(id, Instant::now() + INPUT_PAUSE);
+                return Err(behind());
+            };
+            written?;
+        }
+        if eof { control.write(None).await } else { Ok(()) }
+    }
+
     fn run(&self, id: &Id) -> Result<&Handle, Failure> {
         self.runs.get(id).filter(|run| run.is_going()).ok_or_else(|| {
-            let id = serde_json::json!(id).to_string();
+            let id = runcode_messages::abridged(&serde_json::json!(id)).to_string();
             Failure::unavailable(format!(
                 "commandId: no run of this connection has the id {id:.100}"
             ))
@@ -188,6 +195,7 @@ impl Connection<'_> {
         {
             request.stdin = None;
         }
+        self.behind_until.remove(id);
         let lasting = (request.cwd.clone(), request.env.clone());
         let (job, place) = self.server.start(request, Wants { output: true, size: None }).await?;
         (self.directory, self.env) = lasting;

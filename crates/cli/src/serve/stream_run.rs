@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 
 use runcode_engine::{RunResult, Signal, Status, Stream, Taken, TextReader};
 use runcode_messages::{Id, Message, Reply, RunState};
-use tokio::sync::{OwnedSemaphorePermit, mpsc, watch};
+use tokio::sync::{OwnedSemaphorePermit, watch};
 use tokio_util::sync::CancellationToken;
 
 use crate::executor::{Control, Job, News};
 use crate::failure::Failure;
+use crate::outbox::Outbox;
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(1);
 /// The most text in one message. Even escaped, it fits the 64 KiB that many line readers stop at.
@@ -40,7 +41,7 @@ pub fn spawn(
     id: Id,
     mut job: Job,
     place: OwnedSemaphorePermit,
-    outgoing: mpsc::Sender<Vec<u8>>,
+    outgoing: Outbox,
     gone: CancellationToken,
 ) -> Handle {
     let (paused, on_pause) = watch::channel(false);
@@ -62,7 +63,7 @@ pub fn spawn(
 
 struct Teller {
     id: Id,
-    outgoing: mpsc::Sender<Vec<u8>>,
+    outgoing: Outbox,
     text: TextReader,
 }
 

@@ -213,3 +213,19 @@ fn a_connection_past_the_limit_is_refused() {
     drop(idle);
     wait_for("a free place", || (post(&server, "/execute", &body).0 == 200).then_some(()));
 }
+
+#[test]
+fn a_body_of_too_many_parts_is_refused_before_it_is_parsed() {
+    let project = Project::new();
+    let server = project.serve(&["--yes"]);
+    for route in ["/execute", "/mcp"] {
+        for (part, count, what) in [(json!(0), 100_000, "values"), (json!({}), 5000, "objects")] {
+            let (status, reply) = post(&server, route, &json!({ "command": vec![part; count] }));
+            let problem = format!("the body has more than {count} {what}");
+            assert_eq!((status, &reply["error"]), (400, &json!(problem)));
+        }
+    }
+    let stdin = "\\\",{[".repeat(100_000);
+    let (_, result) = post(&server, "/execute", &json!({ "command": "wc -c", "stdin": stdin }));
+    assert_eq!(result["stdout"].as_str().map(str::trim), Some("500000"));
+}

@@ -93,3 +93,28 @@ fn a_line_that_cannot_be_read_is_answered_with_its_cause() {
     assert!(reply(json!(3))["error"]["message"].as_str().unwrap().contains("the limit is"));
     assert_eq!(reply(json!(4))["result"], json!({}));
 }
+
+#[test]
+fn a_client_that_is_not_reading_can_cancel_after_many_bad_lines() {
+    let project = Project::new();
+    let mut process = project.spawn(&["mcp", "--yes"]);
+    let mut input = process.0.stdin.take().unwrap();
+    writeln!(input, "{OPENING}\n{}", call(2, STAY)).unwrap();
+    let pid = project.pid();
+    let unknown = json!({ "jsonrpc": "2.0", "id": 3, "method": "unknown" });
+    let cancel = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 2 } });
+    writeln!(input, "{}{cancel}", format!("not json\n[]\n{unknown}\n").repeat(1000)).unwrap();
+    crate::support::wait_dead(pid);
+}
+
+#[test]
+fn a_line_that_is_no_request_or_has_too_many_parts_is_refused() {
+    let project = Project::new();
+    let many = format!(r#"{{"id":2,"params":[{}0]}}"#, "0,".repeat(100_000));
+    project.write("lines", format!("{OPENING}\n{many}\n{{\"id\":3}}\n{{\"method\":\"x\"}}\n"));
+    let (_, output, _) = project.shell("$RUNCODE mcp <lines");
+    let replies: Vec<Value> = output.lines().flat_map(serde_json::from_str).collect();
+    let error = |id: u32| &replies.iter().find(|reply| reply["id"] == id).expect(&output)["error"];
+    assert_eq!(error(2)["message"], "the line has more than 100000 values");
+    assert_eq!((&error(3)["code"], replies.len()), (&json!(-32600), 3));
+}

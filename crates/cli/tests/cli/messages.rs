@@ -240,3 +240,26 @@ async fn the_rust_client_works() {
         }
     }
 }
+
+#[test]
+fn a_client_that_is_not_reading_can_cancel_after_many_bad_messages() {
+    let project = Project::new();
+    let server = project.serve(&["--yes"]);
+    let mut wire = Wire::new(&server);
+    wire.send("1", "command", json!({ "command": STAY }));
+    let pid = project.pid();
+    // Their errors are more than the socket holds.
+    let id = "x".repeat(1000);
+    (0..8000).for_each(|_| wire.send(&id, "bad", json!({})));
+    wire.send("2", "cancel", json!({ "commandId": "1" }));
+    wait_dead(pid);
+
+    let (mut errors, mut is_complete) = (0, false);
+    while errors < 8000 || !is_complete {
+        let message = wire.next();
+        is_complete |= message["type"] == "completion";
+        let text = message["payload"]["message"].as_str().filter(|_| message["type"] == "error");
+        errors += text.map_or(0, |text| text.split(' ').next().unwrap().parse().unwrap_or(1));
+    }
+    assert_eq!(errors, 8000);
+}
