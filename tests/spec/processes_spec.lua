@@ -219,3 +219,9 @@ t.test("many runs at once each get their own result", function()
     t.eq(r.finish(run).stdout, tostring(index))
   end
 end)
+
+t.test("output that cleaning takes past the limit is truncated too, with a log", function()
+  local result = r.run([[yes "$(printf '\033[200Cx')" | head -n 8000]])
+  t.ok(result.truncated and #result.stdout <= 2 ^ 20, #result.stdout)
+  t.eq(t.read(result.log_path), ("\27[200Cx\n"):rep(8000))
+end)

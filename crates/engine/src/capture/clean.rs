@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 
-/// The furthest that one escape sequence moves the cursor, so that it cannot multiply its input.
+/// The furthest that one escape sequence moves the cursor to the right.
 const MAX_CURSOR_MOVE: usize = 200;
+/// The bytes of a line past which such a move adds one blank, as a terminal has a right edge too.
+const RIGHT_EDGE: usize = 400;
 
 /// Cleans a whole stream at once.
 pub fn clean(bytes: &[u8]) -> String {
@@ -111,7 +113,8 @@ impl Line {
     }
 
     fn right(&mut self, count: usize) {
-        for _ in 0..count.min(MAX_CURSOR_MOVE) {
+        let room = self.after.len().max(RIGHT_EDGE.saturating_sub(self.before.len())).max(1);
+        for _ in 0..count.min(MAX_CURSOR_MOVE).min(room) {
             self.before.push(self.after.pop().unwrap_or(' '));
         }
     }

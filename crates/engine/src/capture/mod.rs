@@ -145,7 +145,7 @@ impl Capture {
     /// Puts the output since [`Self::begin_step`] into a statement's result.
     pub fn end_step(&mut self, result: &mut RunResult) {
         self.flush();
-        self.step.take().unwrap_or_default().fill(result);
+        self.step.take().unwrap_or_default().fill(result, &self.workspace);
     }
 
     /// Puts all of the output into the run's result, and ends the lossless feeds.
@@ -153,7 +153,7 @@ impl Capture {
     pub fn finish(&mut self, result: &mut RunResult) {
         self.flush();
         if let Some(whole) = self.whole.take() {
-            whole.fill(result);
+            whole.fill(result, &self.workspace);
         }
         self.feeds.iter().filter(|feed| feed.is_lossless()).for_each(Feed::close);
     }
@@ -191,19 +191,29 @@ enum Log {
 
 impl Record {
     fn push(&mut self, stream: Stream, bytes: &[u8], workspace: &Arc<Workspace>) {
-        let (this, other) = (stream as usize, 1 - stream as usize);
-        if matches!(self.log, Log::NotNeeded) && self.stores[this].would_overflow(bytes.len()) {
-            self.log = workspace.keep("log").map_or_else(Log::Failed, |file| Log::Open(file, 0));
-            self.log.write(self.stores[other].head());
-            self.log.write(self.stores[this].head());
+        if self.stores[stream as usize].would_overflow(bytes.len()) {
+            self.open_log(stream, workspace);
         }
         self.log.write(bytes);
-        self.stores[this].push(bytes);
+        self.stores[stream as usize].push(bytes);
     }
 
-    fn fill(self, result: &mut RunResult) {
-        result.truncated = self.stores.iter().any(Store::is_truncated);
-        [result.stdout, result.stderr] = self.stores.map(Store::into_text);
+    /// Begins the log, unless it has begun, with all output so far. That of `last` comes last.
+    fn open_log(&mut self, last: Stream, workspace: &Arc<Workspace>) {
+        if matches!(self.log, Log::NotNeeded) {
+            self.log = workspace.keep("log").map_or_else(Log::Failed, |file| Log::Open(file, 0));
+            self.log.write(self.stores[1 - last as usize].head());
+            self.log.write(self.stores[last as usize].head());
+        }
+    }
+
+    fn fill(mut self, result: &mut RunResult, workspace: &Arc<Workspace>) {
+        let [stdout, stderr] = self.stores.each_mut().map(Store::text);
+        (result.stdout, result.stderr, result.truncated) =
+            (stdout.0, stderr.0, stdout.1 || stderr.1);
+        if result.truncated {
+            self.open_log(Stream::Stderr, workspace);
+        }
         match self.log {
             Log::NotNeeded => {}
             Log::Open(file, _) => result.log_path = Some(file.finish()),

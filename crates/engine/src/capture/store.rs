@@ -58,23 +58,47 @@ impl Store {
         self.tail.extend(bytes);
     }
 
-    pub fn into_text(mut self) -> String {
-        if !self.is_truncated() {
-            return clean(&self.head);
+    /// The cleaned text, and whether a part is left out. Cleaning can make it longer, by moves of
+    /// the cursor and by bytes that are not UTF-8, so it is cut again afterwards.
+    pub fn text(&mut self) -> (String, bool) {
+        let left_out = |head: &str, tail: &str, uncleaned: u64| {
+            let (start, end) = (start_of(head.as_bytes()), end_of(tail.as_bytes()));
+            let missing = uncleaned + (head.len() - start.len() + tail.len() - end.len()) as u64;
+            let [start, end] = [start, end].map(String::from_utf8_lossy);
+            (format!("{start}\n[... {missing} bytes left out ...]\n{end}"), true)
+        };
+        if self.is_truncated() {
+            let (head, tail) = (start_of(&self.head), end_of(self.tail.make_contiguous()));
+            let missing = self.total - (head.len() + tail.len()) as u64;
+            return left_out(&clean(head), &clean(tail), missing);
         }
-        let starts_character = |byte: &u8| byte & 0xc0 != 0x80;
-        let (head, tail) = (&self.head[..], &*self.tail.make_contiguous());
-
-        let near = head.len() - LINE_SEARCH;
-        let head_end = memchr::memrchr(b'\n', &head[near..])
-            .or_else(|| head[near..].iter().rposition(starts_character));
-        let head = &head[..near + head_end.unwrap_or(0)];
-        let tail_start = memchr::memchr(b'\n', &tail[..LINE_SEARCH])
-            .map(|newline| newline + 1)
-            .or_else(|| tail[..LINE_SEARCH].iter().position(starts_character));
-        let tail = &tail[tail_start.unwrap_or(0)..];
-
-        let missing = self.total - (head.len() + tail.len()) as u64;
-        format!("{}\n[... {missing} bytes left out ...]\n{}", clean(head), clean(tail))
+        let text = clean(&self.head);
+        if text.len() <= WHOLE {
+            return (text, false);
+        }
+        let middle = (text.len() / 2..).find(|at| text.is_char_boundary(*at)).unwrap_or(0);
+        left_out(&text[..middle], &text[middle..], 0)
     }
+}
+
+fn starts_character(byte: &u8) -> bool {
+    byte & 0xc0 != 0x80
+}
+
+/// A start of less than [`END`] bytes, which ends with a line if one ends near there.
+fn start_of(bytes: &[u8]) -> &[u8] {
+    let near = END - LINE_SEARCH;
+    let Some(last) = bytes.get(near..END) else { return bytes };
+    let end = memchr::memrchr(b'\n', last).or_else(|| last.iter().rposition(starts_character));
+    &bytes[..near + end.unwrap_or(0)]
+}
+
+/// Likewise, an end.
+fn end_of(bytes: &[u8]) -> &[u8] {
+    let Some(near) = bytes.len().checked_sub(END) else { return bytes };
+    let first = &bytes[near..near + LINE_SEARCH];
+    let start = memchr::memchr(b'\n', first)
+        .map(|newline| newline + 1)
+        .or_else(|| first.iter().position(starts_character));
+    &bytes[near + start.unwrap_or(0)..]
 }

@@ -82,11 +82,11 @@ fn a_rewritten_line_streams_on_a_line_of_its_own() {
 fn a_stream_is_whole_up_to_the_limit_and_cut_between_characters_after_it() {
     let mut store = Store::default();
     store.push(&vec![b'x'; WHOLE]);
-    assert_eq!(store.into_text().len(), WHOLE);
+    assert_eq!(store.text().0.len(), WHOLE);
 
     let mut store = Store::default();
     format!("a{}z", "€".repeat(WHOLE)).as_bytes().chunks(7777).for_each(|c| store.push(c));
-    let text = store.into_text();
+    let (text, _) = store.text();
     assert!(text.len() <= WHOLE && text.starts_with("a€") && text.ends_with("€z"));
     assert!(text.contains("bytes left out") && !text.contains('\u{fffd}'));
 }
@@ -105,4 +105,27 @@ fn a_display_that_falls_behind_gets_the_newest_lines_and_a_count_of_the_rest() {
     }
     assert_eq!(lines.len(), 10_000);
     assert_eq!(lines.join("\n") + "\n", output[skipped..]);
+}
+
+#[test]
+fn cleaning_does_not_take_a_stream_past_the_limit() {
+    for (unit, count) in [
+        (&b"\x1b[999Cx\n"[..], 6000),
+        (b"\x1b[200Gx\n", 6000),
+        (b"\xff", 400_000),
+        (b"\xff\xffplain\n", 200_000),
+    ] {
+        let mut store = Store::default();
+        store.push(&[b"first\n", &unit.repeat(count)[..], b"last"].concat());
+        let (text, truncated) = store.text();
+        assert!(truncated && (WHOLE / 2..=WHOLE).contains(&text.len()), "{}", unit.escape_ascii());
+        assert!(text.starts_with("first\n") && text.ends_with("last"));
+        assert_eq!(text.matches("bytes left out").count(), 1);
+    }
+}
+
+#[test]
+fn the_cursor_stops_at_a_right_edge() {
+    let text = clean(&b"\x1b[200Cx".repeat(1000));
+    assert!(text.len() < 2500 && text.ends_with("x x x"), "{}", text.len());
 }
