@@ -67,6 +67,12 @@ t.test("an interrupt keeps the state, and a reset or a death loses it", function
   t.contains(run:wait(t.timeout_ms).message, "could not be interrupted")
 end)
 
+t.test("a deeply nested message arrives", function()
+  local nest = "deep = []\nfor _ in range(200): deep = [deep]\n"
+  local result = s.ok(nest .. "display({'text/plain': 'shown', 'application/json': deep}, raw=True)")
+  t.eq(result.stdout, "shown\n")
+end)
+
 t.test("the person computes in a kernel, and Claude plots there", function()
   require("runcode").setup({ confirm = { agent = "never" } })
   vim.cmd("new | setlocal buftype=nofile filetype=python")

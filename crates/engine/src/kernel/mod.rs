@@ -2,6 +2,7 @@
 
 mod bash;
 mod cell;
+mod json;
 mod live;
 mod names;
 mod spec;

@@ -13,6 +13,7 @@ use zeromq::{
     DealerSocket, Socket, SocketEvent, SocketOptions, SocketRecv, SocketSend, SubSocket, ZmqMessage,
 };
 
+use super::json;
 use crate::BoxFuture;
 
 const DELIMITER: &[u8] = b"<IDS|MSG>";
@@ -41,6 +42,16 @@ pub struct Incoming {
 impl Incoming {
     pub fn kind(&self) -> &str {
         self.header["msg_type"].as_str().unwrap_or_default()
+    }
+
+    /// Makes a message whose content can't be read into one that says so. A reply stays one, without
+    /// the status "ok", as a run is waiting for it.
+    fn report(&mut self, error: &serde_json::Error) {
+        if !self.kind().ends_with("_reply") {
+            let text = format!("runcode: the kernel's {} can't be read: {error}\n", self.kind());
+            self.header = serde_json::json!({ "msg_type": "stream" });
+            self.content = serde_json::json!({ "name": "stderr", "text": text });
+        }
     }
 }
 
@@ -204,9 +215,13 @@ impl Wire {
         if differs != 0 || signature.len() < expected.len() {
             return None;
         }
-        // Python writes a byte that it could not decode as it is.
-        let parse = |bytes| serde_json::from_str::<Value>(&String::from_utf8_lossy(bytes)).ok();
-        let parent = parse(parent)?["msg_id"].as_str().unwrap_or_default().to_owned();
-        Some(Incoming { header: parse(header)?, parent, content: parse(content)? })
+        let parent = json::parse(parent).ok()?["msg_id"].as_str().unwrap_or_default().to_owned();
+        let mut incoming =
+            Incoming { header: json::parse(header).ok()?, parent, content: Value::Null };
+        match json::parse(content) {
+            Ok(content) => incoming.content = content,
+            Err(error) => incoming.report(&error),
+        }
+        Some(incoming)
     }
 }
