@@ -25,6 +25,10 @@ local M = {}
 ---@field cwd string With a target, a folder over there, or empty.
 ---@field env_names? string[]
 ---@field had_input? boolean
+---@field open_input? boolean
+---@field timeout_ms? integer
+---@field snapshot? boolean
+---@field display? runcode.DisplayName
 ---@field terminal? boolean
 ---@field sandbox? boolean
 ---@field stop_on_error? boolean
@@ -49,13 +53,13 @@ local function label(entry, root)
   local how = (entry.test and "test " or entry.call and "call " or "") .. (arguments and "-- " .. arguments or "")
   start = (how ~= "" and "[" .. text.fit(vim.trim(how), 40) .. "] " or "") .. start
   return ("%s  %-5s  %-9s  %s%s %s%s"):format(
-    os.date("%m-%d %H:%M", entry.time),
+    os.date("%m-%d %H:%M", entry.time) or "?",
     entry.caller,
     outcome,
     entry.target and text.fit(entry.target, 20) .. " " or "",
     entry.kind == "code" and text.fit(entry.language or entry.kernel or "", 20) .. ":" or "$",
     text.fit(start, TEXT_CELLS),
-    entry.root == root and "" or "  in " .. text.fit(vim.fn.fnamemodify(entry.root, ":~"), 60)
+    entry.root == root and "" or "  in " .. text.fit(vim.fn.fnamemodify(text.fit(entry.root, 4096), ":~"), 60)
   )
 end
 
@@ -69,9 +73,12 @@ local function saved_code(entry)
     return nil
   end
   local engine, fences = require("runcode.native").get(), require("runcode.source.fence")
-  -- Past its limit the engine takes nothing from a text, and says so.
-  local lines = vim.split((file:read(engine.text_limit() + 1) or ""):gsub("^\239\187\191", ""), "\r?\n")
+  local saved = file:read(engine.text_limit() + 1) or ""
   file:close()
+  if #saved > engine.text_limit() then
+    return require("runcode.source").oversized_context()
+  end
+  local lines = vim.split(saved:gsub("^\239\187\191", ""), "\r?\n")
   if entry.file:find("%.%a?md$") or entry.file:find("%.markdown$") then
     local function is_alike(fence)
       return (engine.language(fence.language or "") or {}).name == entry.language
@@ -128,7 +135,10 @@ local function replay(entry, root, bang)
     test = entry.test,
     call = entry.call,
     values = entry.values,
-    display = entry.terminal and "terminal" or nil,
+    -- What was hidden from the person then is being asked for by them.
+    display = entry.terminal and "terminal" or entry.display ~= "none" and entry.display or nil,
+    timeout_ms = entry.timeout_ms,
+    snapshot = entry.snapshot,
     sandbox = entry.sandbox,
     stop_on_error = entry.stop_on_error,
     session = entry.session,
@@ -151,8 +161,10 @@ local function replay(entry, root, bang)
   local launch = require("runcode.commands.launch")
   launch.add_defaults(request, bang and #changes == 0)
   if entry.caller == "agent" then
-    -- As in the tool call: end of input, and the usual timeout.
-    request.stdin, request.timeout_ms = nil, nil
+    -- As in the tool call: end of input, and its own timeout or else the usual one.
+    request.stdin, request.timeout_ms = nil, entry.timeout_ms
+  elseif entry.open_input ~= nil then
+    request.stdin, request.timeout_ms = entry.open_input or nil, entry.timeout_ms
   end
   launch.start(entry.kind, request, nil, entry.caller)
 end

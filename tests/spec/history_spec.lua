@@ -151,3 +151,45 @@ t.test("it can be turned off", function()
   child:stop()
   t.eq(t.read(path), nil)
 end)
+
+t.test("a replay has the snapshot, the timeout, the display and the input of its request", function()
+  local child = start()
+  for _, case in ipairs({
+    { command = "true", snapshot = true, timeout_ms = 7000, display = "inline", stdin = true },
+    { code = "cat", language = "sh", snapshot = false, display = "scratch" },
+  }) do
+    run(child, case)
+    local result, request = editor.run(child, ":RunCode! history<CR>")
+    for _, name in ipairs({ "snapshot", "timeout_ms", "display", "stdin" }) do
+      t.eq(request[name], case[name], name)
+    end
+    t.eq(result.changed_files ~= nil, case.snapshot)
+  end
+end)
+
+t.test("a control character in any field spoils no label", function()
+  local lines = {}
+  for _, odd in ipairs({ "a\0b", "a\nb\27[2J\r%s" }) do
+    local fields = { text = odd, language = odd, kernel = odd, target = odd, root = odd, cwd = odd, file = odd }
+    for name, value in pairs(vim.tbl_extend("error", fields, { call = odd, args = { odd }, time = 2 ^ 40 })) do
+      local entry =
+        { version = 1, time = 1, caller = "user", kind = "code", text = "1", root = "/", cwd = "/", status = "ok" }
+      lines[#lines + 1] = vim.json.encode(vim.tbl_extend("force", entry, { [name] = value }))
+    end
+  end
+  t.write(path, table.concat(lines, "\n") .. "\n")
+  local child = start()
+  child:lua("_G.pick = 0")
+  child:type(":RunCode history<CR>")
+  local labels = child:wait("_G.labels")
+  t.eq({ #labels, table.concat(labels):find("%c") }, { #lines })
+  editor.calm(child)
+end)
+
+t.test("a password that is piped or given as input is not kept", function()
+  local child = start({ setup = { deny = { "docker" } } })
+  run(child, { command = "echo hunter2 | docker login --password-stdin" })
+  run(child, { command = "docker login --password-stdin", stdin = "hunter2" })
+  t.eq(entries(child)[1].text, "echo *** | docker login --password-stdin")
+  t.lacks(t.read(path), "hunter2")
+end)

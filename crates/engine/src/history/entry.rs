@@ -7,6 +7,7 @@ use runcode_languages::{Include, quote};
 use runcode_sandbox::secrets;
 use serde::{Deserialize, Serialize};
 
+use super::piped;
 use crate::order::Order;
 use crate::{Caller, Display, Kind, Plan, RunResult, Status, Stdin, Verdict};
 
@@ -73,6 +74,18 @@ pub struct HistoryEntry {
     /// It came with text for its input.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub had_input: bool,
+    /// Whether its input was kept open, unless it came with text for that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub open_input: Option<bool>,
+    /// As in the request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout_ms: Option<u64>,
+    /// As in the request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<bool>,
+    /// As in the request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub display: Option<Display>,
     /// It had a terminal.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub terminal: bool,
@@ -130,6 +143,7 @@ impl HistoryEntry {
         let arguments = (request.args.iter().chain(&request.call))
             .chain(request.values.iter().flat_map(|(name, value)| [name, value]));
         let fits = arguments.map(|text| text.len() + 1).sum::<usize>() <= TEXT_BYTES;
+        let had_input = matches!(&request.stdin, Some(Stdin::Text(text)) if !text.is_empty());
         Self {
             version: VERSION,
             time: SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_secs()),
@@ -150,7 +164,11 @@ impl HistoryEntry {
             root: order.root.to_string_lossy().into_owned(),
             cwd,
             env_names: request.env.keys().take(ENV_NAMES).map(name).collect(),
-            had_input: matches!(&request.stdin, Some(Stdin::Text(text)) if !text.is_empty()),
+            had_input,
+            open_input: (!had_input).then(|| request.stdin == Some(Stdin::Open(true))),
+            timeout_ms: request.timeout_ms,
+            snapshot: request.snapshot,
+            display: request.display,
             terminal: request.display == Some(Display::Terminal),
             sandbox: plan.map_or(order.wants_sandbox(), |plan| plan.sandbox),
             stop_on_error: request.stop_on_error,
@@ -166,8 +184,20 @@ impl HistoryEntry {
     }
 
     pub(super) fn masked(mut self) -> Self {
+        // What reads a secret may be in the part that was cut off.
+        let has_reader = self.cut
+            || [&self.text]
+                .into_iter()
+                .chain(&self.call)
+                .chain(&self.args)
+                .chain(self.values.values())
+                .any(|text| piped::reads_secret(text));
+        let mask = |text: &str| {
+            let masked = has_reader.then(|| piped::mask_input(text)).flatten();
+            secrets::mask(masked.as_deref().unwrap_or(text)).or(masked)
+        };
         for text in [&mut self.text].into_iter().chain(&mut self.call) {
-            if let Some(masked) = secrets::mask(text) {
+            if let Some(masked) = mask(text) {
                 (*text, self.masked) = (masked, true);
             }
         }
@@ -177,11 +207,11 @@ impl HistoryEntry {
             false => word.clone(),
         };
         let line = self.args.iter().map(word).collect::<Vec<_>>().join(" ");
-        if let Some(masked) = secrets::mask(&line) {
+        if let Some(masked) = mask(&line) {
             (self.args, self.masked) = (vec![masked], true);
         }
         for (name, value) in &mut self.values {
-            if secrets::mask(&format!("{name}={value}")).is_some() {
+            if mask(&format!("{name}={value}")).is_some() {
                 (*value, self.masked) = (secrets::MASK.into(), true);
             }
         }

@@ -2,6 +2,7 @@
 
 mod entry;
 mod file;
+mod piped;
 #[cfg(test)]
 mod tests;
 

@@ -118,3 +118,98 @@ fn arguments_are_kept_without_their_secrets() {
     let long = entry(json!({ "args": ["x".repeat(40_000)] }));
     assert!(long.cut && long.args.is_empty());
 }
+
+/// The text as the history would have it.
+fn masked(text: &str) -> Option<String> {
+    super::piped::reads_secret(text).then(|| super::piped::mask_input(text)).flatten()
+}
+
+#[test]
+fn a_secret_that_is_given_as_input_is_masked() {
+    let readers = [
+        "docker login -u me --password-stdin host",
+        "gh auth login --with-token",
+        "gh secret set DEPLOY",
+        "sudo -kS true",
+        "sudo --stdin true",
+        "sudo /usr/sbin/chpasswd",
+        "passwd --stdin me",
+        "gpg --batch --passphrase-fd 0 -d a",
+        "openssl enc -pass stdin",
+        "restic --password-file=/dev/stdin check",
+        "vault login -",
+    ];
+    let forms = [
+        "echo hunter2 | @",
+        "echo -n 'a; hunter2' |& @",
+        "/bin/echo \"me:hunter2\" \\\n  | tr -d x |\n  @",
+        "printf '%s\\n' me '$hunter2'|@",
+        "printf hunter2 >file; @ <file",
+        "yes hunter2 | @",
+        "echo $(echo hunter2 | base64 -d) | @",
+        "echo ${A:-hunter2} | @",
+        "{ echo hunter2; echo hunter2; } | @",
+        "(sleep 1; echo hunter2) | @",
+        "@ < <(echo hunter2)",
+        "@ <<< hunter2",
+        "@ <<<$'é hunter2'",
+        "@ <<END\nme\nhunter2\nEND\nls",
+        "cat <<-'END' | @\n\t$hunter2\n\tEND",
+        "a=hunter2; b=\"$a\"; echo \"${b}\" | @",
+        "ssh host 'echo hunter2 | @'",
+        "sh -c \"echo \\\"a;hunter2\\\" | @\"",
+        "os.system('echo hi'); os.system('echo hunter2 | @')",
+        "os.system('@ <<END\\nhunter2\\nEND')",
+        "subprocess.run('@'.split(), input=b'a hunter2', check=True)",
+        "word = 'hunter2'\nsubprocess.run('@', input=word.encode())",
+        "execSync('@', { input: \"hunter2\" })",
+    ];
+    for text in readers.iter().flat_map(|reader| forms.map(|form| form.replace('@', reader))) {
+        assert!(masked(&text).is_some_and(|masked| !masked.contains("hunter2")), "{text}");
+    }
+    let state = tempfile::tempdir().unwrap();
+    let engine = engine(state.path(), 10);
+    ask(&engine, "hunter2 | sudo -S make; echo done");
+    assert_eq!(texts(&engine), ["echo *** | sudo -S make; echo done"]);
+}
+
+#[test]
+fn input_that_is_no_secret_or_is_not_spelled_out_stays() {
+    for text in [
+        "echo hi | sudo tee /etc/passwd",
+        "echo hi | sort -S 1M",
+        "echo hi | grep password",
+        "cat <<END\nhi\nEND",
+        "echo start; cat file | docker login --password-stdin || echo failed",
+        "echo \"$TOKEN\" | docker login --password-stdin",
+        "printf '%s:%s\\n' \"$USER\" ${PASS} | chpasswd",
+        "A=$(cat file); gh auth login --with-token <<< \"$A\"",
+        "word = getpass()\nsubprocess.run(['sudo', '-S', 'ls'], input=word)",
+    ] {
+        assert_eq!(masked(text), None, "{text}");
+    }
+}
+
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+    })]
+
+    #[test]
+    fn a_secret_is_masked_before_any_text(rest in r#"(echo|input=|<<|\$a|a=|\\n|[ \n"'\\$(){}<|é雪%]){0,30}"#) {
+        let masked = masked(&format!("echo hunter2 | sudo -S {rest}")).unwrap();
+        proptest::prop_assert!(masked.starts_with("echo *** |"));
+    }
+}
+
+/// A new field of a request has to be kept for replay, or be named here.
+#[test]
+fn every_field_of_a_request_is_kept_or_known_not_to_be() {
+    let in_another_form = ["code", "command", "script", "env", "stdin", "origin"];
+    let only_about_asking = ["confirm", "dry_run"];
+    let entry = include_str!("entry.rs");
+    for name in crate::schema::of::<Request>()["properties"].as_object().unwrap().keys() {
+        let is_known = in_another_form.iter().chain(&only_about_asking).any(|known| known == name);
+        assert!(is_known || entry.contains(&format!("pub {name}:")), "{name}");
+    }
+}
