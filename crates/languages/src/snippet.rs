@@ -91,9 +91,13 @@ impl<'a> Snippet<'a> {
         &before[before.rfind('\n').map_or(0, |at| at + 1)..]
     }
 
-    /// The byte column of a token in its buffer, from 0.
+    /// The column of a token in its buffer, from 0. It is in bytes, except that each character of
+    /// the indentation counts as one, so that U+00A0 lines up with a space. It is no offset.
     pub fn column_of(&self, token: &Token) -> usize {
-        self.left_of(token.start).len() + if token.line == 0 { self.column } else { 0 }
+        let left = self.left_of(token.start);
+        let code = left.trim_start();
+        let indentation = left[..left.len() - code.len()].chars().count();
+        indentation + code.len() + if token.line == 0 { self.column } else { 0 }
     }
 
     /// A range of the code with those of the sorted `edits` that start in it or at its end.

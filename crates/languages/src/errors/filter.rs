@@ -33,17 +33,13 @@ impl ErrorFilter {
 
     /// Appends to `out` as much of the stream as is settled.
     pub fn push(&mut self, mut bytes: &[u8], out: &mut Vec<u8>) {
-        if self.is_holding() {
-            let line_end = memchr(b'\n', bytes).map_or(bytes.len(), |at| at + 1);
-            let (first, rest) = bytes.split_at(line_end.min(MAX_HELD));
+        while self.is_holding() && !bytes.is_empty() {
+            let line_end = memchr(b'\n', bytes).map(|at| at + 1).filter(|end| *end <= MAX_HELD);
+            let first;
+            (first, bytes) = bytes.split_at(line_end.unwrap_or(bytes.len()));
             let mut line = std::mem::take(&mut self.held);
             line.extend_from_slice(first);
-            if !rest.is_empty() && !line.ends_with(b"\n") {
-                line.extend_from_slice(rest);
-                return self.settle(&line, out);
-            }
             self.settle(&line, out);
-            bytes = rest;
         }
         if !bytes.is_empty() {
             self.settle(bytes, out);
@@ -62,7 +58,7 @@ impl ErrorFilter {
     }
 
     fn settle(&mut self, bytes: &[u8], out: &mut Vec<u8>) {
-        let line_start = memrchr(b'\n', bytes).map_or(0, |at| at + 1);
+        let line_start = self.last_line(bytes);
         let tail = &bytes[line_start..];
         let settled = if tail.len() > MAX_HELD {
             bytes.len() - self.unfinished_mark(tail).min(MAX_HELD)
@@ -73,6 +69,19 @@ impl ErrorFilter {
         };
         self.rewrite(&bytes[..settled], out);
         self.held = bytes[settled..].to_vec();
+    }
+
+    /// Where the unfinished line begins. A newline within a mark, as in a file's name, ends none.
+    fn last_line(&self, bytes: &[u8]) -> usize {
+        let is_in_mark = |newline: usize| {
+            self.finders.iter().map(Finder::needle).any(|mark| {
+                let mut starts =
+                    memchr::memchr_iter(b'\n', mark).filter_map(|at| newline.checked_sub(at));
+                starts.any(|start| mark.iter().zip(&bytes[start..]).all(|(a, b)| a == b))
+            })
+        };
+        let mut ends = memchr::memrchr_iter(b'\n', bytes);
+        ends.find(|&at| bytes.len() - at > MAX_HELD || !is_in_mark(at)).map_or(0, |at| at + 1)
     }
 
     /// How many bytes at the end could be the start of a mark.
@@ -100,12 +109,13 @@ impl ErrorFilter {
 
     fn rewrite(&mut self, text: &[u8], out: &mut Vec<u8>) {
         let mut hits: Vec<_> = self.finders.iter().map(|finder| finder.find(text)).collect();
+        let line_end = |from| memchr(b'\n', &text[from..]).map_or(text.len(), |at| from + at + 1);
         let mut at = 0;
         while at < text.len() {
             let hit = if self.in_excerpt { Some(at) } else { hits.iter().flatten().min().copied() };
             let Some(hit) = hit else { break };
             let start = memrchr(b'\n', &text[at..hit]).map_or(at, |found| at + found + 1);
-            let end = memchr(b'\n', &text[hit..]).map_or(text.len(), |found| hit + found + 1);
+            let mut end = line_end(hit);
             out.extend_from_slice(&text[at..start]);
             at = self.rewrite_gutter(text, start..end, out);
 
@@ -118,18 +128,22 @@ impl ErrorFilter {
                 let Some((hit, mark)) = next.filter(|&(hit, _)| hit < end) else { break };
                 let after = hit + self.finders[mark].needle().len();
                 if hit >= at {
+                    if after >= end {
+                        end = line_end(after);
+                    }
                     out.extend_from_slice(&text[at..hit]);
-                    let line = [&text[start..hit], &text[hit..after], &text[after.min(end)..end]];
+                    let line = [&text[start..hit], &text[hit..after], &text[after..end]];
                     at = after + self.rewrite_mark(mark, line, &mut is_wrapper, out);
                 }
-                hits[mark] = self.finders[mark].find(&text[after..]).map(|found| after + found);
+                let from = at.max(hit + 1);
+                hits[mark] = self.finders[mark].find(&text[from..]).map(|found| from + found);
             }
-            out.extend_from_slice(&text[at.min(end)..end]);
+            out.extend_from_slice(&text[at..end]);
             // A line too long to hold is no frame.
             if is_wrapper && end - start < MAX_HELD {
                 out.truncate(kept);
             }
-            at = at.max(end);
+            at = end;
         }
         out.extend_from_slice(&text[at..]);
         self.in_word = if text.is_empty() { self.in_word } else { !starts_name(text) };

@@ -58,3 +58,26 @@ fn an_endless_line_is_passed_on_whole() {
         assert_eq!(out.len(), sent);
     }
 }
+
+#[test]
+fn a_path_with_any_characters_gets_its_name_wherever_the_stream_is_cut() {
+    let bench = Bench::new();
+    let word = "[a\n\r\t\"é:]{1,4}";
+    seeded(200)
+        .run(&(word, word, 1..60_usize), |(folder, file, size)| {
+            let name = format!("x{folder}/{file}.js");
+            let path = bench.write(&name, "");
+            let text = format!("{0}:1\nError\n    at f ({0}:1:7)\nend\n", path.display());
+            let origin =
+                Origin { name: name.clone(), path: Some(path), line: 1, column: 0, context: None };
+            let errors = bench.prepare("javascript", "f()", Some(&origin)).errors;
+            let (mut filter, mut out) = (errors.filter(), Vec::new());
+            text.as_bytes().chunks(size).for_each(|chunk| filter.push(chunk, &mut out));
+            filter.flush(&mut out);
+            let name = name.replace(char::is_control, "?");
+            let expected = format!("{name}:1\nError\n    at f ({name}:1:7)\nend\n");
+            prop_assert_eq!(String::from_utf8_lossy(&out), expected);
+            Ok(())
+        })
+        .unwrap();
+}

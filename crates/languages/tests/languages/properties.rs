@@ -24,7 +24,7 @@ const PIECES: &str = r##"( ) [ ] { } ( ) { } ; ; , . : :: = := => -> < > << <<< 
 
 fn soup() -> impl Strategy<Value = String> {
     let piece = prop::sample::select(PIECES.split_whitespace().collect::<Vec<_>>());
-    let gap = prop::sample::select(vec!["", " ", " ", "\n", "\n  ", "\t"]);
+    let gap = prop::sample::select(vec!["", " ", " ", "\n", "\n  ", "\t", "\u{a0}", "\n \u{3000}"]);
     prop::collection::vec((piece, gap), 0..14)
         .prop_map(|all| all.iter().flat_map(|pair| [pair.0, pair.1]).collect())
 }
@@ -180,5 +180,41 @@ fn a_long_statement_is_read_a_bounded_number_of_times() {
             println!("{unit} {name} {:?}", started.elapsed());
             assert!(started.elapsed().as_secs() < 60, "{unit} in {name}");
         }
+    }
+}
+
+/// Blanks of one, two and three bytes, some of which only Unicode counts as such.
+const BLANKS: &str = "[  \t\u{c}\u{85}\u{a0}\u{2003}\u{2028}\u{3000}\u{feff}]{0,3}";
+
+#[test]
+fn real_code_is_prepared_with_any_blanks_in_it() {
+    let bench = Bench::new();
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scenarios");
+    for path in crate::support::files(&folder) {
+        let text = std::fs::read_to_string(&path).unwrap().replace('▶', "");
+        let is_code = |line: &&str| !line.starts_with("===") && !line.starts_with("---");
+        let lines: Vec<_> = text.lines().filter(is_code).collect();
+        let language = bench.table.resolve(path.file_stem().unwrap().to_str(), "").unwrap();
+        let blanks = prop::collection::vec((BLANKS, BLANKS, 0..4_usize), 1..9);
+        seeded(cases() / 20)
+            .run(
+                &(0..lines.len(), blanks, 0..4_usize, 0..3_u32),
+                |(start, blanks, skip, column)| {
+                    let lines: Vec<_> = (lines[start..].iter().zip(blanks))
+                        .map(|(line, (indent, gap, count))| {
+                            format!("{indent}{}\n", line.replacen(' ', &gap, count))
+                        })
+                        .collect();
+                    let skip = skip.min(lines.len() - 1);
+                    let (line, context) = (skip as u32 + 1, Some(lines.concat()));
+                    let origin = Origin { name: "a".to_owned(), path: None, line, column, context };
+                    let code = lines[skip..].concat();
+                    let program = prepare(language, &code, Some(&origin), &bench.site()).unwrap();
+                    program.errors.diagnostics(&format!("{code}a:1{code}"));
+                    fragment(language, &code, Some(&origin), &bench.site()).unwrap();
+                    Ok(())
+                },
+            )
+            .unwrap();
     }
 }

@@ -156,20 +156,26 @@ fn shape(job: &Job) -> Shaped {
     for (block, place) in &placed {
         for token in block.iter().filter(|token| token.first) {
             let left = snippet.left_of(token.start);
-            let indent = &left[..left.len() - left.trim_start().len()];
+            let indent = left.chars().take_while(|c| c.is_whitespace()).take(margin);
             let start = token.start - left.len();
             // Statements keep their columns if those are within a `do`.
             match place {
                 Place::Main if margin > 0 => {}
                 Place::Main => edits.push((start..start, "  ".to_owned())),
-                _ => edits.push((start..start + indent.len().min(margin), String::new())),
+                _ => edits.push((
+                    start..start + indent.map(char::len_utf8).sum::<usize>(),
+                    String::new(),
+                )),
             }
         }
     }
     let first = placed.iter().find(|(_, place)| *place == Place::Main).map(|(block, _)| &block[0]);
     let indent = first.filter(|_| margin > 0).map_or("  ".to_owned(), |first| {
-        " ".repeat(snippet.column_of(first) - snippet.left_of(first.start).len())
-            + snippet.left_of(first.start)
+        let unselected = if first.line == 0 { snippet.column } else { 0 };
+        // A comment may come before it, and a tab is wider than a space.
+        let blank = |c| if c == '\t' { c } else { ' ' };
+        " ".repeat(unselected)
+            + &snippet.left_of(first.start).chars().map(blank).collect::<String>()
     });
     if let Some((last, place @ Place::Main)) = placed.last_mut()
         && value::may_have_value(&snippet.tokens, last)
