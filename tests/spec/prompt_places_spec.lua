@@ -177,3 +177,17 @@ t.test("slices of work let the editor in between, and can be abandoned", functio
     { "kept" }
   )
 end)
+
+t.test("code is highlighted unless its lines would make motions slow", function()
+  local child = t.child()
+  for _, case in ipairs({ { 40, 2000, true }, { 900, 3, true }, { 1001, 1, false }, { 500, 500, false } }) do
+    local code = ("#"):rep(case[1]):rep(case[2], "\n") .. "\n'end'"
+    child:lua("_G.run = require('runcode').execute_code({ code = ..., language = 'sh' })", code)
+    editor.ready(child)
+    t.eq(child:lua("vim.fn.execute('syntax list'):find('runcodeCode') ~= nil"), case[3], case[1])
+    child:type("G")
+    child:see("'end'")
+    child:lua("run:cancel()")
+    child:gone("n refuse")
+  end
+end)

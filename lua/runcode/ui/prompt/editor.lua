@@ -30,7 +30,8 @@ function M.open(prompt, on_done)
     })
   )
   vim.api.nvim_win_call(win, function()
-    vim.bo.filetype = not plan.input_for and plan.language:match("^[%w_]+$") or ""
+    local is_code = not plan.input_for and Window.can_highlight(lines, 1, #lines)
+    vim.bo.filetype = is_code and plan.language:match("^[%w_]+$") or ""
   end)
   windows.plain(win, { number = true, winbar = "", winfixbuf = true })
 

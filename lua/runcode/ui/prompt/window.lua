@@ -9,6 +9,10 @@ local WIDTH = { least = 76, most = 110 }
 local SMALL = { lines = 20, columns = 60 }
 --- Above completion menus and other plugins' floats, which could cover part of the code.
 local ZINDEX = 190
+--- After a jump, highlighting begins so many rows above the screen.
+local SYNC_ROWS = 300
+--- The most bytes to highlight in a row, and in that many rows. A syntax file may take seconds on more.
+local MAX_HIGHLIGHTED = { row = 1000, sync = 24 * 1024 }
 
 ---@class runcode.PromptWindow
 ---@field buf integer
@@ -32,8 +36,24 @@ local function highlight_code(language, first, last)
     vim.cmd(
       ([[syntax region runcodeCode start=/\%%%dl^/ end=/\%%%dl$/ keepend contains=@runcodeCode]]):format(first, last)
     )
-    vim.cmd("syntax sync clear | syntax sync minlines=300")
+    vim.cmd("syntax sync clear | syntax sync minlines=" .. SYNC_ROWS)
   end
+end
+
+--- Whether code can be highlighted without making motions slow.
+---@param lines string[]
+---@param first integer
+---@param last integer
+---@return boolean
+function Window.can_highlight(lines, first, last)
+  local bytes = 0
+  for row = first, last do
+    bytes = bytes + #lines[row] - (row - SYNC_ROWS >= first and #lines[row - SYNC_ROWS] or 0)
+    if #lines[row] > MAX_HIGHLIGHTED.row or bytes > MAX_HIGHLIGHTED.sync then
+      return false
+    end
+  end
+  return true
 end
 
 --- Where a bordered float goes: in the middle, or at the edge further from the row to avoid.
@@ -108,7 +128,7 @@ function Window.open(prompt, rows, avoid)
   end)
   vim.api.nvim_win_call(self.win, function()
     vim.bo.filetype = "runcode-prompt"
-    if not plan.input_for then
+    if not plan.input_for and Window.can_highlight(rows.lines, first, last) then
       highlight_code(plan.language, first, last)
     end
     vim.fn.clearmatches()
