@@ -33,6 +33,14 @@ vim.api.nvim_create_autocmd("CmdlineLeave", {
   end,
 })
 
+vim.api.nvim_create_autocmd("BufReadCmd", {
+  group = "runcode",
+  pattern = "runcode://*",
+  callback = function(event)
+    require("runcode.ui.display.split").restored(event.buf)
+  end,
+})
+
 vim.api.nvim_create_user_command("RunCode", function(command)
   local line = typed
   typed = nil

@@ -44,16 +44,25 @@ function M.find(matches)
   return vim.iter(alive()):find(matches)
 end
 
+---@param win integer
+---@return runcode.Pane?
+local function pane_in(win)
+  local buf = vim.api.nvim_win_get_buf(win)
+  for _, pane in ipairs(panes) do
+    if pane.buf == buf then
+      return pane
+    end
+  end
+end
+
 --- This tab's output window, and the pane in it.
 ---@return integer?, runcode.Pane?
 function M.window()
   local wins = vim.list_extend({ vim.api.nvim_get_current_win() }, vim.api.nvim_tabpage_list_wins(0))
   for _, win in ipairs(wins) do
-    local buf = vim.api.nvim_win_get_buf(win)
-    for _, pane in ipairs(panes) do
-      if pane.buf == buf then
-        return win, pane
-      end
+    local pane = pane_in(win)
+    if pane then
+      return win, pane
     end
   end
 end
@@ -79,8 +88,9 @@ end
 
 --- Brings every header on the screen up to date.
 function M.refresh()
-  for _, pane in ipairs(panes) do
-    for _, win in ipairs(vim.fn.win_findbuf(pane.buf)) do
+  for _, win in ipairs(vim.api.nvim_list_wins()) do
+    local pane = pane_in(win)
+    if pane then
       if pane.refresh then
         pane:refresh()
       end
@@ -227,6 +237,8 @@ end
 ---@return integer
 function M.buffer(name, keys)
   local buf = windows.buffer()
+  -- For a "nofile" buffer, a session makes a new one and names it, which fails while this one has the name.
+  vim.bo[buf].buftype = "nowrite"
   pcall(vim.api.nvim_buf_set_name, buf, "runcode://" .. name)
   local common = {
     q = M.close,
@@ -253,6 +265,19 @@ function M.buffer(name, keys)
     vim.bo.filetype = "runcode"
   end)
   return buf
+end
+
+--- Closes the pane that a session has opened by its name, as its output is gone.
+---@param buf integer
+function M.restored(buf)
+  vim.bo[buf].swapfile = false
+  if vim.api.nvim_buf_get_name(buf):find("^runcode://terminal/") then
+    -- The session may set 'buftype' to "terminal", which is an error in any other buffer.
+    vim.api.nvim_open_term(buf, {})
+  end
+  vim.schedule(function()
+    windows.discard(buf)
+  end)
 end
 
 vim.api.nvim_create_autocmd({ "WinResized", "VimResized" }, {
