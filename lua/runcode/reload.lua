@@ -34,7 +34,9 @@ end
 --- at its usual time.
 function M.changed_buffers()
   for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
-    if vim.api.nvim_buf_is_loaded(buffer) and vim.api.nvim_buf_get_name(buffer) ~= "" then
+    local name = vim.api.nvim_buf_get_name(buffer)
+    -- There is a pane for each run that is going on, and reading their options would add up.
+    if name ~= "" and not name:find("^runcode://") and vim.api.nvim_buf_is_loaded(buffer) then
       reread(buffer)
     end
   end

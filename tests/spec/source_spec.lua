@@ -177,3 +177,20 @@ t.test("under :global each line gets its prompt", function()
   t.eq(child:lua("vim.fn.getreg('/')"), "x")
   editor.calm(child)
 end)
+
+t.test("under :global a command without a range takes its line, and the buffer is read once", function()
+  local child = editor.open("a.sh", { "echo x1 >>log", "echo no >>log", "echo x2 >>log" })
+  child:lua([[
+    _G.runs = {}
+    vim.api.nvim_create_autocmd("User", { pattern = "RuncodeStart", callback = function(event)
+      table.insert(runs, require("runcode.runs").get(event.data.id))
+    end })
+  ]])
+  child:type(":g/x/RunCode!<CR>")
+  t.eq(
+    child:wait("runs[2] and { runs[1].request.code, runs[2].request.code }"),
+    { "echo x1 >>log\n", "echo x2 >>log\n" }
+  )
+  t.ok(child:lua("runs[1].source.lines == runs[2].source.lines"))
+  t.contains(select(2, editor.run(child, "ggIA=1; <Esc>:3RunCode!<CR>")).origin.context, "A=1; echo x1")
+end)

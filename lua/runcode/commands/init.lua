@@ -15,6 +15,7 @@ local M = {}
 ---@field run fun(call: runcode.Invocation)
 ---@field fields? boolean It takes `key=value` arguments, and more after `--`.
 ---@field words? integer Or at most this many words. Default: none.
+---@field whole? boolean Without a range it takes the whole buffer, but under |:global| the line.
 ---@field complete? fun(): string[] What those can be.
 
 ---@param call runcode.Invocation
@@ -77,6 +78,7 @@ end
 ---@type runcode.Subcommand
 local BARE = {
   fields = true,
+  whole = true,
   run = function(call)
     run_region(call, call.region)
   end,
@@ -108,7 +110,7 @@ local SUBCOMMANDS = {
   statement = at_cursor("statement"),
   ["function"] = at_cursor("call"),
   test = at_cursor("test"),
-  insert = { fields = true, run = insert },
+  insert = { fields = true, whole = true, run = insert },
   last = {
     fields = true,
     run = function(call)
@@ -189,22 +191,23 @@ local function split(words)
   return SUBCOMMANDS[words[1]], vim.list_slice(words, 2)
 end
 
---- Whether |:global|, |:bufdo| or their like is running the command, and needs its window to go on.
----@param typed? string
+--- Whether |:global| is running the command.
 ---@return boolean
-local function is_repeated(typed)
-  -- Nothing tells of :global, except that another one with a range is refused within it.
+local function is_in_global()
+  -- Nothing tells of it, except that another one with a range is refused within it.
   local ok, problem = pcall(vim.api.nvim_command, [[silent keeppatterns 2,2global/\%0l/]])
-  return not ok and tostring(problem):find("E147") ~= nil or (typed or ""):find("%ldo!? .*RunC") ~= nil
+  return not ok and tostring(problem):find("E147") ~= nil
 end
 
 --- The window in which to choose code, where the prompt must not keep the cursor from it. A script's second
---- :RunCode finds the cursor in the prompt of its first.
+--- :RunCode finds the cursor in the prompt of its first, and |:global|, |:bufdo| and their like need their window.
 ---@param typed? string
+---@param in_global? boolean
 ---@return integer|false
-local function home_window(typed)
+local function home_window(typed, in_global)
+  local is_repeated = in_global or (typed or ""):find("%ldo!? .*RunC") ~= nil
   return vim.bo.filetype == "runcode-prompt" and require("runcode.ui.prompt.focus").home()
-    or is_repeated(typed) and vim.api.nvim_get_current_win()
+    or is_repeated and vim.api.nvim_get_current_win()
 end
 
 --- What Neovim tells a command, and the line that was typed for it.
@@ -228,11 +231,15 @@ function M.run_code(command)
       error(("too many arguments for %s: %s"):format(command.fargs[1], words[#words]), 0)
     end
     local region = require("runcode.source.region").of_command(command)
+    local in_global = subcommand.fields and is_in_global()
+    if in_global and subcommand.whole and not region and not require("runcode.source.fence").is_document(0) then
+      region = { first = vim.fn.line("."), last = vim.fn.line(".") }
+    end
     local call = { words = words, bang = command.bang or false, region = region }
     if subcommand.fields then
       call.words, call.args, call.rest = require("runcode.commands.arguments").cut(words, command.args)
     end
-    local home = subcommand.fields and home_window(command.typed)
+    local home = subcommand.fields and home_window(command.typed, in_global)
     if home and (not region or region.last <= vim.fn.line("$", home)) then
       vim.api.nvim_win_call(home, function()
         message.try(subcommand.run, call)

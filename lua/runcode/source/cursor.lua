@@ -85,7 +85,9 @@ function M.locate(row, language, on_found)
   local column = row and 0 or vim.fn.col(".") - 1
   row = row or vim.fn.line(".")
   local view = source.view({ first = row, last = row }, language)
-  if view.region.first > view.region.last then
+  if view.skipped then
+    error("select the code: the buffer is too large to parse", 0)
+  elseif view.region.first > view.region.last then
     -- A fence's marker stands for the line of code beside it.
     row, column = math.min(#view.lines, view.region.first > row and view.region.first or view.region.last), 0
   end

@@ -1,5 +1,7 @@
 -- Turns a region of the current buffer into code, with its language and where it came from.
 local anchors = require("runcode.source.anchor")
+local buffer = require("runcode.source.buffer")
+local document = require("runcode.source.document")
 local fences = require("runcode.source.fence")
 local native = require("runcode.native")
 local text = require("runcode.ui.text")
@@ -11,123 +13,68 @@ local M = {}
 ---@field language? string
 ---@field origin runcode.Origin
 ---@field anchor runcode.Anchor
----@field lines string[] The whole buffer as it was.
+---@field lines? string[] The whole buffer as it was, unless that is too large.
 
 --- The current buffer as code.
 ---@class runcode.View
 ---@field buffer string[] Its lines.
+---@field skipped? integer Of a very large buffer they are only a part. The view's rows are less by this many.
 ---@field lines string[] The same, or in a document only the code in one language.
 ---@field region runcode.Region The part of those that was asked for.
 ---@field language? string
 ---@field margin integer How many bytes a quote or a list puts before each line of the fence.
 
----@param name string?
----@return string?
-local function known(name)
-  local language = name and native.get().language(name)
-  return language and language.name or nil
-end
+--- The text that was made of some lines, as |:global| asks for it again at each row.
+---@type table<string[], string>
+local contexts = setmetatable({}, { __mode = "k" })
 
----@param lines string[]
 ---@return string?
-local function buffer_language(lines)
-  local filetype = vim.bo.filetype
+local function buffer_language()
+  local filetype, line = vim.bo.filetype, vim.api.nvim_buf_get_lines(0, 0, 1, false)[1]
   if filetype == "sh" then
     -- Neovim calls bash scripts `sh` too, and a selection leaves the `#!` line behind.
-    return lines[1]:match("^#!.-(bash)") or lines[1]:match("^#!.-(zsh)") or (vim.b.is_bash and "bash") or filetype
+    return line:match("^#!.-(bash)") or line:match("^#!.-(zsh)") or (vim.b.is_bash and "bash") or filetype
   elseif filetype == "" then
-    return known(lines[1]:find("^#!%Z*$") and vim.filetype.match({ contents = { lines[1] } }) or nil)
+    return document.known(line:find("^#!%Z*$") and vim.filetype.match({ contents = { line } }) or nil)
   end
   return filetype
-end
-
---- What of a document a region covers.
----@param lines string[]
----@param region runcode.Region
----@param wanted? string The language that the person named.
----@return string[] lines, runcode.Region region, string? language, integer margin
-local function in_document(lines, region, wanted)
-  local all = fences.parse(lines)
-  local touched = vim.tbl_filter(function(fence)
-    return fence.open <= region.last and fence.close >= region.first
-  end, all)
-  if #touched == 0 and wanted then
-    return lines, region, wanted, 0
-  elseif #touched > 1 then
-    touched = vim.tbl_filter(function(fence)
-      return known(fence.language) ~= nil and (not wanted or known(fence.language) == known(wanted))
-    end, touched)
-  end
-  local first, last = touched[1] or error("there is no code fence here", 0), touched[#touched]
-  local language = wanted or first.language
-  if not language and not (first.last > first.open and lines[first.open + 1]:find("^[%s>]*#!")) then
-    error("this fence names no language: add one, or give language=NAME", 0)
-  end
-  for _, fence in ipairs(touched) do
-    if known(fence.language) ~= known(first.language) then
-      error("these fences are in several languages: choose one with language=NAME", 0)
-    end
-  end
-  local code = fences.only(
-    lines,
-    vim.tbl_filter(function(fence)
-      return fence == first or (known(fence.language) ~= nil and known(fence.language) == known(language))
-    end, all)
-  )
-  local is_exact = region.lines
-    and region.first > first.open
-    and region.last <= first.last
-    and (#first.prefix == 0 or region.last == region.first)
-  if not is_exact and not region.cut then
-    region = { first = math.max(region.first, first.open + 1), last = math.min(region.last, last.last) }
-    region.column = #first.prefix
-  end
-  return code, region, language, #first.prefix
-end
-
---- The fence under the cursor, and the row where the code of the next one that can run begins.
----@return runcode.Region, integer?
-local function fence_at_cursor()
-  local all = fences.parse(vim.api.nvim_buf_get_lines(0, 0, -1, false))
-  local fence, index = fences.at(all, vim.fn.line("."))
-  if not fence then
-    error("the cursor is not in a code fence", 0)
-  end
-  local following = vim.iter(all):skip(index):find(function(other)
-    return known(other.language) ~= nil
-  end)
-  return { first = fence.open, last = fence.close }, following and math.min(following.open + 1, following.close)
 end
 
 --- The cell under the cursor, which in a document is a fence, and where the next one begins.
 ---@return runcode.Region, integer?
 function M.cell()
   if fences.is_document(0) then
-    return fence_at_cursor()
+    return document.fence_at_cursor()
   end
-  return require("runcode.source.region").cell(vim.fn.line("."))
+  return require("runcode.source.region").cell()
+end
+
+--- Stands for a text that is past the engine's limit. The engine takes nothing from one, and says so.
+---@return string
+function M.oversized_context()
+  return (" "):rep(native.get().text_limit() + 1)
 end
 
 --- The text to take definitions from. A bad byte elsewhere in the buffer must not keep a selection from running.
 ---@param lines string[]
 ---@return string
 function M.context(lines)
-  local engine = native.get()
-  local limit, count, bytes = engine.text_limit(), 0, -1
-  -- The engine takes nothing from a text past its limit, and says so. It need not be sent the rest.
-  while count < #lines and bytes <= limit do
-    count = count + 1
-    bytes = bytes + #lines[count] + 1
-  end
-  local whole = table.concat(lines, "\n", 1, count)
-  if engine.is_text(whole) then
+  local engine, whole = native.get(), contexts[lines]
+  if whole then
     return whole
   end
-  local kept = {}
-  for row = 1, count do
-    kept[row] = engine.is_text(lines[row]) and lines[row] or lines[row]:gsub("[%z\128-\255]", "?")
+  whole = table.concat(lines, "\n")
+  if #whole > engine.text_limit() then
+    whole = M.oversized_context()
+  elseif not engine.is_text(whole) then
+    local kept = {}
+    for row, line in ipairs(lines) do
+      kept[row] = (not line:find("[%z\128-\255]") or engine.is_text(line)) and line or line:gsub("[%z\128-\255]", "?")
+    end
+    whole = table.concat(kept, "\n")
   end
-  return table.concat(kept, "\n")
+  contexts[lines] = whole
+  return whole
 end
 
 ---@param region? runcode.Region Default: the whole buffer, or in a document the fence under the cursor.
@@ -137,14 +84,28 @@ function M.view(region, language)
   if vim.bo.filetype:find("^runcode") and not language then
     error("this window holds no code to run: go to your code, or use :RunCode last", 0)
   end
-  local buffer = vim.api.nvim_buf_get_lines(0, 0, -1, false)
-  local lines, margin = buffer, 0
-  if fences.is_document(0) then
-    lines, region, language, margin = in_document(buffer, region or fence_at_cursor(), language)
+  local is_document = fences.is_document(0)
+  region = region or is_document and document.fence_at_cursor() or { first = 1, last = vim.fn.line("$") }
+  local all, skipped
+  if is_document then
+    all, skipped = document.read(math.max(1, region.first), region.last)
+  elseif buffer.fits() then
+    all = buffer.lines()
   else
-    region, language = region or { first = 1, last = #lines }, language or buffer_language(lines)
+    skipped = math.max(1, region.first) - 1
+    buffer.check_size(region.lines and 0 or buffer.size(region.first, region.last))
+    all = region.lines or vim.api.nvim_buf_get_lines(0, skipped, region.last, false)
   end
-  return { buffer = buffer, lines = lines, region = region, language = language, margin = margin }
+  if skipped then
+    region = vim.tbl_extend("force", region, { first = region.first - skipped, last = region.last - skipped })
+  end
+  local lines, margin = all, 0
+  if is_document then
+    lines, region, language, margin = document.code(all, region, language)
+  else
+    language = language or buffer_language()
+  end
+  return { buffer = all, skipped = skipped, lines = lines, region = region, language = language, margin = margin }
 end
 
 --- The code in a region, with the same defaults.
@@ -153,17 +114,19 @@ end
 ---@return runcode.Piece
 function M.piece(region, language)
   local buf, view = vim.api.nvim_get_current_buf(), M.view(region, language)
-  local lines, is_text = view.lines, native.get().is_text
+  local lines, above, is_text = view.lines, view.skipped or 0, native.get().is_text
   region, language = view.region, view.language
   local first, last = math.max(1, region.first), region.last
-  -- In a line from getregion(), a newline stands for NUL.
   local chosen = region.lines or vim.list_slice(lines, first, last)
+  local code = table.concat(chosen, "\n")
+  buffer.check_size(#code + 1)
+  local is_clean = is_text(code)
   for index, line in ipairs(chosen) do
-    if line:find("\n", 1, true) or not is_text(line) then
-      error(("line %d has a NUL or a byte that is not UTF-8, so it can't be run"):format(first + index - 1), 0)
+    -- In a line from getregion(), a newline stands for NUL.
+    if line:find("\n", 1, true) or not (is_clean or is_text(line)) then
+      error(("line %d has a NUL or a byte that is not UTF-8, so it can't be run"):format(above + first + index - 1), 0)
     end
   end
-  local code = table.concat(chosen, "\n")
   if not code:find("%S") then
     error("there is no code to run here", 0)
   end
@@ -173,15 +136,19 @@ function M.piece(region, language)
   if not is_text(name) then
     name, path = text.reveal(name), nil
   end
-  local origin = { name = name ~= "" and name or "[No Name]", path = path, line = first, column = region.column }
-  if region.lines or first > 1 or last < #lines then
+  local origin =
+    { name = name ~= "" and name or "[No Name]", path = path, line = above + first, column = region.column }
+  if view.skipped then
+    origin.context = M.oversized_context()
+  elseif region.lines or first > 1 or last < #lines then
     origin.context = M.context(lines)
   end
   while last > first and not lines[last]:find("%S") do
     last = last - 1
   end
-  local anchor = anchors.new(buf, first, last)
-  return { code = code .. "\n", language = language, origin = origin, anchor = anchor, lines = view.buffer }
+  local anchor = anchors.new(buf, above + first, above + last)
+  local whole = not view.skipped and view.buffer or nil
+  return { code = code .. "\n", language = language, origin = origin, anchor = anchor, lines = whole }
 end
 
 return M

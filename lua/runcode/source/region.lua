@@ -1,4 +1,6 @@
 -- The ways to point at code in the current buffer: rows, a selection, a motion, a cell.
+local buffer = require("runcode.source.buffer")
+
 local M = {}
 
 ---@class runcode.Region
@@ -33,6 +35,11 @@ function M.between(from, to, kind, exclusive)
   if kind == "V" then
     return region
   end
+  -- Before it is read. A block counts with the rest of its rows, as reading it goes through those.
+  local rows = buffer.size(from[2], to[2])
+  buffer.check_size(
+    kind == BLOCK and rows or rows - buffer.size(to[2], to[2]) + math.min(to[3], vim.fn.col({ to[2], "$" })) - from[3]
+  )
   region.lines = vim.fn.getregion(from, to, { type = kind, exclusive = exclusive })
   region.last = region.first + math.max(1, #region.lines) - 1
   local line = vim.fn.getline(region.first)
@@ -50,8 +57,8 @@ end
 ---@return runcode.Region
 function M.selection()
   local kind, from, to = KINDS[vim.fn.mode()], vim.fn.getpos("v"), vim.fn.getpos(".")
-  local region = M.between(from, to, kind)
-  if kind == BLOCK and vim.fn.winsaveview().curswant == vim.v.maxcol then
+  local ok, region = pcall(M.between, from, to, kind)
+  if ok and kind == BLOCK and vim.fn.winsaveview().curswant == vim.v.maxcol then
     -- After `$` each line goes on to its own end.
     local rest = ([[\%%>%dv.*]]):format(left_edge(from, to) - 1)
     region.lines = vim.tbl_map(function(line)
@@ -59,7 +66,7 @@ function M.selection()
     end, vim.fn.getline(region.first, region.last) --[[@as string[] ]])
   end
   vim.cmd("normal! \27")
-  return region
+  return ok and region or error(region, 0)
 end
 
 ---@return boolean
@@ -106,27 +113,21 @@ function M.of_command(command)
   return region
 end
 
----@param line string
----@return boolean
-local function is_marker(line)
-  local leader, rest = line:match("^%s*([#/;(*-]+)%s*%%%%(.?)")
-  return leader ~= nil and (rest == "" or rest:find("[%s%%%[]") ~= nil)
-end
+--- A line that begins a cell. The older of Vim's two engines is much the quicker at it.
+local MARKER = [=[\%#=1\m^\s*[#/;(*-]\+\s*%%\%([[:space:]%[]\|$\)]=]
 
---- The `# %%` cell that holds `row`, and the row where the next one's code begins.
----@param row integer
+--- The `# %%` cell under the cursor, and the row where the next one's code begins.
 ---@return runcode.Region, integer?
-function M.cell(row)
-  local lines = vim.api.nvim_buf_get_lines(0, 0, -1, false)
-  local marker, last = row, row
-  while marker > 0 and not is_marker(lines[marker]) do
-    marker = marker - 1
+function M.cell()
+  local row, count = vim.fn.line("."), vim.fn.line("$")
+  -- A cell that goes further is too large to run, so its true ends are of no use.
+  local top, bottom = buffer.rows_near(row, row, require("runcode.native").get().text_limit())
+  local first, stop = vim.fn.search(MARKER, "bcnW", top) + 1, vim.fn.search(MARKER, "nW", bottom)
+  if stop == 0 then
+    return { first = first, last = count }
   end
-  while last < #lines and not is_marker(lines[last + 1]) do
-    last = last + 1
-  end
-  local following = last < #lines and (lines[last + 2] and not is_marker(lines[last + 2]) and last + 2 or last + 1)
-  return { first = marker + 1, last = last }, following or nil
+  local has_code = stop < count and not vim.regex(MARKER):match_line(0, stop)
+  return { first = first, last = stop - 1 }, has_code and stop + 1 or stop
 end
 
 return M
