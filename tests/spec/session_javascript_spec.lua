@@ -27,6 +27,21 @@ export class K { static k = 5 }]]
   t.contains(s.run("import { nope } from 'node:path'").stderr, "does not provide an export named 'nope'")
 end)
 
+t.test("declarations are found among strings, patterns and lines without semicolons", function()
+  s.ok([==[
+let a = 8
+/2/ 2, b = /[/'"]`/.source
+if (a) /'let no = 1/.test(b); var { c, ["k"]: [, d = await 4], ...e } = { c: `${`${{ x: "}" }.x}`} var no`, k: [], z: 1 }
+const f = async (n) => { for (var no of [1]) n += await no; return n }
+class G { static async *[Symbol.asyncIterator]() { yield 5 } static { var no } }class H extends G {}
+for await (var i of H) switch (i) { case 5: label: var j = i ?.5:1 }
+do var \u006b = a++; while (0) let l /* let no */]==])
+  t.eq(s.ok("[a, b.length, c, d, e.z, await f(1), i, j, k, l, typeof no].join()").value, "'3,6,} var no,4,1,2,5,0.5,2,,undefined'")
+  for _, invalid in ipairs({ "const m", "let m; let m", "import 'node:os'; const m", "let m = (" }) do
+    t.contains(s.run(invalid).stderr, "SyntaxError", invalid)
+  end
+end)
+
 t.test("earlier functions see what is declared again", function()
   s.ok("'use strict'\nlet n = 1\nfunction one() { return n }\nfunction main() { return one() + n }")
   t.eq(s.ok("const n = 10; main()").value, "20")
@@ -124,6 +139,23 @@ t.test("survives a cancel of any kind of wait", function()
     local result = s.ok("await nap(5); n = 0; await nap(10); await new Promise(setImmediate); console.log(n)")
     t.eq({ result.stdout, result.stderr }, { "0\n", "" }, code)
   end
+end)
+
+t.test("a timeout needs no private API, and leaves the code's own hooks, listeners and options alone", function()
+  t.write(s.root .. "/no-binding.cjs", "delete process.binding")
+  t.setenv("NODE_OPTIONS", "--require=./no-binding.cjs")
+  s.ok([[
+    const { AsyncLocalStorage, createHook } = require("async_hooks");
+    let [heard, inits, store] = [0, 0, new AsyncLocalStorage()];
+    createHook({ init: () => inits++, after() {} }).enable();
+    process.on("uncaughtException", () => heard++); undefined]])
+  for _, loop in ipairs({ "for (;;);", "for (;;) await store.run(1, async () => {})" }) do
+    local code = ("await new Promise(() => store.run(1, setTimeout, async () => { %s }))"):format(loop)
+    t.eq(s.run(code, { timeout_ms = 50 }).message, "timed out after 50 ms", loop)
+    local after = "inits = 0; [await store.run(2, async () => (await 0, store.getStore())), inits > 0, heard].join()"
+    t.eq(s.ok(after).value, "'2,true,0'", loop)
+  end
+  t.eq(s.ok("process.env.NODE_OPTIONS").value, "'--require=./no-binding.cjs'")
 end)
 
 t.test("TypeScript has a session of its own", function()

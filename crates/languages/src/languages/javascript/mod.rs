@@ -50,6 +50,7 @@ static SESSION: SessionSpec = SessionSpec {
     files: &[
         driver!("runcode_session.cjs"),
         driver!("runcode_globals.cjs"),
+        driver!("runcode_scan.cjs"),
         driver!("runcode_work.cjs"),
     ],
     replaces: "runcode_main.cjs",

@@ -1,32 +1,10 @@
 // Makes a fragment's outermost declarations global, so that they last and can be run again. Lines stay as they are.
 "use strict";
-const process = require("node:process");
 const { isProxy } = require("node:util").types;
 const vm = require("node:vm");
+const { scan } = require("./runcode_scan.cjs");
 // The code may take any global's name.
-const { Array, JSON, Object, Reflect, RegExp, String, SyntaxError } = globalThis;
-const builtIn = { Array, Object, RegExp, String, SyntaxError };
-
-/** One of Node's own bindings, without the warning. */
-function internal(name) {
-  const { emitWarning } = process;
-  process.emitWarning = () => {};
-  try {
-    return process.binding(name);
-  } finally {
-    process.emitWarning = emitWarning;
-  }
-}
-
-let acorn;
-/** The parser that Node carries for its own REPL. */
-function parser() {
-  if (!acorn) {
-    const source = internal("natives")["internal/deps/acorn/acorn/dist/acorn"];
-    vm.compileFunction(source, ["exports", "module", ...Object.keys(builtIn)])((acorn = {}), {}, ...Object.values(builtIn));
-  }
-  return acorn;
-}
+const { JSON, Object, Reflect, SyntaxError } = globalThis;
 
 /** For each function's name, how to change it in every fragment that has declared it. */
 const setters = new Map();
@@ -86,90 +64,8 @@ function exported(namespace, name, from) {
 
 Object.defineProperty(globalThis, "__runcode", { value: { share, exported } });
 
-const inHead = (node, parent) => parent.type.startsWith("For") && parent.body !== node;
-
-function namesIn(pattern) {
-  if (!pattern) return [];
-  if (pattern.type === "Identifier") return [pattern.name];
-  const parts = pattern.properties ?? pattern.elements ?? [pattern.value ?? pattern.left ?? pattern.argument];
-  return parts.flatMap(namesIn);
-}
-
-/** The changed text. Text that does not parse is left for Node to complain of. */
-function withGlobals(text, { module, typescript }) {
-  let program;
-  try {
-    const sourceType = module ? "module" : "script";
-    const lenient = { allowReturnOutsideFunction: true, allowAwaitOutsideFunction: true };
-    program = parser().parse(text, { ecmaVersion: "latest", sourceType, ...lenient });
-  } catch (error) {
-    if (error instanceof SyntaxError) return text;
-    throw error;
-  }
-  const [edits, prologue] = [[], []];
-  const insert = (at, added) => edits.push([at, at, added]);
-  /** What follows keeps its line, and its column too if there is room. */
-  function replace(start, end, added) {
-    const [first, ...rest] = text.slice(start, end).replace(/[^\n]/g, " ").split("\n");
-    edits.push([start, end, [added.padEnd(first.length), ...rest].join("\n")]);
-  }
-
-  function variables(node, parent) {
-    const inList = Array.isArray(parent.body ?? parent.consequent);
-    replace(node.start, node.start + node.kind.length, inHead(node, parent) ? "" : inList ? ";0," : "0,");
-    for (const { id, init } of node.declarations) {
-      namesIn(id).forEach(declare);
-      if (!init && node.kind === "let") insert(id.end, "=void 0");
-    }
-  }
-
-  function imports(node) {
-    const namespace = `__runcode_import${node.start}`;
-    replace(node.start, node.source.start, `;import * as ${namespace} from `);
-    for (const { type, local, imported } of node.specifiers) {
-      const [name, from] = [imported?.name ?? imported?.value ?? "default", node.source.value].map((word) => JSON.stringify(word));
-      // In TypeScript it may have been a type.
-      const member = typescript ? `${namespace}[${name}]` : `__runcode.exported(${namespace}, ${name}, ${from})`;
-      declare(local.name);
-      prologue.push(`${local.name} = ${type === "ImportNamespaceSpecifier" ? namespace : member};`);
-    }
-  }
-
-  function visit(node, parent, inFunction, inLoop) {
-    const { type } = node;
-    const outermost = parent === program;
-    if (type === "ExportNamedDeclaration" && !node.source) {
-      replace(node.start, node.declaration?.start ?? node.end, ";");
-      return node.declaration && visit(node.declaration, program, false, false);
-    }
-    const isVariables = type === "VariableDeclaration" && !inFunction && (node.kind === "var" || (outermost && !node.kind.includes("using")));
-    if (isVariables) variables(node, parent);
-    if (type === "ImportDeclaration" && node.specifiers.length > 0) imports(node);
-    if (type === "FunctionDeclaration" && outermost) {
-      const { name } = node.id;
-      prologue.push(`__runcode.share("${name}", ${name}, (__runcode_next) => (${name} = __runcode_next));`);
-    }
-    const isClass = type === "ClassDeclaration" && outermost;
-    if (isClass) {
-      declare(node.id.name);
-      insert(node.start, `;${node.id.name} = `);
-    }
-    // An interrupted run must not go on when its wait is over.
-    const guarded = type === "AwaitExpression" && (inLoop || !inFunction);
-    if (guarded) insert(node.start + "await".length, ` __runcode.${inFunction ? "before" : "after"}((`);
-    const entersFunction = inFunction || /Function|StaticBlock/.test(type);
-    const entersLoop = inLoop || /^(For|While|DoWhile)/.test(type);
-    for (const child of Object.values(node).flat()) {
-      if (typeof child?.type === "string") visit(child, node, entersFunction, entersLoop);
-    }
-    if (guarded) insert(node.end, "))");
-    // As an expression, it could run on into the next line.
-    if (isClass || (isVariables && !inHead(node, parent) && text[node.end - 1] !== ";")) insert(node.end, ";");
-  }
-
-  for (const node of program.body) visit(node, program, false, false);
-  const start = program.body.findLast((node) => node.directive)?.end ?? 0;
-  if (prologue.length > 0) edits.unshift([start, start, `;${prologue.join(" ")}`]);
+/** Makes changes, each a start, an end and what replaces that. Those at one place keep their order. */
+function edited(text, edits) {
   let [changed, at] = ["", 0];
   for (const [from, to, added] of edits.sort((a, b) => a[0] - b[0] || a[1] - b[1])) {
     changed += text.slice(at, from) + added;
@@ -178,4 +74,70 @@ function withGlobals(text, { module, typescript }) {
   return changed + text.slice(at);
 }
 
-module.exports = { has, internal, withGlobals };
+/** Throws a SyntaxError unless the text is valid. V8 can check only scripts, so a module is made one. */
+function check(text, findings, module) {
+  const asScript = ({ type, start, end, form, body }) => {
+    if (form === "default") return [[start, body, ";0,"], [end, end, ";"]];
+    return type === "meta" ? [[start, end, "meta"]] : type === "import" || type === "export" ? [[start, end, ";"]] : [];
+  };
+  const script = module ? `"use strict";${edited(text, findings.flatMap(asScript)).replace(/^#!.*/, "")}` : text.replace(/^#!.*/, "");
+  new vm.Script(`(async function () {\n${script}\n})`);
+}
+
+/** The changed text. Text that is not valid is left for Node to complain of. */
+function withGlobals(text, { module, typescript }) {
+  let findings;
+  try {
+    check(text, (findings = scan(text)), module);
+  } catch {
+    return text;
+  }
+  const [edits, prologue] = [[], []];
+  let prologueAt = 0;
+  const insert = (at, added) => edits.push([at, at, added]);
+  /** What follows keeps its line, and its column too if there is room. */
+  function replace(start, end, added) {
+    const [first, ...rest] = text.slice(start, end).replace(/[^\n]/g, " ").split("\n");
+    edits.push([start, end, [added.padEnd(first.length), ...rest].join("\n")]);
+  }
+
+  const changes = {
+    directive: ({ end }) => (prologueAt = end),
+    variables({ start, end, keyword, place, names, unset }) {
+      replace(start, start + keyword.length, { head: "", list: ";0,", alone: "0," }[place]);
+      names.forEach(declare);
+      if (keyword === "let") unset.forEach((at) => insert(at, "=void 0"));
+      // As an expression, it could run on into the next line.
+      if (place !== "head" && text[end - 1] !== ";") insert(end, ";");
+    },
+    function: ({ name }) => prologue.push(`__runcode.share("${name}", ${name}, (__runcode_next) => (${name} = __runcode_next));`),
+    class({ start, end, name }) {
+      declare(name);
+      insert(start, `;${name} = `);
+      insert(end, ";");
+    },
+    import({ start, source, bindings }) {
+      const namespace = `__runcode_import${start}`;
+      if (bindings.length > 0) replace(start, source.start, `;import * as ${namespace} from `);
+      for (const { local, imported } of bindings) {
+        const name = JSON.stringify(imported);
+        // In TypeScript it may have been a type.
+        const member = typescript ? `${namespace}[${name}]` : `__runcode.exported(${namespace}, ${name}, ${source.text})`;
+        declare(local);
+        prologue.push(`${local} = ${imported === undefined ? namespace : member};`);
+      }
+    },
+    export: ({ start, end, form }) => (form === "declaration" || form === "list") && replace(start, end, ";"),
+    // An interrupted run must not go on when its wait is over.
+    await({ start, end, inFunction, inLoop }) {
+      if (inFunction && !inLoop) return;
+      insert(start + "await".length, ` __runcode.${inFunction ? "before" : "after"}((`);
+      insert(end, "))");
+    },
+  };
+  for (const finding of findings) changes[finding.type]?.(finding);
+  if (prologue.length > 0) edits.unshift([prologueAt, prologueAt, `;${prologue.join(" ")}`]);
+  return edited(text, edits);
+}
+
+module.exports = { has, withGlobals };
