@@ -115,7 +115,14 @@ end
 t.test("an idle supervisor that was killed is replaced", function()
   local worker = tonumber(r.run("echo $PPID").stdout)
   for _ = 1, 20 do
+    local guard = vim.fn.has("linux") == 0 and parent_of(worker)
     vim.uv.kill(worker, "sigkill")
+    if guard then
+      -- Only Linux tells a sender that a socket was closed with its message unread.
+      t.wait_for(function()
+        return not vim.fn.system({ "ps", "-o", "state=", "-p", tostring(guard) }):find("^[^Z]")
+      end)
+    end
     worker = t.ok(tonumber(r.run("echo $PPID").stdout))
   end
 end)

@@ -11,6 +11,7 @@ env -i setsid sleep 600 & echo $! ready
 wait]]
 
 target.each("a cancel ends the whole tree, though it reads no input", function(far)
+  t.need("setsid")
   local run, pids = target.start_until_ready({ command = STUBBORN, stdin = ("x"):rep(4e6) })
   t.eq(#pids, 4)
   run:cancel()
@@ -42,6 +43,7 @@ target.each("a background child does not hold the run, and can be stopped", func
 end)
 
 target.each("a killed editor leaves nothing on either side", function(far)
+  t.need("setsid")
   local child = t.child({ setup = far.options })
   child:lua(
     [[require("runcode").execute_command({ command = ..., target = "far", confirm = false,
@@ -64,6 +66,7 @@ target.each("a program that kills the shell above it, or removes its folder, sti
 end)
 
 t.test("a lost connection says so and ends the tree, and the next run connects again", function()
+  t.need("setsid")
   local far = target.ssh()
   local run, pids = target.start_until_ready({ command = STUBBORN })
   far.hang_up()
