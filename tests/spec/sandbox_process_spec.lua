@@ -252,8 +252,7 @@ end)
 
 t.test("a write is refused once the program has closed its input, as it is outside", function()
   for _, sandbox in ipairs({ true, false }) do
-    local run =
-      box.ready({ command = "echo ready; read -r line; exec sleep 600 <&-", stdin = true, sandbox = sandbox })
+    local run = box.ready({ command = "echo ready; read -r line; exec sleep 600 <&-", stdin = true, sandbox = sandbox })
     t.eq(run:write("line\n"), true)
     -- Empty, so that no text has to be lost to find it out.
     t.wait_for(function()

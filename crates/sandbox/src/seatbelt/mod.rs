@@ -68,8 +68,7 @@ impl Seatbelt {
         let line = seatbelt.command(layers.into_iter(), spec.network, &["/usr/bin/true".into()]);
         probe::once(&line).map_err(|problem| {
             Error::Unavailable(format!(
-                "turn the sandbox off, or start outside any other sandbox. {} could not apply \
-                 runcode's profile: {problem}",
+                "its profile did not load; turn the sandbox off. Trying {} gave: {problem}",
                 program.display()
             ))
         })?;

@@ -151,8 +151,8 @@ fn a_profile_is_tried_once_and_refused_if_it_does_not_load() {
     assert_eq!(machine.tries(), 1);
     for _ in 0..2 {
         let refusal = machine.launch(true, false).unwrap_err().to_string();
-        assert!(refusal.starts_with("no sandbox is available: turn the sandbox off"), "{refusal}");
-        assert!(refusal.ends_with("profile: sandbox-exec: unbound variable: X"), "{refusal}");
+        assert!(refusal.contains("did not load; turn the sandbox off"), "{refusal}");
+        assert!(refusal.ends_with("gave: sandbox-exec: unbound variable: X"), "{refusal}");
     }
     assert_eq!(machine.tries(), 3);
 
