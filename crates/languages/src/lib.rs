@@ -30,6 +30,8 @@ mod plan;
 mod program;
 mod project;
 mod purpose;
+#[cfg(test)]
+mod query_tests;
 mod report;
 mod resolve;
 pub mod session;

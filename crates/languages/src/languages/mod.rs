@@ -49,18 +49,3 @@ pub static BUILTIN: &[&LanguageSpec] = &[
     &sql::SPEC,
     &tcl::SPEC,
 ];
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn every_query_compiles() {
-        let grammars = super::BUILTIN.iter().filter_map(|spec| Some((spec.name, spec.grammar?)));
-        let broken: Vec<_> = grammars
-            .flat_map(|(name, grammar)| {
-                ["", "<a/>"].map(|text| (name, (grammar.dialect)(text).compile().err()))
-            })
-            .filter_map(|(name, error)| Some(format!("{name}: {}", error?)))
-            .collect();
-        assert!(broken.is_empty(), "{}", broken.join("\n"));
-    }
-}

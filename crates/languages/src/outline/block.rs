@@ -1,14 +1,13 @@
-//! The statements of one block, and an index of their words.
+//! The statements of one block.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use tree_sitter::Node;
 
 use super::facts::Facts;
-use super::grammar::Kinds;
+use super::grammar::{Grammar, Kinds};
+use super::index::{Index, Presence};
 use crate::lex::listed;
 
 /// How deep `#if`s and namespaces are looked into.
@@ -24,7 +23,7 @@ pub(crate) struct Statement {
     pub line: u32,
     /// Where it begins after its attributes.
     pub own_start: usize,
-    /// Where its body begins, if it is a function or a class, and else its end.
+    /// Its end, or in a function or a class, where the words begin that give the block no name.
     head_end: usize,
     /// The innermost of the block's frames that it is in.
     pub frame: Option<usize>,
@@ -42,29 +41,11 @@ pub(crate) struct Frame {
     pub parent: Option<usize>,
 }
 
-/// A statement that has a word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Hit {
-    statement: u32,
-    /// The word is outside the body of the function or class that the statement is.
-    in_head: bool,
-}
-
 #[derive(Debug, Default)]
 pub(crate) struct Block {
     pub statements: Vec<Statement>,
     pub frames: Vec<Frame>,
-    /// By the hash of the word, as a wrong hit only costs time.
-    index: HashMap<u64, Vec<Hit>>,
-    hasher: RandomState,
-}
-
-fn is_word_byte(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii()
-}
-
-fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(|byte| !is_word_byte(byte)).filter(|word| !word.is_empty())
+    index: Index,
 }
 
 /// A range without the space at its ends.
@@ -75,11 +56,11 @@ pub(crate) fn trimmed(text: &str, range: Range<usize>) -> Range<usize> {
     start..start + part.trim().len()
 }
 
-/// Where the body begins, if the statement is a function or a class, perhaps after `export` or the like.
-fn closed_body(kinds: &Kinds, mut node: Node) -> Option<usize> {
+/// The function or class that a statement is, perhaps after `export` or the like, if it has a body.
+fn closed<'t>(kinds: &Kinds, mut node: Node<'t>) -> Option<Node<'t>> {
     for _ in 0..3 {
         if listed(kinds.closed, node.kind()) {
-            return Some(node.child_by_field_name("body")?.start_byte());
+            return node.child_by_field_name("body").and(Some(node));
         }
         node = ["declaration", "definition"]
             .iter()
@@ -88,16 +69,28 @@ fn closed_body(kinds: &Kinds, mut node: Node) -> Option<usize> {
     None
 }
 
+/// Where the body of a function or a class begins, or else its parameters, if those matter as little
+/// to the code around it. A default value may run at once, and an operator belongs to its operands' types.
+fn head_end(definition: Node, text: &str) -> Option<usize> {
+    let body = definition.child_by_field_name("body")?.start_byte();
+    let mut holders =
+        std::iter::successors(Some(definition), |node| node.child_by_field_name("declarator"));
+    let parameters = holders.find_map(|node| node.child_by_field_name("parameters"));
+    let head = text.get(definition.start_byte()..body)?;
+    let is_plain = !head.contains('=') && !head.contains("operator");
+    Some(parameters.filter(|_| is_plain).map_or(body, |list| list.start_byte()))
+}
+
 impl Block {
     /// `left_out` has the ranges that the parser was not shown, each with its line.
     pub(super) fn new(
-        kinds: &Kinds,
+        grammar: &Grammar,
         node: Node,
         text: &str,
         left_out: Vec<(Range<usize>, u32)>,
     ) -> Self {
         let mut block = Self::default();
-        block.add_children(kinds, node, text, None, 0);
+        block.add_children(&grammar.kinds, node, text, None, 0);
         for (range, line) in left_out {
             let next =
                 block.statements.partition_point(|statement| statement.range.end <= range.start);
@@ -120,14 +113,9 @@ impl Block {
             }
         }
         for (index, Statement { range, head_end, .. }) in block.statements.iter().enumerate() {
-            for (part, in_head) in [(range.start..*head_end, true), (*head_end..range.end, false)] {
-                for word in words(&text.as_bytes()[part]) {
-                    let hits = block.index.entry(block.hasher.hash_one(word)).or_default();
-                    if hits.last().is_none_or(|last| last.statement != index as u32) {
-                        hits.push(Hit { statement: index as u32, in_head });
-                    }
-                }
-            }
+            let (head, body) = (range.start..*head_end, *head_end..range.end);
+            let (text, defining) = (text.as_bytes(), grammar.words.defining);
+            block.index.add(index as u32, &text[head], &text[body], defining);
         }
         block
     }
@@ -170,20 +158,21 @@ impl Block {
             } else if child.is_error() && depth < MAX_FRAMES && has_definition(kinds, child) {
                 self.add_children(kinds, child, text, frame, depth + 1);
             } else {
-                let (first, body) = (prefix.take().unwrap_or(child), closed_body(kinds, child));
+                let (first, definition) = (prefix.take().unwrap_or(child), closed(kinds, child));
                 let range = trimmed(text, first.start_byte()..child.end_byte());
                 if range.is_empty() {
                     continue;
                 }
 
                 let is_broken = child.is_error()
-                    || node.is_error() && node.parent().is_some() && body.is_none();
+                    || node.is_error() && node.parent().is_some() && definition.is_none();
+                let head_end = definition.and_then(|definition| head_end(definition, text));
                 let line = first.start_position().row as u32 + 1;
                 self.statements.push(Statement {
                     range: range.clone(),
                     line,
                     own_start: child.start_byte(),
-                    head_end: body.unwrap_or(range.end).clamp(range.start, range.end),
+                    head_end: head_end.unwrap_or(range.end).clamp(range.start, range.end),
                     frame,
                     is_broken,
                     facts: OnceLock::new(),
@@ -215,13 +204,9 @@ impl Block {
         self.add_children(kinds, node, text, Some(self.frames.len() - 1), depth + 1);
     }
 
-    /// The statements that may have a name, in order. With `anywhere`, within bodies too.
-    pub fn mentioning(&self, name: &str, anywhere: bool) -> Vec<usize> {
-        let Some(word) = words(name.as_bytes()).max_by_key(|word| word.len()) else {
-            return (0..self.statements.len()).collect();
-        };
-        let hits = self.index.get(&self.hasher.hash_one(word)).into_iter().flatten();
-        hits.filter(|hit| anywhere || hit.in_head).map(|hit| hit.statement as usize).collect()
+    /// The statements that may have a name, in order.
+    pub fn mentioning(&self, name: &str, least: Presence) -> Vec<usize> {
+        self.index.having(name, least).unwrap_or_else(|| (0..self.statements.len()).collect())
     }
 
     /// A frame and those around it, from the inside out.
@@ -233,5 +218,5 @@ impl Block {
 }
 
 fn has_definition(kinds: &Kinds, error: Node) -> bool {
-    error.named_children(&mut error.walk()).any(|child| closed_body(kinds, child).is_some())
+    error.named_children(&mut error.walk()).any(|child| closed(kinds, child).is_some())
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use tree_sitter::{Node, Query, Tree};
+use tree_sitter::{Node, Tree};
 
 use super::block::{Block, Statement, trimmed};
 use super::facts::Facts;
@@ -12,6 +12,7 @@ use super::grammar::Grammar;
 use super::marks::Marks;
 use super::parse::{MAX_DEPTH, Parsed, parse, refusal};
 use super::paths::Marked;
+use super::query::Query;
 use super::walk;
 use crate::imports::Import;
 use crate::testing::Test;
@@ -88,9 +89,8 @@ impl Buffer {
         // Some grammars want a last line to be ended.
         let ended = format!("{text}\n");
         let (parsed, imports) = std::thread::scope(|scope| {
-            let aside = || dialect.query().and_then(|_| meanwhile());
             let thread = (text.len() > SHORT)
-                .then(|| std::thread::Builder::new().spawn_scoped(scope, aside).ok());
+                .then(|| std::thread::Builder::new().spawn_scoped(scope, meanwhile).ok());
             let parsed = parse(grammar, dialect, &ended, repairs);
             (parsed, thread.flatten().and_then(|thread| thread.join().ok()?))
         });
@@ -160,12 +160,12 @@ impl Buffer {
     pub(super) fn block(&self, node: Node) -> Arc<Block> {
         let mut blocks = self.blocks.lock().unwrap_or_else(PoisonError::into_inner);
         let new = || {
-            let left_out = if node.parent().is_none() { &self.left_out[..] } else { &[] };
+            let left_out = if node == self.root() { &self.left_out[..] } else { &[] };
             let with_line = |range: &Range<usize>| {
                 (trimmed(&self.text, range.clone()), self.place(range.start).0)
             };
             Arc::new(Block::new(
-                &self.grammar.kinds,
+                self.grammar,
                 node,
                 &self.text,
                 left_out.iter().map(with_line).collect(),
@@ -182,7 +182,7 @@ impl Buffer {
     pub fn facts_in(&self, range: Range<usize>, is_head: bool) -> Result<Facts, Unparsed> {
         let nodes = self.nodes_around(&range)?;
         // The outermost node that is the range, else that begins with it, else the innermost that has it.
-        let is_within = |node: &&Node| node.start_byte() >= range.start && node.parent().is_some();
+        let is_within = |node: &&Node| node.start_byte() >= range.start && **node != self.root();
         let is_exact = |node: &&Node| !is_head && node.byte_range() == range;
         let node = nodes
             .iter()

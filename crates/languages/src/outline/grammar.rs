@@ -2,15 +2,16 @@
 
 use std::sync::OnceLock;
 
-use tree_sitter::{Language, Query, QueryError};
+use tree_sitter::Language;
 
+use super::query::Query;
 use crate::locate::Callable;
 
-/// A parser with its query, which is compiled when it is first needed.
+/// A parser with its query, which is read when it is first needed.
 #[derive(Debug)]
 pub(crate) struct Dialect {
     pub language: fn() -> Language,
-    source: &'static str,
+    pub source: &'static str,
     query: OnceLock<Option<Query>>,
 }
 
@@ -19,12 +20,8 @@ impl Dialect {
         Self { language, source, query: OnceLock::new() }
     }
 
-    pub fn compile(&self) -> Result<Query, QueryError> {
-        Query::new(&(self.language)(), self.source)
-    }
-
     pub fn query(&self) -> Option<&Query> {
-        self.query.get_or_init(|| self.compile().ok()).as_ref()
+        self.query.get_or_init(|| Query::new((self.language)(), self.source).ok()).as_ref()
     }
 }
 

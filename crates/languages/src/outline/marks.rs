@@ -1,11 +1,11 @@
 //! The captures that a language's query may use, and finding the nodes that have them.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
-use tree_sitter::{Node, Query, QueryCursor, StreamingIterator};
+use rustc_hash::FxHashMap;
+use tree_sitter::Node;
 
-use super::parse::MAX_DEPTH;
+use super::query::Query;
 
 macro_rules! marks {
     ($($(#[doc = $doc:literal])+ $mark:ident = $capture:literal,)*) => {
@@ -124,7 +124,7 @@ impl MarkSet {
 
 /// The marked nodes of a part of a tree.
 #[derive(Debug, Default)]
-pub struct Marks(HashMap<usize, MarkSet>);
+pub struct Marks(FxHashMap<usize, MarkSet>);
 
 impl Marks {
     /// Runs the query on the part of `node` that `range` touches. A capture that begins with `_`
@@ -135,16 +135,11 @@ impl Marks {
             debug_assert!(index.is_some() || name.starts_with('_'), "@{name} means nothing");
             index.map_or(0, |index| 1 << index)
         };
-        let bits: Vec<u64> = query.capture_names().iter().map(bit).collect();
-        let (mut cursor, mut marks) = (QueryCursor::new(), Self::default());
-        // Nothing deeper is read, and matching takes time with the square of the depth.
-        cursor.set_max_start_depth(Some(MAX_DEPTH as u32));
-        let mut matches = cursor.set_byte_range(range).matches(query, node, text.as_bytes());
-        while let Some(found) = matches.next() {
-            for capture in found.captures {
-                marks.0.entry(capture.node.id()).or_default().0 |= bits[capture.index as usize];
-            }
-        }
+        let bits: Vec<u64> = query.capture_names.iter().map(bit).collect();
+        let mut marks = Self::default();
+        query.run(node, &range, text.as_bytes(), |capture, node| {
+            marks.0.entry(node.id()).or_default().0 |= bits[capture];
+        });
         marks
     }
 

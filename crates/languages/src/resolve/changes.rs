@@ -6,6 +6,7 @@ use super::timeline::{At, SUBCLASS_HOOKS, Timeline};
 use crate::lex::listed;
 use crate::outline::facts::{Action, Effect, Facts, Kind, Routine};
 use crate::outline::grammar::State;
+use crate::outline::index::Presence::{Anywhere, Definable, InHead};
 
 /// How many calls deep a function's treatment of its arguments is followed, and how many
 /// variables that hold an object.
@@ -58,7 +59,7 @@ impl Timeline<'_> {
         depth: usize,
         actions: fn(&Routine) -> &[Action],
     ) -> Option<Chance> {
-        let statements = self.mentioning(name, true);
+        let statements = self.mentioning(name, Definable);
         let routines = statements
             .iter()
             .flat_map(|&at| &self.facts(at).routines)
@@ -103,7 +104,7 @@ impl Timeline<'_> {
             Action::Argument { root, callee, is_first, then } => {
                 let names_type =
                     |at: &At| self.facts(*at).set(callee).is_some_and(|set| set.kind == Kind::Type);
-                let is_type = || self.mentioning(callee, false).iter().any(names_type);
+                let is_type = || self.mentioning(callee, InHead).iter().any(names_type);
                 // An object of the buffer's own type may hold what it was made from.
                 let later =
                     then.as_ref().filter(|_| is_type()).map(|then| self.chance(then, depth));
@@ -130,7 +131,7 @@ impl Timeline<'_> {
     /// Whether a name may be a module's. Go's imports are not listed, so there it is any unset name.
     fn may_be_module(&self, name: &str) -> bool {
         let sets = |at: &At| self.facts(*at).set(name).is_some();
-        let is_unset = || !name.is_empty() && !self.mentioning(name, false).iter().any(sets);
+        let is_unset = || !name.is_empty() && !self.mentioning(name, InHead).iter().any(sets);
         let mut items = self.imports.iter().flat_map(|(_, import)| &import.items);
         items.any(|item| item.names.iter().any(|given| given == name))
             || self.rules.has_main && self.imports.is_empty() && is_unset()
@@ -195,10 +196,11 @@ impl Timeline<'_> {
     pub(super) fn changes(&self, name: &str, object: Object) -> BTreeMap<At, Change> {
         let (mut found, mut writers) = (BTreeMap::new(), Vec::new());
         let has_holders = matches!(object, Object::Constant | Object::Variable | Object::Iterator);
+        let least = if object == Object::Foreign { InHead } else { Anywhere };
         // Each with the statement from which it holds the object.
         let (mut holders, mut seen) = (vec![(name, None)], HashSet::from([name]));
         while let Some((holder, since)) = holders.pop() {
-            for at in self.mentioning(holder, object != Object::Foreign) {
+            for at in self.mentioning(holder, least) {
                 let facts = self.facts(at);
                 let is_store = |effect: &Effect| {
                     since == Some(at)
@@ -268,7 +270,7 @@ impl Timeline<'_> {
             };
         tables
             .split_ascii_whitespace()
-            .flat_map(|table| self.mentioning(table, false))
+            .flat_map(|table| self.mentioning(table, InHead))
             .filter(makes)
             .collect()
     }
@@ -295,7 +297,7 @@ impl Timeline<'_> {
                     call.later == later && (call.last_word() == function || call.path == function)
                 })
             };
-            let all = self.mentioning(function, true);
+            let all = self.mentioning(function, Anywhere);
             let direct = all.iter().copied().filter(|&at| self.precedes(at) && calls(at, false));
             let indirect =
                 self.running(all.iter().copied().filter(|&at| calls(at, true)).collect());

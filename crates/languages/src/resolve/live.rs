@@ -14,6 +14,7 @@ use crate::input::{Include, Input};
 use crate::lex::listed;
 use crate::outline::facts::{Action, Call, Facts, Set, Use};
 use crate::outline::grammar::State;
+use crate::outline::index::Presence::InHead;
 use crate::report::{Report, Role};
 
 /// The member that a statement such as `function M.a() end` gives a value.
@@ -90,7 +91,7 @@ pub fn describe(report: &mut Report, timeline: &Timeline, taken: &Taken, selecti
         let member = member(facts);
         // An interpreter may well have a variable from another of its assignments.
         let is_reassigned = |set: &Set| {
-            let mut others = timeline.mentioning(&set.name, false).into_iter();
+            let mut others = timeline.mentioning(&set.name, InHead).into_iter();
             others.any(|other| other != at && timeline.facts(other).set(&set.name).is_some())
         };
         let counts = |set: &&Set| is_selected || !set.kind.is_variable() || !is_reassigned(set);

@@ -7,6 +7,7 @@ use super::changes::{Change, Object};
 use super::timeline::{At, Timeline};
 use crate::lex::listed;
 use crate::outline::facts::{How, Kind, Set, Use};
+use crate::outline::index::Presence::InHead;
 use crate::outline::surroundings::Opener;
 
 /// How far a constant's own constants are followed at once. Those beyond are judged when they are taken.
@@ -71,7 +72,7 @@ impl<'t> Finder<'t> {
             Some((at, facts.sets.iter().filter(counts).max_by_key(rank)?))
         };
         let found: Rc<[_]> =
-            timeline.mentioning(name, false).into_iter().filter_map(strongest).collect();
+            timeline.mentioning(name, InHead).into_iter().filter_map(strongest).collect();
         self.sets.insert(name.to_owned(), Rc::clone(&found));
         found
     }

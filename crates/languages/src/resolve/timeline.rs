@@ -10,6 +10,7 @@ use crate::outline::block::Statement;
 use crate::outline::buffer::{Buffer, Unparsed};
 use crate::outline::facts::{Action, Call, Effect, Facts, How, Kind, Set};
 use crate::outline::grammar::{Grammar, Scoping};
+use crate::outline::index::Presence::{self, Anywhere, Definable, InHead};
 use crate::outline::surroundings::{Level, Opener};
 
 /// Methods by which a class learns of its subclasses.
@@ -127,7 +128,7 @@ impl<'b> Timeline<'b> {
 
     /// Whether a statement says that a name belongs to an outer scope.
     pub fn is_outer(&self, name: &str) -> bool {
-        let mut inner = self.mentioning(name, false).into_iter().filter(|at| at.0 > 0);
+        let mut inner = self.mentioning(name, InHead).into_iter().filter(|at| at.0 > 0);
         inner.any(|at| self.facts(at).outer.iter().any(|outer| outer == name))
     }
 
@@ -148,10 +149,10 @@ impl<'b> Timeline<'b> {
     }
 
     /// The statements that may have a name, in order, apart from the selected ones.
-    pub fn mentioning(&self, name: &str, anywhere: bool) -> Vec<At> {
+    pub fn mentioning(&self, name: &str, least: Presence) -> Vec<At> {
         let levels = self.levels.iter().enumerate().filter(|(depth, _)| !self.is_hidden(*depth));
         let all = levels.flat_map(|(depth, level)| {
-            level.block.mentioning(name, anywhere).into_iter().map(move |index| (depth, index))
+            level.block.mentioning(name, least).into_iter().map(move |index| (depth, index))
         });
         all.filter(|&at| self.is_apart(at) || self.is_around(at)).collect()
     }
@@ -159,7 +160,7 @@ impl<'b> Timeline<'b> {
     /// The statements that may be needed though nothing names them.
     pub fn unnamed(&self) -> impl Iterator<Item = At> {
         let words = self.grammar.words.unnamed.split_ascii_whitespace();
-        words.flat_map(|word| self.mentioning(word, false)).collect::<BTreeSet<_>>().into_iter()
+        words.flat_map(|word| self.mentioning(word, InHead)).collect::<BTreeSet<_>>().into_iter()
     }
 
     /// The line on which a function assigns a variable that nothing declares.
@@ -167,14 +168,14 @@ impl<'b> Timeline<'b> {
         let assigns = |effect: &&Effect| {
             effect.later && effect.action == Action::Assign && effect.name == name
         };
-        let mut statements = self.mentioning(name, true).into_iter();
+        let mut statements = self.mentioning(name, Definable).into_iter();
         statements.find_map(|at| Some(self.facts(at).effects.iter().find(assigns)?.line))
     }
 
     /// Whether the buffer has a function or a method of this name.
     pub fn has_routine(&self, name: &str) -> bool {
         let has = |&at: &At| self.facts(at).routines.iter().any(|routine| routine.name == name);
-        self.mentioning(name, true).iter().any(has)
+        self.mentioning(name, Definable).iter().any(has)
     }
 
     pub fn is_constructor(&self, call: &Call) -> bool {
@@ -188,7 +189,7 @@ impl<'b> Timeline<'b> {
         let is_known = listed(known, &call.path)
             || tails.filter(|tail| tail.contains('.')).any(|tail| listed(known, tail));
         (is_known || call.path != word && listed(known, &format!(".{word}")))
-            && (call.path != word || !self.mentioning(word, false).iter().any(is_own))
+            && (call.path != word || !self.mentioning(word, InHead).iter().any(is_own))
     }
 
     /// Whether running a statement may run code of the buffer's.
@@ -225,7 +226,7 @@ impl<'b> Timeline<'b> {
             let own = self.facts(holder);
             for (name, member) in Self::handles(own).filter(|handle| names.insert(*handle)) {
                 let is_function = own.set(name).is_some_and(|set| set.kind == Kind::Function);
-                for at in self.mentioning(name, true).into_iter().filter(|&at| at != holder) {
+                for at in self.mentioning(name, Anywhere).into_iter().filter(|&at| at != holder) {
                     let facts = self.facts(at);
                     let has_member = member.is_none_or(|member| facts.words.contains(member));
                     let uses = |later| {

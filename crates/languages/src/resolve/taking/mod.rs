@@ -12,6 +12,7 @@ use crate::input::{Include, Input};
 use crate::lex::{is_word, listed};
 use crate::outline::buffer::Buffer;
 use crate::outline::facts::{Facts, How, Kind, Set, Use};
+use crate::outline::index::Presence::InHead;
 use crate::outline::surroundings::Opener;
 use crate::report::{Cause, Missing, Role};
 
@@ -224,7 +225,7 @@ impl<'t> Taker<'t> {
 
     fn take_owned_by(&mut self, name: &str) {
         let timeline = self.timeline;
-        for at in timeline.mentioning(name, false) {
+        for at in timeline.mentioning(name, InHead) {
             if self.input.include != Include::Imports
                 && timeline.facts(at).owners.iter().any(|owner| owner == name)
             {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::Taker;
 use crate::input::Include;
 use crate::outline::facts::{Facts, Kind};
+use crate::outline::index::Presence::{Anywhere, InHead};
 use crate::outline::surroundings::Opener;
 use crate::report::{Cause, Role};
 use crate::resolve::live;
@@ -57,7 +58,7 @@ impl Taker<'_> {
     fn is_called_for(&self, at: At) -> bool {
         let text = |at: At| self.timeline.buffer.slice(self.timeline.statement(at).range.clone());
         let has_word = |word: &str| {
-            let mut others = self.timeline.mentioning(word, true).into_iter();
+            let mut others = self.timeline.mentioning(word, Anywhere).into_iter();
             self.taken.words.contains(word)
                 || others.any(|other| self.taken.statements.contains_key(&other))
         };
@@ -74,7 +75,7 @@ impl Taker<'_> {
         }
         let types = |at: At| timeline.facts(at).sets.iter().filter(|set| set.kind == Kind::Type);
         let names: Vec<_> = self.taken.statements.keys().flat_map(|&at| types(at)).collect();
-        for at in names.iter().flat_map(|set| timeline.mentioning(&set.name, false)) {
+        for at in names.iter().flat_map(|set| timeline.mentioning(&set.name, InHead)) {
             if timeline.precedes(at) && types(at).next().is_some() && self.finder.is_definition(at)
             {
                 self.take(at);
@@ -88,7 +89,7 @@ impl Taker<'_> {
         let first = self.taken.statements.keys().next().copied();
         let applies = timeline.rules.stars_override && self.input.present.is_empty();
         let Some(first) = first.filter(|_| applies) else { return };
-        for at in timeline.mentioning("import", false) {
+        for at in timeline.mentioning("import", InHead) {
             let text = timeline.buffer.slice(timeline.statement(at).range.clone());
             let only_imports = || {
                 let facts = timeline.facts(at);
