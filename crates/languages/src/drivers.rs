@@ -5,3 +5,4 @@
 pub use crate::languages::javascript::FRAGMENT_DRIVER as JAVASCRIPT;
 pub use crate::languages::lua::FRAGMENT_DRIVER as LUA;
 pub use crate::languages::python::FRAGMENT_DRIVER as PYTHON;
+pub use crate::languages::python::kernel_setup as python_kernel_setup;

@@ -4,7 +4,8 @@ use std::net::TcpListener;
 use std::path::Path;
 use std::time::Duration;
 
-use jupyter_protocol::{ConnectionInfo, ShutdownRequest, Transport};
+use jupyter_protocol::{ConnectionInfo, ExecuteRequest, ShutdownRequest, Transport};
+use runcode_languages::drivers::python_kernel_setup;
 use tokio::io::AsyncReadExt;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
@@ -38,7 +39,7 @@ pub struct Process {
     pub tree: Box<dyn Tree>,
     pub pid: Option<u32>,
     pub interrupts_by_message: bool,
-    _folder: Folder,
+    folder: Folder,
 }
 
 pub struct Kernel {
@@ -118,7 +119,7 @@ impl Kernel {
             [Some(started.stdout), started.stderr].into_iter().flatten().map(drain).collect();
         let (tree, pid, interrupts_by_message) =
             (started.tree, started.pid, spec.interrupts_by_message());
-        let mut process = Some(Process { tree, pid, interrupts_by_message, _folder: folder });
+        let mut process = Some(Process { tree, pid, interrupts_by_message, folder });
         let timeout_ms = approved.prepared.plan.timeout_ms;
         let timeout_ms =
             if timeout_ms == 0 { 0 } else { timeout_ms.max(START_TIME.as_millis() as u64) };
@@ -155,6 +156,21 @@ impl Kernel {
         }
         let wire = connect(info, timeout_ms, &ended, task).await?;
         Ok(Self { wire, process: None, ended, late: None })
+    }
+
+    /// Lets a Python kernel's spawned workers use what its cells define.
+    ///
+    /// A kernel takes requests in order, so nothing waits for the reply, and a lost connection shows
+    /// in the run that follows.
+    pub async fn set_up_python(&mut self) {
+        let folder = self.process.as_ref().and_then(|process| process.folder.path().to_str());
+        let request = ExecuteRequest {
+            silent: true,
+            store_history: false,
+            stop_on_error: false,
+            ..ExecuteRequest::new(python_kernel_setup(folder))
+        };
+        let _ = self.wire.send(Port::Shell, request).await;
     }
 
     pub fn take_late(&mut self, incoming: &Incoming) {

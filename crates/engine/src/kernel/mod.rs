@@ -164,6 +164,7 @@ async fn in_kernel(
         (None, Source::Spec(_)) => Ok(String::new()),
         _ => choice.settings(cwd, &plan),
     };
+    let is_new = found.is_none();
     let mut kernel = match (found, &choice.source) {
         (Some(kernel), _) => kernel,
         (None, Source::Spec(spec)) => {
@@ -177,6 +178,9 @@ async fn in_kernel(
         }
     };
     lease.started(kernel.process.as_ref().and_then(|process| process.pid));
+    if is_new && plan.language == "python" {
+        kernel.set_up_python().await;
+    }
     let settings = match settings {
         Ok(settings) => settings,
         Err(refusal) => {

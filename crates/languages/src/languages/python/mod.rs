@@ -1,6 +1,7 @@
 //! Python.
 
 mod conda;
+mod drivers;
 mod grammar;
 mod imports;
 mod poetry;
@@ -9,6 +10,7 @@ mod shape;
 mod syntax;
 mod testing;
 
+pub use self::drivers::{FRAGMENT_DRIVER, kernel_setup};
 use crate::spec::{Driver, LanguageSpec, OTHER, SessionSpec, driver};
 
 #[rustfmt::skip]
@@ -32,9 +34,6 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     adapt: project::adapt,
     ..OTHER
 };
-
-/// Has `compile_fragment`, `run`, `describe`, `print_error`, `enter_project` and `Figures`.
-pub const FRAGMENT_DRIVER: (&str, &str) = driver!("runcode_fragment.py");
 
 static SESSION: SessionSpec = SessionSpec {
     driver: Driver::Python,

@@ -12,10 +12,8 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
-    from typing import Any, Callable, Iterable, Iterator
+    from typing import Any, Callable, Iterator
 
-# Keeps a loop that plots forever from filling the disk.
-MAX_FIGURES = 100
 # Keeps an endless generator from filling the memory.
 MAX_YIELDED = 1000
 _VALUE = "__runcode_value__"
@@ -27,19 +25,48 @@ _GENERATOR = 0x20
 _ASYNC_GENERATOR = 0x200
 _SCOPES = (_ast.FunctionDef, _ast.AsyncFunctionDef, _ast.Lambda, _ast.ClassDef)
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
-_HERE = os.path.dirname(__file__)
-_STANDARD_PATH = [folder for folder in sys.path if folder not in ("", _HERE)]
+HERE = os.path.dirname(__file__)
+_STANDARD_PATH = [folder for folder in sys.path if folder not in ("", HERE)]
 _waiting: dict[str, list[Callable[[Any], None]]] = {}
 _lines: dict[str, list[str]] = {}
+# The text of each part, which drivers.rs appends to this file.
+SOURCES: dict[str, str] = {}
+_PART_OF = {
+    "Figures": "runcode_figures",
+    "add_sources": "runcode_project",
+    "copies": "runcode_copies",
+    "enter_project": "runcode_project",
+    "project_folder": "runcode_project",
+}
+
+
+def part(name: str) -> Any:
+    """The module of a part, which is compiled when first needed."""
+    if name not in sys.modules:
+        module = type(sys)(name)
+        exec(compile(SOURCES[name], os.path.join(HERE, name + ".py"), "exec"), vars(module))
+        sys.modules[name] = module
+    return sys.modules[name]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PART_OF:
+        raise AttributeError(name)
+    return getattr(part(_PART_OF[name]), name)
+
+
+def with_standard_path(action: Callable[[], Any]) -> Any:
+    """Calls `action`, whose imports give standard modules even if the project has files of their names."""
+    saved, sys.path = sys.path, _STANDARD_PATH
+    try:
+        return action()
+    finally:
+        sys.path = saved
 
 
 def standard(name: str) -> Any:
-    """Imports a standard module, even if the project has a file of that name."""
-    saved, sys.path = sys.path, _STANDARD_PATH
-    try:
-        return __import__(name)
-    finally:
-        sys.path = saved
+    """Imports a standard module."""
+    return with_standard_path(lambda: __import__(name))
 
 
 class _Watcher:
@@ -161,12 +188,12 @@ def _pieces(text: str) -> list[str]:
     if not text.startswith(_DIRECTIVE[1:]):
         return [text]
     pieces: list[str] = []
-    for part in ("\n" + text).split(_DIRECTIVE)[1:]:
-        line, _, code = part.partition("\n")
+    for section in ("\n" + text).split(_DIRECTIVE)[1:]:
+        line, _, code = section.partition("\n")
         if line.isdigit():
             pieces.append("\n" * (int(line) - 1) + code)
         else:
-            pieces[-1:] = ["".join(pieces[-1:]) + _DIRECTIVE + part]
+            pieces[-1:] = ["".join(pieces[-1:]) + _DIRECTIVE + section]
     return [piece + "\n" for piece in pieces]
 
 
@@ -211,7 +238,7 @@ def compile_fragment(text: str, name: str, line: int = 1) -> CodeType:
     # Where two are on one line, such as a function and the call of it, the first is the buffer's.
     for piece in reversed(pieces):
         _remember("" if piece.lstrip().startswith("#local ") else piece, name)
-    copies.follow(text, name)
+    part("runcode_copies").copies.follow(text, name)
     # A lone expression needs no tree, which takes longer to build than the code. An escape might be warned of twice.
     lone = text.strip()
     if "\n" not in lone and " = " not in lone and "\\" not in lone:
@@ -266,11 +293,11 @@ def _trim(error: BaseException | None, seen: set[int]) -> None:
     while entry:
         entries.append((entry, entry.tb_frame.f_code.co_filename))
         entry = entry.tb_next
-    if entries and os.path.dirname(entries[0][1]) == _HERE:
+    if entries and os.path.dirname(entries[0][1]) == HERE:
         entries = entries[next((index for index, (_, file) in enumerate(entries) if file in _lines), 0) :]
     following = None
     for kept, file in reversed(entries):
-        if file in _lines or (os.path.dirname(file) != _HERE and not file.startswith("<frozen importlib")):
+        if file in _lines or (os.path.dirname(file) != HERE and not file.startswith("<frozen importlib")):
             kept.tb_next, following = following, kept
     error.__traceback__ = following
     _trim(error.__cause__, seen)
@@ -290,208 +317,3 @@ def describe(value: Any) -> str | None:
         return None if value is None else repr(value)
     except Exception:
         return object.__repr__(value)
-
-
-class Figures:
-    """Turns matplotlib's figures into PNG files in `folder`, instead of windows."""
-
-    def __init__(self, folder: str) -> None:
-        self.folder = folder
-        self.count = 0
-        self._pyplot: Any = None
-        when_imported("matplotlib.pyplot", self._take_over)
-
-    def _take_over(self, pyplot: Any) -> None:
-        self._pyplot, switch = pyplot, pyplot.switch_backend
-
-        def switch_backend(backend: Any) -> None:
-            switch(backend if str(backend).lower() in ("cairo", "pdf", "pgf", "ps", "svg") else "agg")
-
-        def show(*_: Any, block: bool | None = None, **__: Any) -> None:
-            # Code that does not wait for the window goes on drawing in it.
-            if block or (block is None and not pyplot.isinteractive()):
-                self.save()
-
-        switch_backend(dict.get(pyplot.rcParams, "backend"))
-        pyplot.switch_backend, pyplot.show = switch_backend, show
-        pyplot.Figure.show = pyplot.Figure.waitforbuttonpress = lambda *_, **__: None
-        pyplot.Figure.ginput = lambda *_, **__: []
-
-    def save(self, value: Any = None) -> None:
-        """Saves and closes the open figures, and `value` if it is a figure."""
-        pyplot = self._pyplot
-        figures = [pyplot.figure(number) for number in pyplot.get_fignums()] if pyplot else []
-        if isinstance(value, getattr(sys.modules.get("matplotlib.figure"), "Figure", ())) and value not in figures:
-            figures.append(value)
-        for figure in figures:
-            self.count += 1
-            try:
-                if self.count <= MAX_FIGURES:
-                    os.makedirs(self.folder, exist_ok=True)
-                    path = os.path.join(self.folder, f"figure-{self.count:03}.png")
-                    figure.savefig(path, format="png", bbox_inches="tight")
-                elif self.count == MAX_FIGURES + 1:
-                    print(f"Only the first {MAX_FIGURES} figures are kept.", file=sys.stderr)
-            except Exception as error:
-                print(f"Figure {self.count} could not be drawn: {error}", file=sys.stderr)
-        if pyplot:
-            pyplot.close("all")
-
-
-class Copies:
-    """Makes a process that the code starts from its own file run the latest fragment, which that file may lack."""
-
-    def __init__(self) -> None:
-        self.by_name = True
-        self._code = ("", "")
-        self._place: tuple[Any, ...] = ()
-        self._launcher: tuple[Any, str] = (None, "")
-        self._watching = self._in_session = False
-
-    def enter(self, namespace: dict[str, Any], folder: str, cwd: str, in_file: bool) -> None:
-        if not self._place:
-            when_imported("multiprocessing.spawn", self._watch_spawn)
-        self._place = (namespace.get("__file__"), folder, cwd, in_file)
-        self._in_session = namespace["__name__"] == "__main__" and not namespace.get("__loader__")
-
-    def follow(self, text: str, name: str) -> None:
-        self._code = (text, name)
-        if self.by_name and self._place and not self._watching and ("__file__" in text or "argv" in text):
-            self._watching = True
-            for function, index in (("system", 0), ("execv", 1), ("execve", 1)):
-                self._watch(os, function, index)
-            when_imported("subprocess", lambda subprocess: self._watch(subprocess.Popen, "_execute_child", 1))
-
-    def launcher(self) -> str:
-        job = self._code + self._place
-        if self._launcher[0] != job:
-            with open(os.path.join(_HERE, "runcode_main.py"), encoding="utf-8") as file:
-                main = file.read()
-            descriptor, path = standard("tempfile").mkstemp(".py", "runcode_copy", _HERE)
-            with open(descriptor, "w", encoding="utf-8") as file:
-                file.write(f"runcode_job = {job!r}\n{main}")
-            self._launcher = (job, path)
-        return self._launcher[1]
-
-    def _watch_spawn(self, spawn: Any) -> None:
-        prepare = spawn.get_preparation_data
-
-        def get_preparation_data(name: str) -> dict[str, Any]:
-            data: dict[str, Any] = {**prepare(name), "init_main_from_path": self.launcher()}
-            if self._in_session and "__name__" not in self._code[0]:
-                # It would start its workers again. As at Python's own prompt, they get no main module.
-                del data["init_main_from_path"]
-            return data
-
-        spawn.get_preparation_data = get_preparation_data
-
-    def _watch(self, owner: Any, name: str, index: int) -> None:
-        """Redirects the command that is argument `index` of a function."""
-        start = getattr(owner, name)
-
-        def redirected(*given: Any, **named: Any) -> Any:
-            return start(*(self._redirect(item) if at == index else item for at, item in enumerate(given)), **named)
-
-        setattr(owner, name, redirected)
-
-    def _redirect(self, command: Any) -> Any:
-        re, itself = standard("re"), self._place[0]
-        python = r"\b(?:python|pypy)[\w.]*"
-        if isinstance(command, str):
-            pattern = rf"""({python}["']?(?: +-\w+)* +)(["']?){re.escape(itself)}\2(?![\w./-])"""
-            return re.sub(pattern, lambda found: found[1] + standard("shlex").quote(self.launcher()), command)
-        if isinstance(command, (list, tuple)) and command and re.search(python + "$", str(command[0])):
-            for at, word in enumerate(map(str, command[1:]), 1):
-                if word in ("-c", "-m") or word.endswith(".py") or word == itself:
-                    is_itself = os.path.realpath(word) == os.path.realpath(itself)
-                    return [*command[:at], self.launcher(), *command[at + 1 :]] if is_itself else command
-        return command
-
-
-copies = Copies()
-
-
-def _upwards(folder: str) -> Iterator[str]:
-    """A folder and those above it, as far as the top of its repository."""
-    while True:
-        yield folder
-        if os.path.dirname(folder) == folder or os.path.exists(os.path.join(folder, ".git")):
-            return
-        folder = os.path.dirname(folder)
-
-
-def _has(folder: str, *names: str) -> bool:
-    return any(os.path.isfile(os.path.join(folder, name)) for name in names)
-
-
-def project_folder(folder: str) -> str | None:
-    """The nearest folder that says how to build a package."""
-    return next((above for above in _upwards(folder) if _has(above, "pyproject.toml", "setup.py", "setup.cfg")), None)
-
-
-def _sources_folder(project: str) -> str | None:
-    """A project's `src/`, if its packages are there."""
-    sources = os.path.join(project, "src")
-    return sources if os.path.isdir(sources) and not _has(sources, "__init__.py") else None
-
-
-def add_sources(folder: str, cwd: str, tops: Iterable[str] = ()) -> None:
-    """Lets the code import from `tops`, and the packages of the project around `folder`."""
-    project = project_folder(folder)
-    sources = _sources_folder(project or cwd)
-    if project and sources and sources not in sys.path:
-        # An installed copy of the project may be out of date.
-        installed = (at for at, entry in enumerate(sys.path) if entry.endswith("-packages"))
-        sys.path.insert(next(installed, len(sys.path)), sources)
-    sys.path.extend(extra for extra in dict.fromkeys((*tops, cwd, project, sources)) if extra and extra not in sys.path)
-
-
-def _is_hidden(package: str) -> bool:
-    """Whether importing a folder's name gives something else, as in `examples/flask/`."""
-    parent, name = os.path.split(package)
-    return any(_has(entry, f"{name}.py", f"{name}/__init__.py") for entry in sys.path if entry != parent)
-
-
-def _package_tops(folder: str, cwd: str, text: str | None) -> list[str]:
-    """The folders that may hold the outermost package of a file in `folder`, the likeliest first."""
-    project = project_folder(folder)
-    sources = _sources_folder(project or cwd)
-    # The package at `above[n]` is n + 1 levels deep.
-    above = [folder]
-    while os.path.basename(above[-1]).isidentifier():
-        above.append(os.path.dirname(above[-1]))
-    regular = next((depth for depth, path in enumerate(above) if not _has(path, "__init__.py")), len(above) - 1)
-    to_base = next((depth for depth, path in enumerate(above) if path in (sources, project, cwd)), 0)
-
-    # A namespace package has no `__init__.py`, so only the imports tell how far up it begins.
-    lines = [line.split() for line in (text or "").split("\n") if "import" in line]
-    modules = [words[1] for words in lines if len(words) > 1 and words[0] in ("from", "import")]
-    dots = max((len(name) - len(name.lstrip(".")) for name in modules), default=0)
-    roots = {name.partition(".")[0] for name in modules}
-    within = list(enumerate(above[: max(regular, to_base)], 1))
-    named = [depth for depth, path in within if os.path.basename(path) in roots and not _is_hidden(path)]
-    marked = [depth for depth, path in within if _has(path, "__init__.py")]
-    # A session's later code is not known.
-    needed = dots if text is not None else min(1, to_base)
-    in_sources = [to_base] if above[to_base] == sources and (regular or needed) else []
-    depths = [*reversed(named), *in_sources, regular, *reversed(marked), to_base, min(needed, len(above) - 1)]
-    depth = next((depth for depth in depths if depth >= max(needed, regular)), regular)
-    # Without a relative import, a script that is in no package must not think that it is.
-    return [above[depth] if regular or needed else folder, above[depth], above[regular]]
-
-
-def enter_project(namespace: dict[str, Any], folder: str, cwd: str, in_file: bool, text: str | None = None) -> None:
-    """Lets `text` import what a file in `folder` could: its siblings, its package, `src/` and the working folder."""
-    copies.enter(namespace, folder, cwd, in_file)
-    is_new = folder not in sys.path
-    if is_new:
-        sys.path.insert(0, folder)
-    tops = _package_tops(folder, cwd, text) if in_file else [folder]
-    package = folder[len(tops[0]) :].strip(os.sep).replace(os.sep, ".")
-    namespace["__package__"] = package or None
-    if is_new and package:
-        # A package's own `types.py` must not hide the standard one.
-        names = getattr(sys, "stdlib_module_names", ())
-        if any(os.path.splitext(entry)[0] in names for entry in os.listdir(folder)):
-            sys.path.append(sys.path.pop(0))
-    add_sources(folder, cwd, tops)

@@ -9,7 +9,7 @@ def main(namespace: dict) -> None:
     here = os.path.dirname(namespace["__file__"])
     copy = namespace.pop("runcode_job", None)
     if copy:
-        text, name, itself, folder, cwd, in_file = copy
+        text, name, itself, folder, cwd, in_file, may_fail = copy
     else:
         with open(os.path.join(here, "runcode_job"), encoding="utf-8", newline="") as file:
             name, source, itself, folder, cwd = file.read().split("\x1f")[:5]
@@ -30,7 +30,11 @@ def main(namespace: dict) -> None:
     fragment.copies.by_name = not (copy and in_file)
     figures = fragment.Figures(os.path.join(here, "images"))
     if namespace["__name__"] != "__main__":
-        fragment.run(fragment.compile_fragment(text, name), namespace)
+        try:
+            fragment.run(fragment.compile_fragment(text, name), namespace)
+        except Exception:
+            if not (copy and may_fail):
+                raise
         return
 
     process, value = os.getpid(), None

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::drivers::FRAGMENT_DRIVER;
 use super::project::{Environment, enter};
 use super::syntax::SYNTAX;
 use crate::errors::tally::Tally;
@@ -16,7 +17,7 @@ use crate::testing::{TestRun, Tests};
 
 /// What the text of a buffer with no file is saved as.
 const COPY: &str = "test_snippet.py";
-const DRIVERS: [(&str, &str); 2] = [driver!("runcode_tests.py"), driver!("runcode_fragment.py")];
+const DRIVERS: [(&str, &str); 2] = [driver!("runcode_tests.py"), FRAGMENT_DRIVER];
 
 /// Variables for every run of Python.
 pub const ENV: &[(&str, &str)] =
