@@ -8,6 +8,7 @@
 //! | `buffer PATH` | A saved buffer. The lines that begin with `▶` are selected, or else all are. |
 //! | `file PATH`, `stdin` | What else there is. |
 //! | `installed NAMES` | Packages of npm that the project has. |
+//! | `since VERSION` | The oldest Node for which the manual promises it. |
 //! | `include WHAT`, `args WORDS`, `test`, `call ARGUMENTS`, `given NAME VALUE` | How it is to be run. |
 //! | `missing TEXT`, `note TEXT`, `defines NAMES` | What the report says. By default nothing is missing or noted. |
 //! | `refused TEXT` | It can't be planned. |
@@ -24,10 +25,10 @@ use std::path::Path;
 
 use runcode_languages::{Input, Origin, Severity};
 
-use crate::support::{Bench, files, has_toolchain};
+use crate::support::{Bench, files, has_toolchain, has_version, say_skipped};
 
 const SECTIONS: &str = "code buffer file stdin include args test call given missing note defines \
-    installed refused prints failure makes stdout value exit hangs error warning stderr shows hides";
+    since installed refused prints failure makes stdout value exit hangs error warning stderr shows hides";
 
 fn check(language: &str, scenario: &str) -> Result<(), String> {
     let sections: Vec<(&str, &str, &str)> = scenario
@@ -48,6 +49,10 @@ fn check(language: &str, scenario: &str) -> Result<(), String> {
     let argument = |name| all(name).next().map(|section| section.1);
     let body = |name| all(name).next().map_or(String::new(), |section| format!("{}\n", section.2));
 
+    if let Some(version) = argument("since").filter(|version| !has_version("node", version)) {
+        say_skipped(&format!("a scenario needs Node {version}"));
+        return Ok(());
+    }
     let mut bench = Bench::new();
     if language == "zsh" {
         // It spells the project's name with escapes in any other locale.
@@ -118,7 +123,11 @@ fn check(language: &str, scenario: &str) -> Result<(), String> {
     };
     let may_complain =
         ["error", "warning", "stderr"].into_iter().any(|name| argument(name).is_some());
-    let private = |text: &str| text.contains("private") || text.to_lowercase().contains("runcode");
+    let private = |text: &str| {
+        // The interpreter's own files may be among CI's tools.
+        let text = text.replace("runcode-ci", "").replace("%20", " ").to_lowercase();
+        text.contains("private run") || text.contains("runcode")
+    };
     // The editor names a buffer by its whole path, or by a label.
     let renamed = outcome.diagnostics.first().is_none_or(|first| {
         let (origin, shift) = match origin.clone() {

@@ -18,10 +18,32 @@ use runcode_languages::{
 
 const PATIENCE: Duration = Duration::from_secs(90);
 
-/// Says that a test lacks a program, past the harness's capture of output.
+/// The languages that need more than any version of their toolchain, as the manual has them.
+const OLDEST: [(&str, &str); 4] =
+    [("python", "3.8"), ("javascript", "18.19"), ("typescript", "22.18"), ("go", "1.18")];
+
+/// Writes past the harness's capture of output.
+pub fn say_skipped(why: &str) {
+    let test = std::thread::current().name().unwrap_or("a test").to_owned();
+    std::io::stderr().write_all(format!("SKIPPED {test}: {why}\n").as_bytes()).unwrap();
+}
+
+/// Says that a test lacks something that CI installs.
 pub fn skip(what: &str) {
     assert!(std::env::var("RUNCODE_TEST_STRICT").as_deref() != Ok("1"), "{what} is missing");
-    std::io::stderr().write_all(format!("skipped: {what} is missing\n").as_bytes()).unwrap();
+    say_skipped(&format!("{what} is missing"));
+}
+
+/// Whether a program runs, and is at least that version. A version manager's shim may not run.
+pub fn has_version(program: &str, oldest: &str) -> bool {
+    let numbers = |text: &str| -> Vec<u32> {
+        text.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse).take(2).collect()
+    };
+    let asked =
+        Command::new(program).arg(if program == "go" { "version" } else { "--version" }).output();
+    asked.is_ok_and(|said| {
+        said.status.success() && numbers(&String::from_utf8_lossy(&said.stdout)) >= numbers(oldest)
+    })
 }
 
 pub fn has_toolchain(language: &str) -> bool {
@@ -29,10 +51,13 @@ pub fn has_toolchain(language: &str) -> bool {
     let toolchain = table.resolve(Some(language), "").unwrap().toolchain();
     let path = std::env::var_os("PATH").unwrap();
     let found = std::env::split_paths(&path).any(|folder| folder.join(toolchain).is_file());
-    if !found {
-        skip(&format!("{toolchain}, for {language},"));
+    let oldest = OLDEST.iter().find(|known| known.0 == language).map(|known| known.1);
+    let is_usable = found && oldest.is_none_or(|oldest| has_version(toolchain, oldest));
+    if !is_usable {
+        let version = oldest.map(|oldest| format!(" {oldest} or newer")).unwrap_or_default();
+        skip(&format!("{toolchain}{version}, for {language},"));
     }
-    found
+    is_usable
 }
 
 #[derive(Debug, Default)]

@@ -14,7 +14,10 @@ macro_rules! bundle {
 
 /// Has `run`, `compileScript`, `describe`, `printError`, `hideWrapperFrames` and `unbuffer`.
 pub const FRAGMENT_DRIVER: (&str, &str) = bundle!(
-    "runcode_fragment.cjs": "runcode_plain.cjs", "runcode_compilers.cjs", "runcode_tsconfig.cjs"
+    "runcode_fragment.cjs":
+    "runcode_compilers.cjs", "runcode_copies.cjs", "runcode_lower.cjs", "runcode_modules.cjs",
+    "runcode_node_test.cjs", "runcode_output.cjs", "runcode_plain.cjs", "runcode_resolve.cjs",
+    "runcode_traces.cjs", "runcode_tsconfig.cjs"
 );
 
 pub const ONE_OFF: &[(&str, &str)] = &[driver!("runcode_main.cjs"), FRAGMENT_DRIVER];

@@ -2,4 +2,4 @@
 "use strict";
 const [, folder] = process.argv.splice(1, 2);
 process.chdir((process.env.PWD = folder));
-require("node:module").runMain();
+import(require("node:url").pathToFileURL(process.argv[1]).href);

@@ -14,9 +14,14 @@ function fail(error) {
 }
 
 /** node:test would take an error outside every test for one of its own, and drop its stack trace. */
-function rethrow(error) {
-  if (process.moduleLoadList.includes("NativeModule internal/test_runner/harness")) fail(error);
+function rethrow(error, job) {
+  if (/["']node:test["']/.test(job.text)) fail(error);
   throw error;
+}
+
+function chooseTests() {
+  const [, pattern] = process.execArgv.map((word) => /^--test-name-pattern=([^]*)/.exec(word)).find(Boolean) ?? [];
+  if (pattern && parseInt(process.versions.node) < 22) fragment.nameTestsInFull(new RegExp(pattern));
 }
 
 function keep(value) {
@@ -29,6 +34,7 @@ function main(job) {
   fragment.hideWrapperFrames();
   if (isMainThread) {
     fragment.unbuffer();
+    chooseTests();
     process.argv[1] = job.itself;
     // Node's own report would quote a line of the changed code.
     process.on("uncaughtException", (error) => process.listenerCount("uncaughtException") > 1 || fail(error));
@@ -38,7 +44,7 @@ function main(job) {
   try {
     running = fragment.run(job);
   } catch (error) {
-    rethrow(error);
+    rethrow(error, job);
   }
   let [settled, drained] = [false, false];
   process.once("beforeExit", () => (drained = true));
@@ -57,13 +63,14 @@ function main(job) {
     },
     (error) => {
       settled = true;
-      process.nextTick(rethrow, error);
+      process.nextTick(rethrow, error, job);
     },
   );
 }
 
 module.exports = main;
-if (require.main === module) {
+// runcode_enter.cjs may be the main module.
+if (path.basename(process.argv[1]) === path.basename(__filename)) {
   const [, source, itself, folder, , ...flags] = read(beside("runcode_job")).split("\x1f");
   main({
     text: read(source),

@@ -11,7 +11,7 @@
 
 const NEEDS_JSX = "JSX needs a compiler in the project; run `npm install -D esbuild`, or install typescript.";
 const NEEDS_DECORATORS = "Decorators need the `typescript` package in the project's node_modules.";
-const NEEDS_COMPILER = "This Node needs a compiler for it; run `npm install -D typescript`.";
+const NEEDS_COMPILER = "Run `npm install -D typescript`, as this Node needs a compiler for it.";
 const NAME = /[\p{ID_Continue}$]+/gu;
 const COMMENT = /\/\/.*\n|\/\*(?:[^*]|\*(?!\/))*\*\//g;
 const IMPORT = new RegExp(
@@ -75,7 +75,7 @@ function withJSX(text, form) {
 }
 
 function withoutTypes(text, form) {
-  if (!Module.stripTypeScriptTypes) throw `TypeScript needs Node 22.13 or newer, and this is ${process.version}.`;
+  if (!Module.stripTypeScriptTypes) throw `TypeScript needs Node 22.18 or newer, and this is ${process.version}.`;
   const { code, problem, invalid } = strip(text);
   // `<a>b</a>` could be misread as a cast.
   const isTSX = form.file.endsWith("x") || (invalid && !(form.saved && /\.[cm]?ts$/.test(form.file)));
@@ -94,7 +94,10 @@ function withoutTypes(text, form) {
   const compiled = withCompiler(text, form, { jsx, decorators });
   if (compiled) return compiled;
   if (decorators) throw NEEDS_DECORATORS;
-  throw invalid ? problem : { ...problem, message: `${NEEDS_COMPILER} (${problem.message})` };
+  if (invalid) throw problem;
+  const rest = strip(part("runcode_lower.cjs").lower(text));
+  if (!rest.problem) return { code: rest.code };
+  throw rest.invalid ? rest.problem : { ...rest.problem, message: `${NEEDS_COMPILER} (${rest.problem.message})` };
 }
 
 /**

@@ -1,5 +1,6 @@
 // Reads tsconfig.json and jsconfig.json, and finds the file that an import means to a compiler or a bundler.
 const fs = require("node:fs");
+const { packageFolders } = part("runcode_resolve.cjs");
 
 /** A longer chain of `extends` is a circle. */
 const MAX_EXTENDS = 16;
@@ -27,7 +28,7 @@ function readSettings(file) {
 
 /** The file that `extends` names, unless its package is not installed. */
 function extended(name, from) {
-  const folders = /^[./]/.test(name) ? [path.dirname(from)] : Module._nodeModulePaths(path.dirname(from));
+  const folders = /^[./]/.test(name) ? [path.dirname(from)] : packageFolders(path.dirname(from));
   const files = folders.flatMap((folder) => ["", ".json", "/tsconfig.json"].map((end) => path.resolve(folder, name + end)));
   try {
     return fs.realpathSync(files.find(isFile) ?? Module.createRequire(from).resolve(name));
@@ -122,7 +123,7 @@ function guessed(name, from, main, typescript) {
 
 /** The file of an import such as `lodash/get`, in a package that does not list its `exports`. */
 function inPackage(name, from) {
-  for (const folder of /^(@[^/]+\/)?[^@./][^/]*\/./.test(name) ? Module._nodeModulePaths(path.dirname(from)) : []) {
+  for (const folder of /^(@[^/]+\/)?[^@./][^/]*\/./.test(name) ? packageFolders(path.dirname(from)) : []) {
     const file = withEnding(path.join(folder, name), false);
     if (file) return file;
   }
