@@ -44,8 +44,8 @@ _NOT_COPIED = "__dict__ __weakref__ __slots__ _abc_impl __annotate__ __annotate_
 _serials: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
 _counter = itertools.count(1)
 _records: dict[Key, Record] = {}
-# The plain objects that those records mention.
-_markers: dict[Key, object] = {}
+# What those records mention, and no weak reference can.
+_held: dict[Key, object] = {}
 
 
 class Store:
@@ -169,9 +169,12 @@ class _Packer:
         self.needs: dict[Key, None] = {}
 
     def key_of(self, value: Any) -> Key:
-        serial = _serials.setdefault(value, next(_counter)) if _is_definition(value) else 0
-        key = (OBJECT, (id(value), serial))
-        if serial:
+        # Python 3.8 has no weak references to a cached function.
+        owner = value.__wrapped__ if type(value) is _CACHED else value
+        key = (OBJECT, (id(value), _serials.setdefault(owner, next(_counter)) if _is_definition(owner) else 0))
+        if type(value) in (_CACHED, object):
+            _held[key] = value
+        elif _is_definition(value):
             receiving.originals[key] = value
         self.objects[key], self.needs[key] = value, None
         return key
@@ -215,7 +218,7 @@ class _Packer:
     def can_find(self, key: Key) -> bool:
         """Whether the object that a kept record needs is at hand."""
         if key[0] == OBJECT and key not in self.objects:
-            found = receiving.originals.get(key, _markers.get(key))
+            found = receiving.originals.get(key, _held.get(key))
             if found is None:
                 return False
             self.objects[key] = found
@@ -224,7 +227,6 @@ class _Packer:
     def take_apart(self, value: Any) -> tuple[Any, Any]:
         """The call that makes an object, and the call that fills it."""
         if type(value) is object:
-            _markers[self.key_of(value)] = value
             return (object, ()), (receiving.fill, ({},))
         if type(value) is types.CellType:
             try:
@@ -316,7 +318,7 @@ def _reducer_override(_: Any, value: Any) -> Any:
 def forget() -> None:
     """Has everything pickled anew."""
     _records.clear()
-    _markers.clear()
+    _held.clear()
 
 
 def start() -> None:
