@@ -1,5 +1,4 @@
 # RUNCODE_PROFILE=dev makes build, test and demo use cargo's quicker dev profile.
-PROFILE = $(if $(filter dev,$(RUNCODE_PROFILE)),,--release --locked)
 WITH_NVIM = sh scripts/nvim.sh
 
 .PHONY: build release test demo lint dist bench stress screenshot
@@ -11,8 +10,7 @@ release:
 	@RUNCODE_PROFILE=release sh scripts/build.sh
 
 test: build
-	$(WITH_NVIM) cargo test --workspace --no-fail-fast $(PROFILE)
-	$(WITH_NVIM) nvim --clean -l tests/run.lua
+	$(WITH_NVIM) sh scripts/test.sh
 
 demo: build
 	@if [ -t 0 ] && [ -t 1 ]; then mode=-u; else mode=-l; fi; \

@@ -1,7 +1,7 @@
--- Runs the editor tests: nvim --clean -l tests/run.lua [--only TEXT] [pattern...]
+-- Runs the editor tests: nvim --clean -l tests/run.lua [--only TEXT] [--except pattern] [pattern...]
 --
 -- Each tests/spec/*_spec.lua whose name contains a pattern runs in a Neovim of its own, with private XDG folders.
--- `--only` picks tests by name. RUNCODE_TEST_JOBS says how many files run at once.
+-- `--except` leaves files out, and `--only` picks tests by name. RUNCODE_TEST_JOBS says how many files run at once.
 
 local FILE_TIMEOUT_MS = 15 * 60 * 1000
 
@@ -21,21 +21,23 @@ if _G.arg[1] == "--spec" then
   return
 end
 
-local patterns, only = {}, ""
+local patterns, unwanted, only = {}, {}, ""
 local args = vim.iter(ipairs(_G.arg))
 for _, word in args do
   if word == "--only" then
     only = select(2, args:next()) or ""
+  elseif word == "--except" then
+    unwanted[#unwanted + 1] = select(2, args:next())
   else
     patterns[#patterns + 1] = word
   end
 end
 
 local files = vim.tbl_filter(function(file)
-  return #patterns == 0
-    or vim.iter(patterns):any(function(pattern)
-      return vim.fs.basename(file):find(vim.fs.basename(pattern), 1, true) ~= nil
-    end)
+  local function matches(pattern)
+    return vim.fs.basename(file):find(vim.fs.basename(pattern), 1, true) ~= nil
+  end
+  return (#patterns == 0 or vim.iter(patterns):any(matches)) and not vim.iter(unwanted):any(matches)
 end, vim.fn.globpath(vim.fn.escape(tests, ","), "spec/*_spec.lua", true, true))
 
 local totals = { passed = 0, failed = 0, skipped = 0 }
@@ -109,7 +111,8 @@ local function wait_until_at_most(count)
   end
 end
 
-local jobs = math.max(1, tonumber(vim.env.RUNCODE_TEST_JOBS) or 2)
+-- One more than there are cores, as tests spend much of their time waiting.
+local jobs = math.max(1, tonumber(vim.env.RUNCODE_TEST_JOBS) or math.min(vim.uv.available_parallelism() + 1, 4))
 for _, file in ipairs(files) do
   wait_until_at_most(jobs - 1)
   start(file)

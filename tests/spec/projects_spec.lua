@@ -3,7 +3,7 @@ local editor = require("support.editor")
 local t = require("support")
 
 local TOOLCHAINS = { c = "cc", go = "go", hs = "runghc", js = "node", mjs = "node", py = "python3", rs = "cargo" }
-TOOLCHAINS.ts, TOOLCHAINS.sh, TOOLCHAINS.lua = "node", "bash", vim.v.progpath
+TOOLCHAINS.ts, TOOLCHAINS.sh, TOOLCHAINS.lua = "typescript", "bash", vim.v.progpath
 
 local DIAGNOSTIC_LINES = "vim.tbl_map(function(found) return found.lnum + 1 end, vim.diagnostic.get(vim.fn.bufnr(...)))"
 

@@ -36,7 +36,7 @@ for _, language in ipairs(engine.languages()) do
     local root = box.enter()
     -- Version managers keep toolchains there.
     t.setenv("HOME", home)
-    t.need(engine.language(language).toolchain)
+    t.need(language == "typescript" and language or engine.language(language).toolchain)
     local result = box.run({ code = t.ok(ANSWERS[language], "a new language needs a line here"), language = language })
     t.eq({ result.status, result.stderr, vim.fn.readdir(root) }, { "ok", "", {} }, vim.inspect(result))
     t.matches(result.stdout, "42%s*$")

@@ -159,6 +159,7 @@ t.test("a timeout needs no private API, and leaves the code's own hooks, listene
 end)
 
 t.test("TypeScript has a session of its own", function()
+  t.need("typescript")
   local ts = { language = "typescript" }
   s.ok("import { join, type ParsedPath } from 'node:path'\nconst n: number = 2\nenum E { A = 3 }", ts)
   t.eq(s.ok("join(String(n as number), `${E.A}`)", ts).value, "'2/3'")

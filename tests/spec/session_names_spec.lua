@@ -44,7 +44,7 @@ local SHELL = {
 local KINDS = {
   { "python", PYTHON, "python3" },
   { "javascript", JAVASCRIPT, "node" },
-  { "typescript", JAVASCRIPT, "node" },
+  { "typescript", JAVASCRIPT, "typescript" },
   { "lua", LUA, "nvim" },
   { "sh", SHELL, "sh" },
   { "bash", SHELL, "bash" },
@@ -183,7 +183,8 @@ t.test("a seed that was missing can be added afterwards, and is then not set aga
 end)
 
 t.test("a const whose line failed is still missing, and a type is never lost", function()
-  local s = open("typescript", { "type N = number;", "const n: N = JSON.parse('{');", "console.log(n as N);" }, "node")
+  local s =
+    open("typescript", { "type N = number;", "const n: N = JSON.parse('{');", "console.log(n as N);" }, "typescript")
   t.eq(s.run(s.line(2)).status, "failed")
   t.eq(s.run(s.line(3)).missing, { { name = "n", line = 2 } })
   s.ok("globalThis.n = 1")

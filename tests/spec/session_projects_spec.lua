@@ -10,7 +10,7 @@ t.test("an error in JavaScript's last expression is on its own line", function()
 end)
 
 t.test("components and aliases last, and each run keeps its own lines", function()
-  t.need("node")
+  t.need("typescript")
   local modules = vim.env.RUNCODE_TEST_JAVASCRIPT or t.missing("RUNCODE_TEST_JAVASCRIPT is not set")
   local s = sessions.open({ session = "s", language = "typescript" }, {
     ["tsconfig.json"] = '{ "compilerOptions": { "paths": { "@/*": ["./src/*"] } } }',

@@ -99,11 +99,13 @@ function M.missing(why)
   M.skip(why)
 end
 
--- The test needs these programs on PATH.
+-- The test needs these programs on PATH, in working order. "typescript" stands for a Node that runs it.
 function M.need(...)
-  for _, program in ipairs({ ... }) do
-    if vim.fn.executable(program) == 0 then
-      M.missing(program .. " is not installed")
+  for _, name in ipairs({ ... }) do
+    local why, is_only_old = require("support.programs").problem(name)
+    if why then
+      -- CI also runs a Node that is too old for TypeScript, and checks its versions itself.
+      (is_only_old and M.skip or M.missing)(why)
     end
   end
 end

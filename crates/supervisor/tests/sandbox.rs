@@ -68,7 +68,9 @@ fn a_program_keeps_its_descriptors_and_cannot_read_a_recorded_token() {
     });
     let strict = std::env::var_os("RUNCODE_TEST_STRICT").is_some_and(|value| value == "1");
     if let (Err(error @ Error::Unavailable(_)), false) = (&sandbox, strict) {
-        return eprintln!("skipped: {error}");
+        // `eprintln!` would be captured by the harness.
+        let line = format!("SKIPPED {}: {error}\n", std::thread::current().name().unwrap());
+        return std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
     }
     let sandbox = sandbox.unwrap();
     let launch =

@@ -33,10 +33,14 @@ pub fn wait_dead(pid: Pid) {
 
 /// Whether a program is installed. Without it the test is skipped, unless CI is strict.
 pub fn has(program: &str) -> bool {
-    let found = Command::new(program).arg("--version").output().is_ok();
+    let found =
+        Command::new(program).arg("--version").output().is_ok_and(|said| said.status.success());
     if !found {
         assert!(std::env::var("RUNCODE_TEST_STRICT").as_deref() != Ok("1"), "{program} is missing");
-        eprintln!("skipped: {program} is missing");
+        // `eprintln!` would be captured by the harness.
+        let test = std::thread::current().name().unwrap_or("a test").to_owned();
+        let line = format!("SKIPPED {test}: {program} is missing\n");
+        std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
     }
     found
 }

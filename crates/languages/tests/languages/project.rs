@@ -135,6 +135,9 @@ fn a_fragment_for_a_live_interpreter_has_its_imports_at_their_lines() {
 
 #[test]
 fn decorators_are_compiled_by_the_projects_typescript() {
+    if !crate::support::has_toolchain("typescript") {
+        return;
+    }
     let Some(modules) = std::env::var_os("RUNCODE_TEST_TYPESCRIPT") else {
         return skip("RUNCODE_TEST_TYPESCRIPT");
     };

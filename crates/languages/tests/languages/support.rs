@@ -19,8 +19,14 @@ use runcode_languages::{
 const PATIENCE: Duration = Duration::from_secs(90);
 
 /// The languages that need more than any version of their toolchain, as the manual has them.
-const OLDEST: [(&str, &str); 4] =
-    [("python", "3.8"), ("javascript", "18.19"), ("typescript", "22.18"), ("go", "1.18")];
+/// macOS has a `javac` even with no Java, so that is at least tried.
+const OLDEST: [(&str, &str); 5] = [
+    ("python", "3.8"),
+    ("javascript", "18.19"),
+    ("typescript", "22.18"),
+    ("go", "1.18"),
+    ("java", "0"),
+];
 
 /// Writes past the harness's capture of output.
 pub fn say_skipped(why: &str) {
@@ -52,12 +58,15 @@ pub fn has_toolchain(language: &str) -> bool {
     let path = std::env::var_os("PATH").unwrap();
     let found = std::env::split_paths(&path).any(|folder| folder.join(toolchain).is_file());
     let oldest = OLDEST.iter().find(|known| known.0 == language).map(|known| known.1);
-    let is_usable = found && oldest.is_none_or(|oldest| has_version(toolchain, oldest));
-    if !is_usable {
-        let version = oldest.map(|oldest| format!(" {oldest} or newer")).unwrap_or_default();
-        skip(&format!("{toolchain}{version}, for {language},"));
+    if !found {
+        skip(&format!("{toolchain}, for {language},"));
+        return false;
     }
-    is_usable
+    // Even CI may skip these, as it also runs a Node that is too old for TypeScript.
+    let lacking = oldest.filter(|oldest| !has_version(toolchain, oldest));
+    lacking
+        .inspect(|oldest| say_skipped(&format!("{language} needs {toolchain} {oldest}")))
+        .is_none()
 }
 
 #[derive(Debug, Default)]
