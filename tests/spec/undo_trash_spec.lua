@@ -165,39 +165,69 @@ t.test("an undo that is killed is finished at the next start, or before another 
   t.eq({ result.changed_files, u.state() }, { {}, before })
 end)
 
-t.test("an undo shows its progress, keeps what is saved meanwhile, and quitting waits for it", function()
-  -- git does not hand the old contents back until the file `go` is there.
-  local tools = t.project()
-  local script = '#!/bin/sh\nuntil [ "$1" != cat-file ] || rm %s/go; do sleep 0.02; done\nexec %s "$@"\n'
-  u.project({ a = "old\n", b = "old\n" })
+-- An editor with the file `a` open, in which an undo of `a` and `b` is under way. It goes on once the function that is
+-- also returned has been called, as git holds the old contents back until then.
+local function held_undo(state)
+  local root, tools = u.project({ a = "old\n", b = "old\n" }), t.project()
+  local script =
+    '#!/bin/sh\nuntil [ "$1" != cat-file ] || [ -e %s/go ] || [ ! -e "$0" ]; do sleep 0.02; done\nexec %s "$@"'
   t.write(tools .. "/git", script:format(tools, vim.fn.exepath("git")))
   vim.fn.setfperm(tools .. "/git", "rwx------")
-  local state = t.project()
-  local env = { PATH = tools .. ":" .. vim.env.PATH, XDG_STATE_HOME = state }
-  local child = t.child({ cwd = vim.fn.getcwd(), args = { "a" }, env = env })
-  t.defer(function()
+  local env = { PATH = tools .. ":" .. vim.env.PATH, XDG_STATE_HOME = state or t.project() }
+  local child = t.child({ cwd = root, args = { "a" }, env = env })
+  local function go_on()
     t.write(tools .. "/go", "")
-  end)
-  local function start_undo(command)
-    child:lua("require('runcode').execute_command({ command = ..., snapshot = true, confirm = false }):wait()", command)
-    child:type(":RunCode! undo<CR>")
-    child:wait_for(function()
-      return child:screen():find("undoing: [12]%d%%")
-    end)
   end
+  t.defer(go_on)
+  local request = { command = "echo new >a; echo new >b", snapshot = true, confirm = false }
+  child:lua("require('runcode').execute_command(...):wait()", request)
+  child:type(":RunCode! undo<CR>")
+  child:wait_for(function()
+    return child:screen():find("undoing: 2%d%%")
+  end)
+  return child, go_on
+end
 
-  start_undo("echo new >a; echo new >b")
+t.test("an undo shows its progress, and keeps what is saved meanwhile", function()
+  local state = t.project()
+  local child, go_on = held_undo(state)
   child:type("ccmine<Esc>:write<CR>")
   child:wait("not vim.bo.modified and vim.fn.getline(1) == 'mine'")
-  t.write(tools .. "/go", "")
+  go_on()
   child:see("undid run 1 only in part: a changed meanwhile; trash: ")
   t.eq({ t.read("a"), t.read("b") }, { "mine\n", "old\n" })
   t.eq(t.read(u.last_trash(state .. "/nvim") .. "/unrestored/a"), "old\n")
+end)
 
-  start_undo("echo new >a; echo new >b")
+t.test("quitting waits for an undo", function()
+  local child, go_on = held_undo()
   child:type(":qa<CR>")
   child:see("finishing an undo before quitting")
-  t.write(tools .. "/go", "")
+  go_on()
   t.eq(child:wait_exit(), 0)
-  t.eq({ vim.fn.readdir("."), t.read("a"), t.read("b") }, { { "a", "b" }, "mine\n", "old\n" })
+  t.eq({ vim.fn.readdir("."), t.read("a"), t.read("b") }, { { "a", "b" }, "old\n", "old\n" })
+end)
+
+t.test("quitting says if the undo fell short", function()
+  local child, go_on = held_undo()
+  child:type(":qa<CR>")
+  child:see("finishing an undo before quitting")
+  t.write("b", "mine")
+  go_on()
+  t.contains(child:see("[q]uit"), "b changed meanwhile")
+  child:type("q")
+  t.eq(child:wait_exit(), 0)
+end)
+
+t.test("CTRL-C quits without waiting, and the next editor finishes the undo", function()
+  local state = t.project()
+  local child = held_undo(state)
+  child:type(":qa<CR>")
+  child:see("finishing an undo before quitting")
+  child:type("<C-c>")
+  child:wait_exit()
+  t.eq(t.read("a"), "new\n")
+  child = t.child({ cwd = vim.fn.getcwd(), args = { "a" }, env = { XDG_STATE_HOME = state } })
+  child:see("finished an interrupted undo in")
+  t.eq({ child:lines(), t.read("b") }, { { "old" }, "old\n" })
 end)

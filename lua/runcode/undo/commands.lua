@@ -91,10 +91,12 @@ local function agreed(snapshot)
   end
   local lines = { ("Undo run %d: %s"):format(snapshot.id, snapshot.title) }
   -- Past the screen's height, Neovim would page the question.
-  local most = math.max(1, math.min(20, vim.o.lines - 8 - #snapshot.warnings))
+  local most = math.max(1, math.min(20, vim.o.lines - 9 - #snapshot.warnings))
+  vim.list_extend(lines, describe(snapshot, most, UNDOING))
+  lines[#lines + 1] = "What it deletes or replaces is kept in runcode's trash."
   lines = vim.tbl_map(function(line)
     return text.fit(line, vim.o.columns - 1)
-  end, vim.list_extend(lines, describe(snapshot, most, UNDOING)))
+  end, lines)
   return vim.fn.confirm(table.concat(lines, "\n"), "&yes\n&no", 2, "Question") == 1
 end
 
@@ -103,7 +105,13 @@ end
 local function report(undone, what)
   local is_notable = undone.shortfall or undone.oversized
   local tell = undone.problem and message.error or is_notable and message.warn or message.info
-  tell(undo.summary(undone, what))
+  local line = undo.summary(undone, what)
+  tell(line)
+  local is_quitting = vim.v.exiting ~= vim.NIL and vim.v.dying == 0 and #vim.api.nvim_list_uis() > 0
+  if is_quitting and (undone.problem or is_notable) then
+    -- Or it would go with the screen.
+    vim.fn.confirm("runcode: " .. text.fit(line, 600), "&quit", 1, "Warning")
+  end
 end
 
 --- Finishes the undos that were cut short, and says so.

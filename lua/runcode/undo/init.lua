@@ -156,23 +156,21 @@ end
 function M.start(snapshot, on_done)
   M.check_buffers(snapshot)
   local buffers = buffers_of(snapshot.root, snapshot.files)
-  require("runcode.runs.pump").answers[native.get().undo(snapshot.id, snapshot.spared)] = function(undone)
+  progress.follow(native.get().undo(snapshot.id, snapshot.spared), function(undone)
     reload(undone, buffers)
     on_done(undone)
-  end
-  progress.follow()
+  end)
 end
 
 --- Starts to finish the undos of editors that did not live to.
 ---@param on_each fun(undone: runcode.Undone)
 function M.finish_interrupted(on_each)
-  require("runcode.runs.pump").answers[native.get().finish_undos()] = function(all)
+  progress.follow(native.get().finish_undos(), function(all)
     for _, undone in ipairs(all) do
       reload(undone, NONE)
       on_each(undone)
     end
-  end
-  progress.follow()
+  end)
 end
 
 --- `runcode.undo`

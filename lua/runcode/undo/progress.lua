@@ -6,7 +6,7 @@ local M = {}
 
 local EVERY_MS = 250
 
-local ticking, quitting = false, false
+local ticking, quitting, unanswered = false, false, 0
 
 local function tick()
   local percent = native.get().undo_progress()
@@ -28,18 +28,27 @@ function M.wait(condition)
   return met
 end
 
---- Follows the undo that has just been started.
-function M.follow()
+local function wait_before_quitting()
+  quitting = true
+  -- After CTRL-C, the next Neovim does the rest.
+  M.wait(function()
+    return native.get().undo_progress() == nil and (unanswered == 0 or vim.v.dying > 0)
+  end)
+end
+
+--- Follows the undo that has just been started, and gives `on_answer` the engine's answer.
+---@param number integer That of the call.
+---@param on_answer fun(answer: any)
+function M.follow(number, on_answer)
+  unanswered = unanswered + 1
+  require("runcode.runs.pump").answers[number] = function(answer)
+    unanswered = unanswered - 1
+    on_answer(answer)
+  end
   vim.api.nvim_create_autocmd("VimLeavePre", {
     group = vim.api.nvim_create_augroup("runcode.undo.progress", {}),
     desc = "runcode: wait for an undo",
-    callback = function()
-      quitting = true
-      -- After CTRL-C, the next Neovim does the rest.
-      M.wait(function()
-        return native.get().undo_progress() == nil
-      end)
-    end,
+    callback = wait_before_quitting,
   })
   if not ticking then
     ticking = true

@@ -85,8 +85,9 @@ impl Store {
                 (folder.path().to_owned(), Box::new(folder))
             };
             let temporary = workspace.folder().path().parent().map(Path::to_owned);
-            // Without a state folder it is beside the workspace, which goes with the engine.
-            let name = format!("runcode-trash-{}", random_name());
+            // Without a state folder it is beside the workspace, which goes with the engine. Being
+            // named like one hides it from the sandbox.
+            let name = format!("runcode-{:.12}", random_name());
             let beside = || Some(Trash::at(temporary.as_ref()?.with_file_name(name)));
             self.trash = shared.host.state.as_deref().map(Trash::of).or_else(beside);
             self.own.extend(temporary);

@@ -3,7 +3,7 @@
 use std::ffi::{CString, OsStr, OsString};
 use std::fs::{File, Permissions};
 use std::io::{self, BufRead, BufReader, Write};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -133,11 +133,9 @@ impl Place {
         let (folder, name) = (self.folder.0.as_raw_fd(), CString::new(self.name.as_bytes())?);
         // rustix does not have this flag on Linux, where the C library provides it.
         // SAFETY: `folder` is open and `name` ends with a NUL, for as long as the call lasts.
-        match unsafe { libc::fchmodat(folder, name.as_ptr(), mode as _, libc::AT_SYMLINK_NOFOLLOW) }
-        {
-            0 => Ok(()),
-            _ => Err(io::Error::last_os_error()),
-        }
+        zero_or_error(unsafe {
+            libc::fchmodat(folder, name.as_ptr(), mode as _, libc::AT_SYMLINK_NOFOLLOW)
+        })
     }
 
     fn create(&self) -> io::Result<File> {
@@ -151,7 +149,8 @@ impl Place {
     pub fn write_file(&self, content: &[u8], mode: u32, owner: (u32, u32)) -> io::Result<()> {
         let mut file = self.create()?;
         file.write_all(content)?;
-        adopt(&file, mode, owner)
+        adopt(&file, mode, owner)?;
+        close(file)
     }
 
     pub fn write_link(&self, target: &[u8]) -> io::Result<()> {
@@ -173,11 +172,18 @@ impl Place {
                 let mut file = copy.create()?;
                 io::copy(&mut source, &mut file)?;
                 adopt(&file, mode, owner)?;
-                // The original is about to go, and some disks only report being full here.
-                Ok(fs::fsync(&file)?)
+                close(file)
             }
         };
         write().inspect_err(|_| drop(copy.discard()))
+    }
+
+    /// Has the disk write this file, so that a power cut would not lose it.
+    pub fn flush(&self) -> io::Result<()> {
+        if self.kind()? == Kind::File {
+            fs::fsync(self.open(OFlags::empty())?)?;
+        }
+        Ok(())
     }
 
     /// Whether `copy` has all of this one's content.
@@ -206,6 +212,11 @@ impl Place {
         #[cfg(target_os = "linux")]
         if let Ok(file) = self.open(OFlags::empty()) {
             const F_SETSIG: libc::c_int = 10;
+            /// NFS and SMB also refuse a lease that their server has not handed out.
+            const NETWORK_DISKS: [u32; 3] = [0x6969, 0xFF53_4D42, 0xFE53_4D42];
+            if fs::fstatfs(&file).is_ok_and(|disk| NETWORK_DISKS.contains(&(disk.f_type as u32))) {
+                return false;
+            }
             // SAFETY: both calls take only numbers, and `file` is open. The lease ends when that is
             // closed. Should it be broken before, we get SIGURG, which is ignored, and not SIGIO.
             let refused = unsafe {
@@ -253,6 +264,25 @@ impl Place {
         before_change();
         Ok(fs::unlinkat(&self.folder.0, &self.name, AtFlags::REMOVEDIR)?)
     }
+}
+
+/// Flushes files of one disk. Past a few, Linux is much quicker at flushing the whole disk.
+pub fn flush_all(files: &[Place]) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    if let Some(file) = files.get(100) {
+        return Ok(fs::syncfs(&file.folder.0)?);
+    }
+    files.iter().try_for_each(Place::flush)
+}
+
+/// A network disk may only report here that it is full, and dropping the file would hide that.
+fn close(file: File) -> io::Result<()> {
+    // SAFETY: the descriptor is ours, and nothing uses it afterwards.
+    zero_or_error(unsafe { libc::close(file.into_raw_fd()) })
+}
+
+fn zero_or_error(returned: libc::c_int) -> io::Result<()> {
+    if returned == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
 fn is_unsupported(error: Errno) -> bool {

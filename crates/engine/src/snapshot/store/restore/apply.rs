@@ -144,12 +144,13 @@ impl Apply<'_> {
     /// moves it back.
     fn carry(&self, index: usize, found: &Found, aside: &Place, place: &Place) -> Result<(), Skip> {
         let (copied, taken) = (self.work.copied(index), self.work.taken(index));
+        let copy = || aside.copy_to(&copied).and_then(|()| copied.flush());
         let attempt = || {
             if found.kind == Kind::File && found.mode & 0o400 == 0 {
                 aside.set_mode(found.mode | 0o400)?;
             }
             if !copied.exists()? || self.work.resumed {
-                aside.copy_to(&copied)?;
+                copy()?;
             }
             // What a program writes to an open file after it has been deleted is lost. And where
             // times are coarse, only the content tells of a save.
@@ -161,7 +162,7 @@ impl Apply<'_> {
         let outcome = attempt();
         if outcome.is_err() && aside.move_if_free(place).is_err() {
             // A still newer file is there.
-            aside.copy_to(&copied)?;
+            copy()?;
             copied.move_to(&taken)?;
         }
         aside.discard()?;

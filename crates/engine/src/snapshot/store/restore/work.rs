@@ -11,6 +11,7 @@
 
 use std::ffi::OsStr;
 use std::io;
+use std::io::ErrorKind::{NotFound, PermissionDenied};
 use std::path::{Path, PathBuf};
 
 use runcode_supervisor::janitor::remove_folder;
@@ -19,7 +20,7 @@ use super::journal::{Journal, Plan, Stage, Wanted};
 use crate::snapshot::report::{Progress, Refusal};
 use crate::snapshot::store::entry::Kind;
 use crate::snapshot::store::git::Reader;
-use crate::snapshot::store::tree::{Folder, Place, before_change};
+use crate::snapshot::store::tree::{Folder, Place, before_change, flush_all};
 
 pub const JOURNAL: &str = "journal.jsonl";
 
@@ -123,22 +124,22 @@ impl Work {
         progress: &Progress,
     ) -> Result<(), Refusal> {
         progress.begin(40..55, plan.steps.len());
+        let mut copies = Vec::new();
         for (index, step) in plan.steps.iter().enumerate() {
             progress.step();
-            // What can't be reached or read yet is copied when its turn comes.
-            let Some(Ok(place)) = step.finds_file().then(|| project.find(&step.path)) else {
-                continue;
-            };
-            if self.shares_disk(&place.folder).is_ok_and(|shares| !shares)
-                && let Err(error) = place.copy_to(&self.copied(index))
-                && !matches!(
-                    error.kind(),
-                    io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied
-                )
+            if step.finds_file()
+                && let Ok(place) = project.find(&step.path)
+                && self.shares_disk(&place.folder).is_ok_and(|shares| !shares)
             {
-                return Err(self.refusal(error));
+                match place.copy_to(&self.copied(index)) {
+                    Ok(()) => copies.push(self.copied(index)),
+                    // What can't be reached or read yet is copied when its turn comes.
+                    Err(error) if matches!(error.kind(), NotFound | PermissionDenied) => {}
+                    Err(error) => return Err(self.refusal(error)),
+                }
             }
         }
+        flush_all(&copies).map_err(|error| self.refusal(error))?;
         let is_short = project.free_space().is_some_and(|free| free < space_needed(plan));
         if is_short && self.shares_disk(project).is_ok_and(|shares| !shares) {
             return Err(Refusal::DiskFull("the project"));
