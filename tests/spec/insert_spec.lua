@@ -8,7 +8,10 @@ local function buffer(filetype, lines)
     vim.api.nvim_buf_delete(buf, { force = true })
   end)
   vim.api.nvim_buf_set_lines(buf, 0, -1, false, lines)
-  vim.bo[buf].filetype = filetype
+  vim.api.nvim_buf_call(buf, function()
+    vim.cmd("noautocmd setlocal filetype=" .. filetype)
+  end)
+  vim.bo[buf].commentstring = vim.list_contains({ "html", "xml", "markdown" }, filetype) and "<!-- %s -->" or ""
   return buf
 end
 
