@@ -36,7 +36,10 @@ const f = async (n) => { for (var no of [1]) n += await no; return n }
 class G { static async *[Symbol.asyncIterator]() { yield 5 } static { var no } }class H extends G {}
 for await (var i of H) switch (i) { case 5: label: var j = i ?.5:1 }
 do var \u006b = a++; while (0) let l /* let no */]==])
-  t.eq(s.ok("[a, b.length, c, d, e.z, await f(1), i, j, k, l, typeof no].join()").value, "'3,6,} var no,4,1,2,5,0.5,2,,undefined'")
+  t.eq(
+    s.ok("[a, b.length, c, d, e.z, await f(1), i, j, k, l, typeof no].join()").value,
+    "'3,6,} var no,4,1,2,5,0.5,2,,undefined'"
+  )
   for _, invalid in ipairs({ "const m", "let m; let m", "import 'node:os'; const m", "let m = (" }) do
     t.contains(s.run(invalid).stderr, "SyntaxError", invalid)
   end

@@ -161,6 +161,67 @@ t.test("a sandboxed session keeps a temporary folder of its own, and sees no oth
   t.lacks(own, folder)
 end)
 
+t.test("later runs of every kind work in an emptied temporary folder", function()
+  t.need("cc", "git", "bwrap")
+  local empty = own_tmp()
+  require("support.target").ssh()
+  local python = sessions.full_python()
+  t.setenv("JUPYTER_PATH", vim.fs.dirname(vim.fs.dirname(python)) .. "/share/jupyter")
+  t.setenv("IPYTHONDIR", t.project())
+  local s = sessions.open({})
+  for _ = 1, 2 do
+    for code, more in pairs({
+      ['puts("1");'] = { language = "c" },
+      ["echo 1; echo >>file"] = { kind = "command", snapshot = true },
+      ["echo 1 # confined"] = { language = "sh", sandbox = true },
+      ["echo 1 # far"] = { kind = "command", target = "far" },
+      ["print(1)"] = { kernel = "python3" },
+    }) do
+      local result = s.ok(code, more)
+      t.eq({ result.stdout, result.stderr, result.warnings }, { "1\n", "" }, code)
+    end
+    t.eq(#t.read(s.ok("head -c 2000000 /dev/zero", { kind = "command" }).log_path), 2000000)
+    empty()
+  end
+end)
+
+t.test("without a state folder, a sandboxed session outlasts the emptying too", function()
+  t.need("bwrap")
+  local empty = own_tmp()
+  local config = t.project({ file = '{"sandbox":{"agent":true}}' }) .. "/file"
+  t.setenv("XDG_STATE_HOME", config)
+  local server = require("support.cli").mcp({ "--yes", "--config", config }, { cwd = t.project() })
+  local function run(command)
+    return server.reply(server.call("executeCommand", { command = command, session = "s" })).output
+  end
+  local own = run('x=kept; printf %s "$TMPDIR"')
+  empty()
+  t.eq(run("echo $x"), "kept\n")
+  t.matches(own, "/var/tmp/runcode%-")
+  server.system:write(nil)
+  t.wait_for(function()
+    return not vim.uv.fs_stat(own)
+  end, "its folder to be removed")
+end)
+
+t.test("a sandboxed session's folder is removed if a power cut has left it, and not while it is in use", function()
+  t.need("bwrap")
+  local state, long_ago = vim.fn.stdpath("state") .. "/runcode", os.time() - 30 * 86400
+  local s = sessions.open({ session = "s", kind = "command", sandbox = true })
+  local used = s.ok('printf %s "$TMPDIR"').stdout:match("^.*/runcode%-%x+")
+  local left = state .. "/runcode-0123456789ab"
+  t.write(left .. "/1/file", "")
+  for _, folder in ipairs({ used, left }) do
+    vim.uv.fs_utime(folder, long_ago, long_ago)
+  end
+  t.child({ cwd = t.project() }):lua([[
+    require("runcode").execute_script({ script = ":", sandbox = true, confirm = false }):wait()]])
+  t.wait_for(function()
+    return not vim.uv.fs_stat(left)
+  end, "the abandoned folder to go")
+  s.ok(":")
+end)
+
 t.test("a workspace that a program has made again is private again", function()
   t.need("python3")
   local _, folder = own_tmp()

@@ -75,6 +75,11 @@ for _, shell in ipairs({ "bash", "sh", "zsh" }) do
   end
 end
 
+t.test("a script that unsets the driver's variables fails instead of hanging", function()
+  local result = sessions.open({ kind = "script" }).run("unset __runcode_dir\necho no")
+  t.eq({ result.status, result.stdout }, { "failed", "" })
+end)
+
 t.test("bash keeps such a function exported, and survives an interrupt in the run that defines it", function()
   t.need("bash")
   local s = sessions.open({ session = "s", language = "bash" })

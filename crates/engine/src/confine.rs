@@ -13,7 +13,7 @@ use crate::order::Order;
 use crate::pipeline::Task;
 use crate::plan::Prepared;
 use crate::util::unblock;
-use crate::workspace::LASTING_TMP;
+use crate::workspace::{LASTING_TMP, is_workspace};
 use crate::{Env, RunResult, Status};
 
 const NO_HELPER: &str = "no sandbox is available: this launcher can't confine a program";
@@ -186,12 +186,6 @@ fn hidden(order: &Order, shared: &Shared, workspace: &Path) -> Vec<PathBuf> {
     let base = workspace.parent().filter(|base| opened || *base != Path::new("/tmp"));
     let bases = base.into_iter().chain([Path::new(LASTING_TMP)]);
     let neighbours = bases.flat_map(fs::read_dir).flatten().flatten();
-    let is_workspace = |entry: &fs::DirEntry| {
-        let name = entry.file_name();
-        let id = name.to_str().and_then(|name| name.strip_prefix("runcode-"));
-        id.is_some_and(|id| id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
-            && entry.file_type().is_ok_and(|kind| kind.is_dir())
-    };
     paths.extend(neighbours.filter(is_workspace).map(|entry| entry.path()));
     paths
 }

@@ -50,7 +50,10 @@ impl Workspaces {
         let real = bases.flat_map(crate::order::real_path);
         real.filter(|base| base.to_str().is_some() && !base.starts_with(root)).find_map(|base| {
             let mut folder = self.in_base(&base).folder();
-            folder.create().ok().map(|()| folder)
+            folder.create().ok()?;
+            #[cfg(unix)]
+            folder.workspace.claim.get_or_init(|| claim_and_tidy(&folder.workspace.path));
+            Some(folder)
         })
     }
 
@@ -65,6 +68,8 @@ impl Workspaces {
             janitor: Mutex::default(),
             last_name: AtomicU64::default(),
             kept: Mutex::default(),
+            #[cfg(unix)]
+            claim: std::sync::OnceLock::new(),
         });
         all.push(Arc::clone(&workspace));
         workspace
@@ -87,6 +92,9 @@ pub(crate) struct Workspace {
     janitor: Mutex<Option<Box<dyn Send>>>,
     last_name: AtomicU64,
     kept: Mutex<(u64, VecDeque<(PathBuf, u64)>)>,
+    /// The lock that tells other engines and systemd's cleaner that a lasting one is in use.
+    #[cfg(unix)]
+    claim: std::sync::OnceLock<Option<File>>,
 }
 
 impl Workspace {
@@ -223,6 +231,42 @@ impl Drop for Kept {
             let _ = fs::remove_file(&self.path);
         }
     }
+}
+
+/// Whether a folder's entry is a workspace, of any engine.
+pub(crate) fn is_workspace(entry: &fs::DirEntry) -> bool {
+    let name = entry.file_name();
+    let id = name.to_str().and_then(|name| name.strip_prefix("runcode-"));
+    id.is_some_and(|id| id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        && entry.file_type().is_ok_and(|kind| kind.is_dir())
+}
+
+/// Locks a lasting workspace, and removes the old ones beside it that a power cut has left.
+#[cfg(unix)]
+fn claim_and_tidy(workspace: &Path) -> Option<File> {
+    use rustix::fs::{FlockOperation, flock};
+    /// Long, as a lock may not reach another machine that has the same home folder.
+    const ABANDONED: std::time::Duration = std::time::Duration::from_secs(7 * 24 * 60 * 60);
+
+    let locked = |path: &Path| {
+        File::open(path)
+            .ok()
+            .filter(|it| flock(it, FlockOperation::NonBlockingLockExclusive).is_ok())
+    };
+    let (claim, base) = (locked(workspace)?, workspace.parent()?.to_owned());
+    // That one is the system's to clean, and may hold ordinary workspaces, which have no lock.
+    if !crate::order::real_path(Path::new(LASTING_TMP)).is_ok_and(|shared| shared == base) {
+        tokio::task::spawn_blocking(move || {
+            for entry in fs::read_dir(base).into_iter().flatten().flatten().filter(is_workspace) {
+                let changed = entry.metadata().and_then(|about| about.modified());
+                let is_old = changed.is_ok_and(|at| at.elapsed().is_ok_and(|age| age > ABANDONED));
+                if is_old && locked(&entry.path()).is_some() {
+                    let _ = remove_folder(&entry.path());
+                }
+            }
+        });
+    }
+    Some(claim)
 }
 
 fn private_builder() -> fs::DirBuilder {

@@ -126,7 +126,11 @@ impl Interpreter {
 
     /// Makes a run's pipes, and gives their names too.
     fn open(&mut self, plan: &Plan) -> io::Result<(Turn, [String; 3])> {
-        self.link.channel.restore()?;
+        let restored = self.link.channel.restore();
+        // The others are passed their pipes, so most code runs without the folder.
+        if matches!(self.link.driver, Driver::Node | Driver::Shell) {
+            restored?;
+        }
         let streams = self.link.channel.pipes.streams(plan.stdin.is_some())?;
         let outputs = Outputs::new(streams.stdout, Some(streams.stderr));
         let inputs = Inputs::new(plan.stdin.as_ref(), streams.stdin, None);

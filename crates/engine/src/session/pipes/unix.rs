@@ -90,12 +90,11 @@ impl Pipes {
     /// for a shell's replies, if that had gone: the other drivers keep theirs open.
     pub fn restore(&mut self) -> io::Result<Option<Box<dyn Source>>> {
         if !self.folder.is_in_place() {
-            match self.delivery {
-                _ if !self.sandboxed => self.folder.replace()?,
+            if self.sandboxed {
                 // The sandbox would not see a new one.
-                Delivery::Passed { .. } => return Ok(None),
-                Delivery::Named { .. } => return Err(io::Error::other("its folder was removed")),
+                return Err(io::Error::other("the session's folder has been removed"));
             }
+            self.folder.replace()?;
         }
         let mut missing = self.files.iter().filter(|(name, _)| self.folder.kind(name).is_none());
         missing.try_for_each(|(name, text)| self.folder.write_file(name, text))?;

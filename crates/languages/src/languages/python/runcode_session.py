@@ -35,6 +35,7 @@ def write_all(descriptor: int, rest: bytes) -> None:
 class Session:
     def __init__(self) -> None:
         self.control = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM, 0, os.dup(0))
+        self.control.setblocking(True)
         self.null = os.open(os.devnull, os.O_RDONLY)
         os.dup2(self.null, 0)
         self.idle = [os.dup(1), os.dup(2)]
@@ -72,7 +73,7 @@ class Session:
         while size:
             piece, attached, _, _ = self.control.recvmsg(min(size, 1 << 16), _socket.CMSG_SPACE(3 * 4))
             if not piece:
-                sys.exit()
+                raise SystemExit
             for _, _, numbers in attached:
                 passed.extend(memoryview(numbers).cast("i"))
             pieces.append(piece)

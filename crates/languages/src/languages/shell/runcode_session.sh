@@ -65,7 +65,7 @@ __runcode_catch() {
 # A cleaner may have removed the pipe. The engine then makes another, and calls `__runcode_repeat`.
 __runcode_reply() {
   __runcode_unsent=$1
-  __runcode_do [ -p "$__runcode_dir/runcode_replies" ] && {
+  __runcode_do [ -p "${__runcode_dir:?}/runcode_replies" ] && {
     # If it has gone just now, this has made a file.
     __runcode_do [ ! -f /dev/fd/1 ] && {
       __runcode_unsent=''

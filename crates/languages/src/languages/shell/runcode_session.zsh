@@ -2,6 +2,8 @@
 # but an assignment to `dis_functions` disables it.
 
 __runcode_dialect=zsh
+# As `sh` it does not load this by itself.
+\builtin zmodload zsh/parameter
 
 __runcode_do() { \builtin "$@"; }
 
@@ -22,15 +24,19 @@ __runcode_put_back() {
 }
 
 __runcode_stay() {
-  # It runs inside the signal's handler, where any builtin would write half-flushed output again.
-  TRAPINT TRAPALRM() {
-    __runcode_instead=/dev/null __runcode_status=130
-    [[ -z $__runcode_busy ]] || {
-      __runcode_flags=${__runcode_flags:-$-}
-      __runcode_set_aside
-      \builtin set +ex
-      \builtin return 130
-    }
+  # Only their own `return` leaves the code.
+  TRAPINT() { __runcode_caught || \builtin return 130; }
+  TRAPALRM() { __runcode_caught || \builtin return 130; }
+}
+
+# It runs inside the signal's handler, where any builtin would write half-flushed output again.
+__runcode_caught() {
+  __runcode_instead=/dev/null __runcode_status=130
+  [[ -z $__runcode_busy ]] || {
+    __runcode_flags=${__runcode_flags:-$-}
+    __runcode_set_aside
+    \builtin set +ex
+    \builtin return 130
   }
 }
 
