@@ -23,6 +23,8 @@ use crate::signals::{self, Signals};
 const PROGRESS_EVERY: Duration = Duration::from_secs(1);
 /// After the end of input, calls that are nearly done may still answer.
 const LAST_ANSWERS: Duration = Duration::from_millis(750);
+/// The bytes of a string outside a call's arguments. rmcp's error for one would quote all of it.
+const STRING_LIMIT: usize = 128 << 10;
 
 /// In an HTTP request's extensions: cancelled when its client no longer wants the answer.
 #[derive(Clone, Default)]
@@ -57,6 +59,25 @@ pub async fn on_stdio(setup: &Setup) -> Result<u8, Failure> {
     };
     executor.close().await;
     outcome
+}
+
+/// Checks a client's message before rmcp gets it.
+pub fn check_strings(message: &Value) -> Result<(), Failure> {
+    fn is_long(value: &Value, arguments: &Value) -> bool {
+        match value {
+            Value::String(text) => text.len() > STRING_LIMIT,
+            Value::Array(items) => items.iter().any(|item| is_long(item, arguments)),
+            Value::Object(fields) if !std::ptr::eq(value, arguments) => fields
+                .iter()
+                .any(|(key, value)| key.len() > STRING_LIMIT || is_long(value, arguments)),
+            _ => false,
+        }
+    }
+    if is_long(message, &message["params"]["arguments"]) {
+        let problem = format!("a string outside a tool's arguments is over {STRING_LIMIT} bytes");
+        return Err(Failure::invalid(problem));
+    }
+    Ok(())
 }
 
 /// The engine's tools and replies have MCP's JSON form already.

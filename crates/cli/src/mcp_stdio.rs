@@ -5,7 +5,7 @@
 
 use std::io;
 
-use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
 use runcode_messages::{LINE_LIMIT, check_parts, find_id};
@@ -13,7 +13,11 @@ use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::sync::mpsc;
 
+use crate::mcp::check_strings;
 use crate::outbox::Outbox;
+
+/// A longer id is not sent back.
+const ID_LIMIT: usize = 1024;
 
 pub struct Stdio {
     incoming: mpsc::Receiver<ClientJsonRpcMessage>,
@@ -62,21 +66,22 @@ fn decode(line: &[u8], is_cut: bool) -> Result<Option<ClientJsonRpcMessage>, Err
         return Err(invalid(format!("is too long: the limit is {LINE_LIMIT} bytes")));
     }
     check_parts(line).map_err(|problem| invalid(problem.to_string()))?;
-    if let Ok(message) = serde_json::from_slice(line) {
-        return Ok(Some(message));
-    }
-    match serde_json::from_slice::<Value>(line) {
-        Ok(json) if json["method"].is_string() && json.get("id").is_none() => Ok(None),
-        Ok(_) => Err(invalid("is not a JSON-RPC message".into())),
-        Err(error) => {
-            Err(ErrorData::parse_error(format!("the line is not valid JSON: {error}"), None))
-        }
+    let json: Value = serde_json::from_slice(line).map_err(|error| {
+        ErrorData::parse_error(format!("the line is not valid JSON: {error}"), None)
+    })?;
+    check_strings(&json).map_err(|failure| ErrorData::invalid_request(failure.text, None))?;
+    let is_notification = json["method"].is_string() && json.get("id").is_none();
+    match serde_json::from_value(json) {
+        Ok(message) => Ok(Some(message)),
+        Err(_) if is_notification => Ok(None),
+        Err(_) => Err(invalid("is not a JSON-RPC message".into())),
     }
 }
 
 /// The answer to a line, with its id if that can be read.
 fn refusal(error: ErrorData, line: &[u8]) -> Vec<u8> {
-    encode(&ServerJsonRpcMessage::error(error, find_id(line))).unwrap_or_default()
+    let id = find_id(line).filter(|id: &RequestId| id.to_string().len() <= ID_LIMIT);
+    encode(&ServerJsonRpcMessage::error(error, id)).unwrap_or_default()
 }
 
 fn encode(message: &ServerJsonRpcMessage) -> io::Result<Vec<u8>> {

@@ -20,7 +20,7 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::http::{Refusal, json, read};
 use super::{BODY_LIMIT, Server, token};
-use crate::mcp::{Tools, Unwanted};
+use crate::mcp::{Tools, Unwanted, check_strings};
 
 const SESSION: &str = "mcp-session-id";
 
@@ -62,7 +62,7 @@ pub fn route(server: &Arc<Server>) -> MethodRouter<Arc<Server>> {
 async fn handle(endpoint: Arc<Endpoint>, request: Request) -> Result<Response, Refusal> {
     let (mut parts, body) = request.into_parts();
     let body = read(body).await?;
-    let message = abridged(&json(&body)?);
+    let message = json(&body).and_then(|whole| check_strings(&whole).map(|()| abridged(&whole)))?;
     let session = parts.headers.remove(SESSION);
     let mut pending = None;
     match (message["method"].as_str(), endpoint.calls.lock()) {

@@ -226,6 +226,9 @@ fn a_body_of_too_many_parts_is_refused_before_it_is_parsed() {
         }
     }
     let stdin = "\\\",{[".repeat(100_000);
+    let mut call = crate::mcp::call(1, "echo $(wc -c)");
+    call["params"]["arguments"]["stdin"] = stdin.clone().into();
+    assert!(post(&server, "/mcp", &call).1.to_string().contains("500000"));
     let (_, result) = post(&server, "/execute", &json!({ "command": "wc -c", "stdin": stdin }));
     assert_eq!(result["stdout"].as_str().map(str::trim), Some("500000"));
 }

@@ -111,10 +111,16 @@ fn a_client_that_is_not_reading_can_cancel_after_many_bad_lines() {
 fn a_line_that_is_no_request_or_has_too_many_parts_is_refused() {
     let project = Project::new();
     let many = format!(r#"{{"id":2,"params":[{}0]}}"#, "0,".repeat(100_000));
-    project.write("lines", format!("{OPENING}\n{many}\n{{\"id\":3}}\n{{\"method\":\"x\"}}\n"));
+    let mut misplaced = call(4, "true");
+    misplaced["params"]["arguments"] = "x".repeat(200_000).into();
+    project.write(
+        "lines",
+        format!("{OPENING}\n{misplaced}\n{many}\n{{\"id\":3}}\n{{\"method\":\"x\"}}\n"),
+    );
     let (_, output, _) = project.shell("$RUNCODE mcp <lines");
     let replies: Vec<Value> = output.lines().flat_map(serde_json::from_str).collect();
     let error = |id: u32| &replies.iter().find(|reply| reply["id"] == id).expect(&output)["error"];
     assert_eq!(error(2)["message"], "the line has more than 100000 values");
-    assert_eq!((&error(3)["code"], replies.len()), (&json!(-32600), 3));
+    assert_eq!([&error(3)["code"], &error(4)["code"]], [-32600, -32600]);
+    assert!(output.len() < 10_000 && replies.len() == 4, "{output}");
 }
