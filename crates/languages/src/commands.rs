@@ -80,6 +80,10 @@ pub(crate) fn program(
     if !spec.files.is_empty() {
         let kind = if shaped.module { "module" } else { "script" };
         let fields = [name, &file, itself, folder, cwd, kind, spec.name];
+        if let Some(field) = fields.iter().find(|field| field.contains('\x1f')) {
+            let problem = format!("rename it, as U+001F can't be passed on: {field:?}");
+            return Err(Error::Option { path: "path".to_owned(), problem });
+        }
         files.push(("runcode_job".to_owned(), fields.join("\x1f")));
         let valued = shaped.valued.as_ref().map(|valued| valued.render(spec.numbering, &called).0);
         files.extend(valued.map(|valued| ("runcode_valued".to_owned(), valued)));

@@ -61,7 +61,9 @@ fn an_endless_line_is_passed_on_whole() {
 
 #[test]
 fn a_path_with_any_characters_gets_its_name_wherever_the_stream_is_cut() {
-    let bench = Bench::new();
+    // So that the relative path is found within the whole one, on a later line.
+    let mut bench = Bench::new();
+    bench.root.push("a\nb");
     let word = "[a\n\r\t\"é:]{1,4}";
     seeded(200)
         .run(&(word, word, 1..60_usize), |(folder, file, size)| {
@@ -80,4 +82,13 @@ fn a_path_with_any_characters_gets_its_name_wherever_the_stream_is_cut() {
             Ok(())
         })
         .unwrap();
+}
+
+#[test]
+fn a_path_with_the_separator_of_a_drivers_fields_is_refused() {
+    let bench = Bench::new();
+    let path = Some(bench.write("a\x1fb/c.py", ""));
+    let origin = Origin { name: "c.py".to_owned(), path, line: 1, column: 0, context: None };
+    let refusal = bench.plan("python", &runcode_languages::Input::new("1", Some(&origin)));
+    assert!(refusal.unwrap_err().to_string().contains("U+001F"));
 }

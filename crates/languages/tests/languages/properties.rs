@@ -17,7 +17,7 @@ fn cases() -> u32 {
 
 /// What the lexer and the shapes look for, to be strung together in any order.
 const PIECES: &str = r##"( ) [ ] { } ( ) { } ; ; , . : :: = := => -> < > << <<< <<E E ? * & / \ # ## @ ! | % ~ - -- $ ${ $( #{ "
-    ' ` """ ''' f" r#" R"( [[ ]] /* */ // (* *) {- {-# #-} =pod __END__ <?php ?> é 雪 1 1. x y A main fmt std
+    ' ` """ ''' f" r#" R"( [[ ]] /* */ // (* *) {- {-# #-} =pod __END__ <?php ?> é É 雪 1 1. x y A main fmt std
     import from as use using require local const let var type def fn func function class struct mod package
     module open return await async if else for while do end try except pub static void int operator namespace
     sub q s print #include #define #if #endif "a" self constant alias library"##;
@@ -187,7 +187,7 @@ fn a_long_statement_is_read_a_bounded_number_of_times() {
 const BLANKS: &str = "[  \t\u{c}\u{85}\u{a0}\u{2003}\u{2028}\u{3000}\u{feff}]{0,3}";
 
 #[test]
-fn real_code_is_prepared_with_any_blanks_in_it() {
+fn real_code_is_prepared_with_wide_blanks_and_letters_in_it() {
     let bench = Bench::new();
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scenarios");
     for path in crate::support::files(&folder) {
@@ -195,26 +195,27 @@ fn real_code_is_prepared_with_any_blanks_in_it() {
         let is_code = |line: &&str| !line.starts_with("===") && !line.starts_with("---");
         let lines: Vec<_> = text.lines().filter(is_code).collect();
         let language = bench.table.resolve(path.file_stem().unwrap().to_str(), "").unwrap();
-        let blanks = prop::collection::vec((BLANKS, BLANKS, 0..4_usize), 1..9);
-        seeded(cases() / 20)
-            .run(
-                &(0..lines.len(), blanks, 0..4_usize, 0..3_u32),
-                |(start, blanks, skip, column)| {
-                    let lines: Vec<_> = (lines[start..].iter().zip(blanks))
-                        .map(|(line, (indent, gap, count))| {
-                            format!("{indent}{}\n", line.replacen(' ', &gap, count))
-                        })
-                        .collect();
-                    let skip = skip.min(lines.len() - 1);
-                    let (line, context) = (skip as u32 + 1, Some(lines.concat()));
-                    let origin = Origin { name: "a".to_owned(), path: None, line, column, context };
-                    let code = lines[skip..].concat();
-                    let program = prepare(language, &code, Some(&origin), &bench.site()).unwrap();
-                    program.errors.diagnostics(&format!("{code}a:1{code}"));
-                    fragment(language, &code, Some(&origin), &bench.site()).unwrap();
-                    Ok(())
-                },
-            )
-            .unwrap();
+        let changes = prop::collection::vec((BLANKS, BLANKS, 0..4_usize, 0..4_u8), 1..9);
+        let case = (0..lines.len(), changes, 0..4_usize, 0..3_u32);
+        let check = |(start, changes, skip, column): (usize, Vec<_>, usize, u32)| {
+            let widen = |(line, (indent, gap, count, letters)): (&&str, (String, String, _, _))| {
+                let line = match letters {
+                    0 => line.replace(|c: char| c.is_ascii_uppercase(), "É"),
+                    1 => line.replace(['a', 'n', 'x'], "雪"),
+                    _ => (*line).to_owned(),
+                };
+                format!("{indent}{}\n", line.replacen(' ', &gap, count))
+            };
+            let lines: Vec<_> = lines[start..].iter().zip(changes).map(widen).collect();
+            let skip = skip.min(lines.len() - 1);
+            let (line, context) = (skip as u32 + 1, Some(lines.concat()));
+            let origin = Origin { name: "a".to_owned(), path: None, line, column, context };
+            let code = lines[skip..].concat();
+            let program = prepare(language, &code, Some(&origin), &bench.site()).unwrap();
+            program.errors.diagnostics(&format!("{code}a:1{code}"));
+            fragment(language, &code, Some(&origin), &bench.site()).unwrap();
+            Ok(())
+        };
+        seeded(cases() / 20).run(&case, check).unwrap();
     }
 }
