@@ -20,8 +20,8 @@ use crate::{Engine, Plan, RunResult, Status};
 
 /// If the disk stalls for this many entries, later ones are dropped.
 const QUEUE: usize = 1024;
-/// Trimming rewrites the file, so it waits for a pause, or for a whole queue of entries.
-const PAUSE: Duration = Duration::from_millis(20);
+/// Trimming reads and rewrites the file, so it waits for a pause, a flush or a whole queue of entries.
+const PAUSE: Duration = Duration::from_millis(500);
 /// The longest that an exit or a listing waits for entries to be written.
 const FLUSH_TIME: Duration = Duration::from_secs(1);
 

@@ -123,6 +123,8 @@ function Window.open(prompt, rows, avoid)
     }),
   }, Window)
   vim.bo[buf].bufhidden = "wipe"
+  -- Or |matchparen| would search the long lines after each motion.
+  vim.bo[buf].matchpairs = ""
   plans.fill(buf, rows, function()
     self:footer()
   end)
