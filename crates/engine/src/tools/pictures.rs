@@ -99,7 +99,7 @@ fn fit(path: &Path, room: usize) -> Result<Fitted, Unfit> {
     let next_side = |side: u32, bytes: usize| {
         (f64::from(side) * (room as f64 / bytes as f64).sqrt() * 0.95) as u32
     };
-    let mut side = next_side(longest, png.len()).max(LEAST_SIDE).min(SIDE).min(longest);
+    let mut side = next_side(longest, png.len()).clamp(LEAST_SIDE, SIDE).min(longest);
     loop {
         let png = pixels.shrunk(side).encode()?;
         if png.len() <= room {
