@@ -40,7 +40,8 @@ function unbuffer() {
   // Node's own streams wait there, as they do for terminals and files.
   if (process.platform === "win32") return;
   for (const [name, fd] of Object.entries({ stdout: 1, stderr: 2 })) {
-    const kind = fs.fstatSync(fd);
+    // After a plain stat of a pipe, Node before 26 stops resolving links, which breaks pnpm's packages.
+    const kind = fs.fstatSync(fd, { bigint: true });
     if (!kind.isFIFO() && !kind.isSocket()) continue;
     let stream;
     Object.defineProperty(process, name, { get: () => (stream ??= blockingStream(fd)), configurable: true, enumerable: true });
