@@ -127,16 +127,21 @@ t.test("survives a cancel of any kind of wait", function()
     "await new Promise(() => {})",
     "await nap(1); while (true) {}",
     "while (true) await null",
+    "const spin = () => queueMicrotask(spin); spin(); await nap(1e4)",
+    "while (true) clearTimeout(setTimeout(() => {}, 10))",
+    "const again = () => process.nextTick(again); again(); await nap(1e4)",
     "while (true) { await nap(1); n++ }",
     "async function spin() { for (;;) { await nap(1); n++ } }; spin()",
-    "await new Promise(() => setTimeout(() => { for (;;); }))",
-    "await new Promise(() => setImmediate(() => { for (;;); }))",
+    "await new Promise(() => setTimeout(() => { console.log('go'); for (;;); }))",
+    "await new Promise(() => setImmediate(() => { console.log('go'); for (;;); }))",
+    "await new Promise(() => require('fs').stat('.', () => { console.log('go'); for (;;); }))",
     "import 'node:fs'; for (;;);",
     "/(a+)+$/.test('a'.repeat(60) + 'b')",
     "require('child_process').execSync('exec sleep 100')",
     "require('fs').readFileSync(0)",
   }) do
-    local run = s.busy("console.log('go');\n" .. code, { stdin = true })
+    -- A callback that has yet to begin stays scheduled, and would hold up the next run.
+    local run = s.busy(code:find("'go'") and code or "console.log('go');\n" .. code, { stdin = true })
     run:cancel()
     t.eq(run:wait(t.timeout_ms).message, "cancelled", code)
     local result = s.ok("await nap(5); n = 0; await nap(10); await new Promise(setImmediate); console.log(n)")
@@ -144,7 +149,7 @@ t.test("survives a cancel of any kind of wait", function()
   end
 end)
 
-t.test("a timeout needs no private API, and leaves the code's own hooks, listeners and options alone", function()
+t.test("an interrupt needs no private API, and leaves the code's own hooks, listeners and options alone", function()
   t.write(s.root .. "/no-binding.cjs", "delete process.binding")
   t.setenv("NODE_OPTIONS", "--require=./no-binding.cjs")
   s.ok([[
@@ -153,8 +158,10 @@ t.test("a timeout needs no private API, and leaves the code's own hooks, listene
     createHook({ init: () => inits++, after() {} }).enable();
     process.on("uncaughtException", () => heard++); undefined]])
   for _, loop in ipairs({ "for (;;);", "for (;;) await store.run(1, async () => {})" }) do
-    local code = ("await new Promise(() => store.run(1, setTimeout, async () => { %s }))"):format(loop)
-    t.eq(s.run(code, { timeout_ms = 50 }).message, "timed out after 50 ms", loop)
+    local code = "await new Promise(() => store.run(1, setTimeout, async () => { console.log('go'); %s }))"
+    local run = s.busy(code:format(loop))
+    run:cancel()
+    t.eq(run:wait(t.timeout_ms).message, "cancelled", loop)
     local after = "inits = 0; [await store.run(2, async () => (await 0, store.getStore())), inits > 0, heard].join()"
     t.eq(s.ok(after).value, "'2,true,0'", loop)
   end

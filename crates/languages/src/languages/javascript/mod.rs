@@ -51,6 +51,7 @@ static SESSION: SessionSpec = SessionSpec {
         driver!("runcode_session.cjs"),
         driver!("runcode_globals.cjs"),
         driver!("runcode_scan.cjs"),
+        driver!("runcode_terminate.cjs"),
         driver!("runcode_work.cjs"),
     ],
     replaces: "runcode_main.cjs",

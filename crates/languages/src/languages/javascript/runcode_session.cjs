@@ -10,6 +10,7 @@ const { ArrayBuffer, Atomics, Buffer, Int32Array, Math, Number, Object, Promise,
 const process = require("node:process");
 const { clearInterval, clearTimeout, setImmediate, setInterval, setTimeout } = require("node:timers");
 const { Worker, isMainThread, parentPort, workerData } = require("node:worker_threads");
+const { terminable, terminate } = require("./runcode_terminate.cjs");
 
 const MAX_VALUE = 1 << 21;
 /** How long a run waits for work that may never end, and how often it looks at that. */
@@ -17,8 +18,8 @@ const [LINGER_MS, LOOK_MS] = [2000, 10];
 const LEFT = "Note: work such as an interval, a server or a process goes on in the session. Await it to get its output.\n";
 /** The engine reads the pipes of this many earlier runs. */
 const FOLLOWED = 64;
-/** How long the main thread has to take an interrupt by itself, and then to leave any async hook that it is in. */
-const [BUSY_MS, PAUSE_MS] = [100, 50];
+/** How long the main thread has to take an interrupt by itself, and the pause between attempts to terminate it. */
+const [BUSY_MS, RETRY_MS] = [100, 1];
 /** Shared with the worker: the run's number, and how many interrupts the main thread has taken. */
 const [SERIAL, TAKEN] = [0, 1];
 
@@ -30,7 +31,7 @@ const beside = (name) => path.join(__dirname, name);
 const reader = (fd) => new net.Socket({ fd, readable: true, writable: false });
 
 /** Runs in a worker, which can still act when the main thread is in a loop. */
-function watch(counters) {
+function watch({ counters, termination }) {
   let isTerminating = false;
   reader(fs.openSync(beside("runcode_interrupts"), "r")).on("data", (bytes) => {
     const [serial, taken] = [bytes.at(-1), Atomics.load(counters, TAKEN)];
@@ -39,16 +40,11 @@ function watch(counters) {
     if (isTerminating || !isBusyFor(BUSY_MS)) return;
     // The run itself is busy, or something keeps it from starting.
     if (((serial - Atomics.load(counters, SERIAL)) & 255) > 1) return;
-    isTerminating = true;
-    const session = new (require("node:inspector").Session)();
-    session.connectToMainThread();
-    session.post("Runtime.evaluate", { expression: "__runcode.pauseHooks()" });
-    // The second request only marks the moment when the first has been carried out.
-    session.post(isBusyFor(PAUSE_MS) ? "Runtime.terminateExecution" : "Runtime.getIsolateId", () => {
+    function resume() {
       isTerminating = false;
-      session.disconnect();
       parentPort.postMessage({ serial, resumes: true });
-    });
+    }
+    isTerminating = terminate(termination, () => isBusyFor(RETRY_MS), resume);
   });
   parentPort.postMessage({ isReady: true });
 }
@@ -98,8 +94,8 @@ function pollingReader(file, asRun, asDriver) {
 function serve() {
   const fragment = require("./runcode_fragment.cjs");
   const { has, withGlobals } = require("./runcode_globals.cjs");
-  const { pausableHooks, trackWork } = require("./runcode_work.cjs");
-  const hooks = pausableHooks();
+  const { trackWork } = require("./runcode_work.cjs");
+  const { hooks, state: termination, hold } = terminable();
   const counters = new Int32Array(new SharedArrayBuffer(8));
   /** The run that the running callback descends from. */
   const owner = new AsyncLocalStorage();
@@ -268,7 +264,7 @@ function serve() {
   Object.assign(globalThis.__runcode, {
     before: (awaited) => (owner.getStore()?.interrupted ? never() : awaited),
     after: (awaited) => Promise.resolve(awaited).finally(globalThis.__runcode.before),
-    pauseHooks: hooks.pause,
+    holdForTermination: hold,
   });
   const [stdout, stderr] = [output(1), output(2)];
   for (const [name, get] of Object.entries({ stdin: input, stdout: () => stdout, stderr: () => stderr })) {
@@ -296,7 +292,7 @@ function serve() {
 
   // Before the worker starts, or what it opens could take one of the numbers.
   disconnect();
-  const worker = new Worker(__filename, { workerData: counters });
+  const worker = new Worker(__filename, { workerData: { counters, termination } });
   worker.on("message", ({ isReady, serial, resumes }) => {
     if (isReady) return reply("ready");
     if (resumes) {

@@ -4,40 +4,10 @@ const { createHook } = require("node:async_hooks");
 const { syncBuiltinESMExports } = require("node:module");
 const timers = require("node:timers");
 // The code may take any global's name.
-const { Map, Object, Proxy, Reflect, Set, WeakSet, queueMicrotask } = globalThis;
+const { Map, Proxy, Reflect, WeakSet, queueMicrotask } = globalThis;
 
 /** The longest timer that is not taken for work that may never end. */
 const LONGEST_TIMER_MS = 30_000;
-
-/**
- * Gives the means to pause every async hook, the code's too. Terminating a callback leaves Node's stack of async ids
- * unbalanced, and Node dies of finding that while any hook is enabled.
- */
-function pausableHooks() {
-  const methods = Object.getPrototypeOf(createHook({}));
-  const { enable, disable } = methods;
-  const enabled = new Set();
-  const hooks = {
-    arePaused: false,
-    pause() {
-      hooks.arePaused = true;
-      for (const hook of enabled) disable.call(hook);
-    },
-    resume() {
-      hooks.arePaused = false;
-      for (const hook of enabled) enable.call(hook);
-    },
-  };
-  methods.enable = function () {
-    enabled.add(this);
-    return hooks.arePaused ? this : enable.call(this);
-  };
-  methods.disable = function () {
-    enabled.delete(this);
-    return disable.call(this);
-  };
-  return hooks;
-}
 
 /** Gives a function that tells whether the timer being made just now is a `setTimeout` that fires soon. */
 function watchTimeouts() {
@@ -97,4 +67,4 @@ function trackWork(owner) {
   return list;
 }
 
-module.exports = { pausableHooks, trackWork };
+module.exports = { trackWork };
