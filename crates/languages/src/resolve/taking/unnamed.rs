@@ -95,7 +95,9 @@ impl Taker<'_> {
                 let facts = timeline.facts(at);
                 facts.calls.is_empty() && facts.sets.iter().all(|set| set.kind == Kind::Module)
             };
-            if at > first && timeline.precedes(at) && text.contains("import *") && only_imports() {
+            let has_star =
+                text.split("import").skip(1).any(|rest| rest.trim_start().starts_with('*'));
+            if at > first && timeline.precedes(at) && has_star && only_imports() {
                 self.taken.statements.insert(at, Role::Import);
                 self.follow_statement(at);
             }
