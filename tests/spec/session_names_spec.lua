@@ -135,7 +135,7 @@ t.test("what an interpreter starts with is not the session's own", function()
     python = { "def open(): return 2", "print(open())" },
     kernel = { "def open(): return 2", "print(open())" },
     javascript = {
-      "crypto, performance",
+      "globalThis.crypto, performance",
       "const crypto = 1; function performance() { return 1; }",
       "console.log(crypto + performance())",
     },

@@ -157,11 +157,11 @@ function M.run()
     local name, id, data = native.get().next()
     if name == "reply" then
       reply_to(id, data)
-    elseif name == "answer" then
+    elseif name == "answer" and M.answers[id] then
       local on_answer = M.answers[id]
       M.answers[id] = nil
       protect("a command", on_answer, data[1], data[2])
-    elseif name and Run.live[id] then
+    elseif handlers[name] and Run.live[id] then
       local run = Run.live[id]
       handlers[name](run, data)
       if run.on_news then

@@ -8,6 +8,7 @@
 //! | `buffer PATH` | A saved buffer. The lines that begin with `▶` are selected, or else all are. |
 //! | `file PATH`, `stdin` | What else there is. |
 //! | `installed NAMES` | Packages of npm that the project has. |
+//! | `needs PROGRAM` | It is skipped if that does not run. |
 //! | `since VERSION` | The oldest Node for which the manual promises it. |
 //! | `include WHAT`, `args WORDS`, `test`, `call ARGUMENTS`, `given NAME VALUE` | How it is to be run. |
 //! | `missing TEXT`, `note TEXT`, `defines NAMES` | What the report says. By default nothing is missing or noted. |
@@ -25,10 +26,10 @@ use std::path::Path;
 
 use runcode_languages::{Input, Origin, Severity};
 
-use crate::support::{Bench, files, has_toolchain, has_version, say_skipped};
+use crate::support::{Bench, files, has_toolchain, has_version, say_skipped, skip};
 
 const SECTIONS: &str = "code buffer file stdin include args test call given missing note defines \
-    since installed refused prints failure makes stdout value exit hangs error warning stderr shows hides";
+    needs since installed refused prints failure makes stdout value exit hangs error warning stderr shows hides";
 
 fn check(language: &str, scenario: &str) -> Result<(), String> {
     let sections: Vec<(&str, &str, &str)> = scenario
@@ -51,6 +52,10 @@ fn check(language: &str, scenario: &str) -> Result<(), String> {
 
     if let Some(version) = argument("since").filter(|version| !has_version("node", version)) {
         say_skipped(&format!("a scenario needs Node {version}"));
+        return Ok(());
+    }
+    if let Some(program) = argument("needs").filter(|program| !has_version(program, "0")) {
+        skip(program);
         return Ok(());
     }
     let mut bench = Bench::new();

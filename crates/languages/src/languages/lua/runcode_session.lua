@@ -279,7 +279,7 @@ local function read(size, passed)
     local attached, data = ffi.new("int[16]"), ffi.new("struct runcode_iovec[1]", { { bytes + done, size - done } })
     -- Where a system has an `int` for a `size_t` here, the bytes are the same.
     local message = { data = data, data_count = 1, control = attached, control_length = ffi.sizeof(attached) }
-    local count = tonumber(C.runcode_recvmsg(control, ffi.new("struct runcode_msghdr", message), 0))
+    local count = tonumber(C.runcode_recvmsg(control, ffi.new("struct runcode_msghdr", message), 0)) or 0
     if count == 0 or (count < 0 and ffi.errno() ~= EINTR) then
       os.exit(0)
     end
@@ -295,7 +295,7 @@ end
 local function connect(pipes)
   for index, file in ipairs({ io.stdin, io.stdout, io.stderr }) do
     -- Only this drops what was read ahead.
-    assert(C.runcode_freopen("/dev/null", index == 1 and "r" or "w", file) ~= nil)
+    assert(C.runcode_freopen("/dev/null", index == 1 and "r" or "w", file) ~= nil, "/dev/null can't be opened")
     file:setvbuf(index == 1 and "full" or "no")
     local pipe = pipes[index + #pipes - 3]
     if pipe then
