@@ -5,6 +5,9 @@
 //! [`RunResult`]. The engine works on a thread of its own, so no call into it blocks, and it needs
 //! no runtime from its caller. It reads no environment but the one in a request's [`Context`].
 //!
+//! [`Request`] and [`Options`] gain fields over time, so end a literal of either with
+//! `..Default::default()`.
+//!
 //! Real programs are started by a [`Supervisor`]. Tests of code that calls the engine can use the
 //! launcher and the approver in [`scripted`]:
 //!
