@@ -19,6 +19,7 @@ local CASES = {
   { "plan", "C++" },
   { "plan", "Ruby" },
   { "session" },
+  { "table" },
   { "sandbox" },
   { "snapshot" },
   { "startup" },

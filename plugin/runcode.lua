@@ -84,8 +84,10 @@ end
 for _, mode in ipairs({ "n", "x" }) do
   map(mode, "run", call(""))
   map(mode, "insert", call("'insert'"))
+  map(mode, "view", call("'view'"))
   map(mode, "operator", "<Cmd>set operatorfunc=v:lua.require'runcode.commands'.operator<CR>g@")
 end
-for name in ("line cell next statement function test last stop list toggle prompt errors clear"):gmatch("%S+") do
+local names = "line cell next all above statement function test last stop list vars toggle prompt errors clear"
+for name in names:gmatch("%S+") do
   map("n", name, call("'" .. name .. "'"))
 end

@@ -14,6 +14,7 @@ local M = {}
 ---@field sandbox runcode.SandboxOptions
 ---@field limits { memory_mb?: integer, processes?: integer }
 ---@field session? string
+---@field kernel table<string, string>
 ---@field snapshot table<runcode.Caller, boolean>
 ---@field history { enabled: boolean, max_entries: integer }
 ---@field languages table<string, table>

@@ -81,7 +81,7 @@ local function saved_code(entry)
   local lines = vim.split(saved:gsub("^" .. BYTE_ORDER_MARK, ""), "\r?\n")
   if entry.file:find("%.%a?md$") or entry.file:find("%.markdown$") then
     local function is_in_language(fence)
-      return (engine.language(fence.language or "") or {}).name == entry.language
+      return fence.evaluates and (engine.language(fence.language or "") or {}).name == entry.language
     end
     lines = fences.only(lines, vim.tbl_filter(is_in_language, fences.parse(lines)))
   end

@@ -25,6 +25,15 @@ M.execute_command = executor("command")
 --- Runs `request.script` statement by statement, and returns at once.
 M.execute_script = executor("script")
 
+--- Looks at a live session's variables, or at one value, and returns at once.
+---@param inspect? runcode.Inspect
+---@param on_done? fun(result: runcode.Result)
+---@return runcode.Run
+function M.inspect(inspect, on_done)
+  require("runcode.wiring").connect()
+  return require("runcode.runs").inspect(inspect or {}, on_done)
+end
+
 --- The latest run, in whatever state and from whichever caller.
 ---@return runcode.Run?
 function M.last()

@@ -1,4 +1,5 @@
 -- Starts the runs that the person asks for with a command or a key.
+local destination = require("runcode.destination")
 local message = require("runcode.ui.message")
 
 local M = {}
@@ -10,6 +11,8 @@ local M = {}
 ---@field lines? string[] The buffer when the code was taken from it.
 ---@field edited? boolean The code was changed at an earlier prompt, so its lines are not the buffer's.
 ---@field insert? boolean Its output is to be written below the code.
+---@field is_typed_line? boolean It was typed into a transcript.
+---@field batch? runcode.Run[] The runs that share its prompt, in order, itself among them.
 ---@field inserted? boolean Its output has been written there.
 
 --- The last run that was started here, and the last one with code from a buffer.
@@ -35,6 +38,15 @@ local function offer_to_write(run)
       error((tostring(problem):gsub("^.-(E%d+:)", "%1")), 0)
     end
     M.again(run, run.request.confirm == false)
+  end
+end
+
+--- How wide a session's programs are told that their output may be.
+---@param request runcode.Request
+---@return integer?
+local function columns_for(request)
+  if (request.session or request.kernel) and request.display ~= "none" then
+    return request.display == "inline" and vim.fn.winwidth(0) - 8 or require("runcode.ui.display.split").text_width()
   end
 end
 
@@ -66,7 +78,8 @@ function M.start(kind, request, source, caller)
     return (runs.get(id) or {}).source == source
   end
   require("runcode.ui.prompt").expect(is_this_run, function()
-    run = runs.start(kind, request, { caller = caller or "user", source = source }, on_done)
+    run =
+      runs.start(kind, request, { caller = caller or "user", source = source, columns = columns_for(request) }, on_done)
     return run
   end)
   last_launched = run
@@ -96,16 +109,19 @@ function M.add_defaults(request, bang)
   end
 end
 
+--- Completes a request for some code from a buffer.
+---@param piece runcode.Piece
 ---@param request runcode.Request
----@return string?
-local function default_session(request)
-  local name = require("runcode.config").get().session
-  local needs_own_process = request.test or (request.args or {})[1] or request.display == "terminal"
-  if not name or needs_own_process or request.kernel or request.target then
-    return nil
+---@param bang boolean
+---@param session? string The session to use if neither the request nor the options name one.
+local function complete(piece, request, bang, session)
+  request.code, request.language, request.origin = piece.code, piece.language, piece.origin
+  M.add_defaults(request, bang)
+  destination.choose(request, session)
+  if request.display == "none" and request.stdin == true then
+    -- Without a display the person has no way to send input, or to end it.
+    request.stdin = nil
   end
-  local language = require("runcode.native").get().language(request.language or "python")
-  return language and language.sessions and name or nil
 end
 
 --- Runs code from the current buffer.
@@ -114,18 +130,48 @@ end
 ---@param bang boolean
 ---@param insert? boolean
 function M.code(piece, request, bang, insert)
-  request.code, request.language, request.origin = piece.code, piece.language, piece.origin
   request.display = request.display or (insert and "none" or nil)
-  M.add_defaults(request, bang)
-  request.session = request.session or default_session(request)
-  if request.session == "" then
-    request.session = nil
-  end
-  if request.display == "none" and request.stdin == true then
-    -- Without a display the person has no way to send input, or to end it.
-    request.stdin = nil
-  end
+  complete(piece, request, bang)
   M.start("code", request, { anchor = piece.anchor, lines = piece.lines, insert = insert })
+end
+
+--- Starts runs behind one prompt, which takes the focus at once.
+---@param entries { request: runcode.Request, anchor: runcode.Anchor, lines?: string[] }[]
+local function start_batch(entries)
+  local batch = {}
+  require("runcode.ui.prompt").expect(function(id)
+    return batch[1] ~= nil and batch[1].id == id
+  end, function()
+    vim.list_extend(
+      batch,
+      require("runcode.runs").start_all(vim.tbl_map(function(entry)
+        local source = { typed = true, anchor = entry.anchor, lines = entry.lines, batch = batch }
+        return { request = entry.request, options = { source = source, columns = columns_for(entry.request) } }
+      end, entries))
+    )
+    return batch[1]
+  end)
+  last_launched = batch[#batch]
+end
+
+--- Runs cells of the current buffer one by one. Those of a language share a session.
+---@param entries { piece: runcode.Piece, request: runcode.Request }[]
+---@param bang boolean
+function M.cells(entries, bang)
+  start_batch(vim.tbl_map(function(entry)
+    complete(entry.piece, entry.request, bang, "default")
+    return { request = entry.request, anchor = entry.piece.anchor, lines = entry.piece.lines }
+  end, entries))
+end
+
+--- Runs code that the person has typed into a transcript. As they have just written it, there is no ordinary prompt.
+---@param session runcode.Session
+---@param code string
+function M.typed_line(session, code)
+  local request = vim.tbl_extend("error", session, { code = code, display = "scratch" }) --[[@as runcode.Request]]
+  request.origin = { name = "[typed]", line = 1 }
+  M.add_defaults(request, true)
+  M.start("code", request, { is_typed_line = true })
 end
 
 --- A run's code as its buffer has it now.
@@ -187,6 +233,7 @@ function M.again(run, bang, changes)
   local result = run.result or {}
   local edited = result.edited ~= nil or source.edited
   local new_source = { anchor = source.anchor, lines = source.lines, insert = source.insert, edited = edited }
+  new_source.is_typed_line = source.is_typed_line
   local runs_tests = run.plan and run.plan.report.runner
   if result.edited and (request.call or runs_tests) then
     request.origin = with_edit(request.origin, request.code, result.edited)
@@ -237,8 +284,15 @@ function M.last(bang, changes)
   end
   if not run then
     error("nothing has run yet", 0)
+  elseif not (run.source or {}).batch then
+    return M.again(run, bang, changes)
   end
-  M.again(run, bang, changes)
+  start_batch(vim.tbl_map(function(member)
+    local request = vim.tbl_extend("force", member.request, changes or {})
+    request.confirm = (changes or {}).confirm
+    M.add_defaults(request, bang)
+    return { request = request, anchor = member.source.anchor, lines = member.source.lines }
+  end, run.source.batch))
 end
 
 --- The run that has just ended with code from this buffer, if that code is unchanged and its output not yet inserted.

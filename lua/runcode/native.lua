@@ -10,6 +10,7 @@ local M = {}
 ---@field root string
 ---@field folder? string Where the caller is, if not at the root.
 ---@field server? string The editor's address.
+---@field columns? integer The width of the window for its output.
 ---@field text? boolean
 ---@field frames? boolean
 ---@field bytes? boolean
@@ -21,6 +22,7 @@ local M = {}
 ---@field request runcode.Request
 ---@field background boolean
 ---@field quiet boolean
+---@field is_look boolean
 
 --- What kind of error it is, for code that has to decide. The message is only for people.
 ---@class runcode.Failure
@@ -35,7 +37,8 @@ local M = {}
 ---@field languages fun(): string[]
 ---@field kernels fun(root: string): string[]
 ---@field reset fun(name?: string, language?: string): integer
----@field language fun(name: string): { name: string, toolchain: string, sessions: boolean }?
+---@field language fun(name: string): { name: string, toolchain: string, sessions: boolean, far_sessions: boolean }?
+---@field kernel_language fun(name: string, root: string): string?
 ---@field list fun(): runcode.Activity[]
 ---@field history fun(): runcode.HistoryEntry[]?, string?
 ---@field recorded_request fun(entry: runcode.HistoryEntry): runcode.Request?, string?
@@ -48,6 +51,8 @@ local M = {}
 ---@field next fun(): name: string?, id: integer, data: any
 ---@field shutdown fun()
 ---@field submit fun(kind: runcode.Kind, request: table, caller: runcode.CallerContext): integer?, string?, runcode.Failure?
+---@field submit_all fun(entries: { [1]: table, [2]: runcode.CallerContext }[]): integer[]?, string?
+---@field inspect fun(inspect: table, caller: runcode.CallerContext): { id: integer, request: runcode.Request }?, string?
 ---@field write fun(id: integer, text?: string): true?, string?, runcode.Failure?
 ---@field when_writable fun(id: integer, bytes: integer): number: integer
 ---@field signal fun(id: integer, name: string): true?, string?, runcode.Failure?
@@ -57,11 +62,14 @@ local M = {}
 ---@field text fun(id: integer): { [1]: runcode.Stream, [2]: string }[], boolean
 ---@field bytes fun(id: integer): string, boolean
 ---@field raw fun(id: integer): { [1]: runcode.Stream, [2]: string }[], boolean
----@field frame fun(id: integer): runcode.Frame?, boolean
+---@field frame fun(id: integer): runcode.Frame?, more: boolean, replaces: boolean?
 ---@field call_tool fun(name: string, arguments: any, caller: runcode.CallerContext): integer, runcode.native.CallRun?
 ---@field cancel_call fun(number: integer)
 ---@field text_limit fun(): integer The most bytes of code, and of the buffer around it.
 ---@field is_text fun(text: string): boolean Whether it is UTF-8 without NUL, as the engine needs.
+---@field fences fun(text: string): runcode.Fence[]
+---@field fence_code fun(fence: string, language?: string): string?
+---@field cells fun(text: string, language?: string): runcode.Cell[]
 ---@field locate fun(language: string?, text: string, line: integer, column: integer): number: integer
 ---@field undoable fun(): integer[]
 ---@field snapshot fun(id: integer): runcode.Snapshot?, string?

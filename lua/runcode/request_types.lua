@@ -34,7 +34,7 @@
 ---@field sandbox? boolean
 ---Shell text to run statement by statement.
 ---@field script? string
----The name of a live interpreter that keeps its variables between calls, and that the person shares. Theirs is usually "default". For python, javascript, lua and shells.
+---The name of a live interpreter that keeps its variables between calls, and that the person shares. Theirs is usually "default". For python, javascript, typescript, lua, r, julia, ruby, sql and shells.
 ---@field session? string
 ---Record the project's files first, so that the run can be undone.
 ---@field snapshot? boolean

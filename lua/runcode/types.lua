@@ -63,6 +63,8 @@
 ---@field include runcode.Include
 ---@field report runcode.Report
 ---@field missing_sentences string[]
+---@field inspection? "look"|"expression" Set if it inspects a session.
+---@field batch? { count: integer } Set if it stands for several plans at one prompt.
 
 ---@alias runcode.Tone "plain"|"muted"|"info"|"ok"|"warning"|"danger"
 
@@ -151,6 +153,46 @@
 ---@field steps? runcode.Result[]
 ---@field statement? string For a step, its text.
 ---@field changed_files? string[]
+---@field variables? runcode.Variable[]
+---@field table? runcode.TablePage
+---@field inspected? runcode.Inspected
+
+---What to look at in a session. See `:help runcode.inspect()`.
+---@class runcode.Inspect: runcode.Session
+---@field path? string[]
+---@field expression? string
+---@field kept? boolean
+---@field show? "parts"|"members"
+---@field offset? integer
+---@field limit? integer
+---@field first_column? integer
+---@field sort? string
+---@field descending? boolean
+---@field filter? string
+---@field confirm? boolean
+---@field timeout_ms? integer
+
+---@class runcode.Variable
+---@field name string
+---@field type string
+---@field size? string
+---@field preview string
+---@field shape? "parts"|"table" Set if it can be opened.
+
+---@class runcode.TablePage
+---@field columns string[]
+---@field types string[]
+---@field rows string[][]
+---@field labels string[]
+---@field total integer
+---@field total_columns integer
+
+---@class runcode.Inspected
+---@field type string
+---@field size? string
+---@field preview string
+---@field doc? string
+---@field total integer
 
 ---Consecutive finished lines of one stream.
 ---@class runcode.Block
@@ -162,8 +204,11 @@
 ---@field skipped integer Bytes dropped before `blocks`, because output came faster than it can be shown.
 ---@field blocks runcode.Block[]
 ---@field partial runcode.Block[] The unfinished line of each stream. It replaces the previous frame's.
+---@field replaces? boolean It takes the place of all earlier frames.
 
 ---@class runcode.Display
+---@field pane? runcode.Pane The pane of the split that has its output.
+---@field start? fun(self: runcode.Display) Its code has begun.
 ---@field frame? fun(self: runcode.Display, frame: runcode.Frame) May follow `finish`, for what a run left behind.
 ---@field bytes? fun(self: runcode.Display, data: string) Raw output, for the terminal display.
 ---@field finish fun(self: runcode.Display, result: runcode.Result)
@@ -177,3 +222,4 @@
 ---@field title string The first line of the code, or a session's name.
 ---@field pid? integer
 ---@field elapsed_ms integer
+---@field target? string The machine that a session is on.

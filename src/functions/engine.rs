@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use mlua::{LuaSerdeExt, Value};
-use runcode_engine::{Answer, Decision, Driver, Error, HistoryEntry, Options};
+use runcode_engine::{Answer, Decision, Error, HistoryEntry, Options, Protocol, can_keep_session};
 use runcode_lua::convert::{Input, to_json, to_lua};
 use runcode_lua::exports::{Exports, Fallible, fallible};
 use runcode_lua::state::State;
@@ -27,6 +27,9 @@ pub fn add(exports: &Exports) -> mlua::Result<()> {
     })?;
     exports.add("kernels", |_, _, root: PathBuf| {
         Ok(runcode_engine::kernel_names(&std::env::vars_os().collect(), &root))
+    })?;
+    exports.add("kernel_language", |_, _, (name, root): (String, PathBuf)| {
+        Ok(runcode_engine::kernel_language(&name, &std::env::vars_os().collect(), &root))
     })?;
     exports.add("list", |lua, state, ()| to_lua(lua, &state.engine.list()))?;
     exports.add("stop", |_, state, id: Option<u64>| Ok(state.engine.stop(id)))?;
@@ -70,7 +73,8 @@ fn describe_language(state: &State, name: &str) -> Option<serde_json::Value> {
         Some(json!({
             "name": language.name(),
             "toolchain": language.toolchain(),
-            "sessions": cfg!(unix) && Driver::of(language).is_some(),
+            "sessions": cfg!(unix) && can_keep_session(language),
+            "far_sessions": Protocol::of(language).is_some_and(|protocol| protocol.runs_on_targets),
         }))
     })
 }

@@ -3,6 +3,7 @@
 mod engine;
 mod permissions;
 mod plan;
+mod sessions;
 mod source;
 mod tools;
 mod undo;
@@ -15,6 +16,7 @@ pub fn add_all(exports: &Exports) -> mlua::Result<()> {
     permissions::add(exports)?;
     plan::add(exports)?;
     tools::add(exports)?;
+    sessions::add(exports)?;
     source::add(exports)?;
     undo::add(exports)
 }

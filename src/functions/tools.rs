@@ -44,6 +44,7 @@ fn call_tool(
             "request": request,
             "background": call.background,
             "quiet": call.is_input,
+            "is_look": call.is_look,
         })
     });
     state.tool_calls.borrow_mut().insert(number, call);

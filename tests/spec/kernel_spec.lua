@@ -4,10 +4,7 @@ local t = require("support")
 
 local s, python
 t.before_each(function()
-  python = sessions.full_python()
-  t.setenv("JUPYTER_PATH", vim.fs.dirname(vim.fs.dirname(python)) .. "/share/jupyter")
-  t.setenv("JUPYTER_DATA_DIR", t.project())
-  t.setenv("IPYTHONDIR", t.project())
+  python = sessions.use_kernels()
   s = sessions.open({ kernel = "python3" }, { ["sub/file"] = "" })
 end)
 
@@ -153,7 +150,7 @@ end)
 
 t.test("what can't work is an invalid request, and a kernel leaves the sandbox", function()
   for part, more in pairs({
-    ["these are installed: bash, python3"] = { kernel = "nope" },
+    ["these are installed: bash, "] = { kernel = "nope" },
     ["runs python, and this is lua"] = { language = "lua" },
     ["and not commands"] = { kind = "command" },
     ["can't run a script"] = { kind = "script", kernel = "bash" },

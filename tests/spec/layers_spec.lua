@@ -22,8 +22,9 @@ local LAYERS = {
   { "runcode/ui/" },
   { "runcode/ui/display/" },
   { "runcode/ui/prompt/" },
+  { "runcode/ui/inspect/" },
   -- What is done for the person.
-  { "runcode/reload.lua", "runcode/agent_runs.lua" },
+  { "runcode/reload.lua", "runcode/agent_runs.lua", "runcode/destination.lua", "runcode/completion/" },
   { "runcode/undo/" },
   { "runcode/launch.lua" },
   { "runcode/history.lua" },

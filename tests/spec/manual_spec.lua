@@ -79,6 +79,7 @@ t.test("its Lua examples, and the README's, run", function()
   local examples = {}
   -- Those for installing and for other plugins are run by the tests of those.
   local ours = manual:gsub("%*runcode%-install%*.-\n=====", ""):gsub("%*runcode%-chat%-plugins%*.-\n=====", "")
+  ours = ours:gsub("%*runcode%-quarto%*.-\n=====", "")
   for code in ours:gmatch(">lua\n(.-)\n<") do
     examples[#examples + 1] = code
   end

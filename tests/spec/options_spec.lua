@@ -37,7 +37,7 @@ end)
 
 t.test("start-up, setup() and listing the tools do not load the library", function()
   local child = t.child({ setup = { allow = { "ls" }, sandbox = { agent = true } } })
-  t.eq(child:lua("#require('runcode.tools').list()"), 6)
+  t.eq(child:lua("#require('runcode.tools').list()"), 7)
   t.eq(child:lua("require('runcode').statusline()"), "")
   t.eq(child:lua("package.loaded.runcode_native"), nil)
 end)

@@ -3,6 +3,7 @@ local editor = require("support.editor")
 local t = require("support")
 
 local TOOLCHAINS = { c = "cc", go = "go", hs = "runghc", js = "node", mjs = "node", py = "python3", rs = "cargo" }
+TOOLCHAINS.md, TOOLCHAINS.qmd = "python3", "python3"
 TOOLCHAINS.ts, TOOLCHAINS.sh, TOOLCHAINS.lua = "typescript", "bash", vim.v.progpath
 
 local DIAGNOSTIC_LINES = "vim.tbl_map(function(found) return found.lnum + 1 end, vim.diagnostic.get(vim.fn.bufnr(...)))"
@@ -27,11 +28,14 @@ local function check(name, expected, result, child, case)
   end
 end
 
-for line in io.lines(t.root .. "/tests/projects.jsonl") do
+for line in (t.read(t.root .. "/tests/projects.jsonl") .. t.read(t.root .. "/tests/notebooks.jsonl")):gmatch("[^\n]+") do
   local case = vim.json.decode(line)
   t.test(case.name, function()
     t.need(TOOLCHAINS[case.open:match("%.(%w+)$")])
     local env = case.name:find("^pytest") and editor.with_pytest() or nil
+    if (case.args or ""):find("kernel=") then
+      require("support.sessions").use_kernels()
+    end
     -- Some builds of Neovim 0.10 lack the parser that their own ftplugin for Lua starts.
     local args = case.open:find("%.lua$") and { "--cmd", "filetype plugin off", case.open } or { case.open }
     local child = t.child({ cwd = t.project(case.files), args = args, env = env })

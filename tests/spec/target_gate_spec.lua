@@ -27,7 +27,7 @@ end)
 
 t.test("refuses what can't be done on a target", function()
   target.exec()
-  for field, value in pairs({ snapshot = true, session = "s", kernel = "k", display = "terminal", target = "host" }) do
+  for field, value in pairs({ snapshot = true, kernel = "k", display = "terminal", target = "host" }) do
     local problem = t.raises(function()
       target.start({ code = "1", [field] = value })
     end, field .. ": ")

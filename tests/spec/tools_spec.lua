@@ -14,7 +14,15 @@ t.test("the registry lists each tool with a plain schema", function()
     vim.tbl_map(function(tool)
       return tool.name .. ":" .. table.concat(tool.inputSchema.required, ",")
     end, listed),
-    { "executeCode:code", "executeCommand:command", "readOutput:id", "sendInput:id,text", "stopRun:id", "listRuns:" }
+    {
+      "executeCode:code",
+      "executeCommand:command",
+      "readOutput:id",
+      "sendInput:id,text",
+      "stopRun:id",
+      "listRuns:",
+      "inspect:",
+    }
   )
   for _, tool in ipairs(listed) do
     t.ok(#tool.description > 40 and #tool.description < 4096, tool.name)

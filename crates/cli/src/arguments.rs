@@ -106,7 +106,7 @@ pub enum Direct {
         #[command(flatten)]
         output: OutputOptions,
     },
-    /// Run a file of code
+    /// Run a file of code, or the fences of a Markdown, Quarto or R Markdown document
     #[command(after_help = EXIT_STATUS, args = flags::for_kind(Kind::Code))]
     Run {
         /// The file, or - for standard input
@@ -115,6 +115,9 @@ pub enum Direct {
         /// The program's arguments. Put -- before them if the first begins with -
         #[arg(trailing_var_arg = true)]
         args: Vec<String>,
+        /// Fail if a `result` fence of the document differs from what its code gives now
+        #[arg(long)]
+        check: bool,
         #[command(flatten)]
         output: OutputOptions,
     },

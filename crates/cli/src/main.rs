@@ -5,6 +5,7 @@
 
 mod arguments;
 mod direct;
+mod document;
 mod executor;
 mod failure;
 mod flags;

@@ -51,8 +51,10 @@ mod undo;
 pub use runcode_base::environment::Env;
 pub use runcode_base::paths::editors_folder;
 pub use runcode_base::sync::BoxFuture;
-pub use runcode_jupyter::spec::kernel_names;
-pub use runcode_languages::session::Driver;
+pub use runcode_jupyter::spec::{kernel_language, kernel_names};
+pub use runcode_languages::documents;
+pub use runcode_languages::look::{Inspected, Shape, TablePage, Variable};
+pub use runcode_languages::session::{Driver, Protocol, is_possible as can_keep_session};
 pub use runcode_languages::{
     Callable, Cause, Diagnostic, Include, Language, Located, Missing, Origin, Override, Part,
     Refusal, Report, Role, Severity, Span, Table,
@@ -73,11 +75,12 @@ pub use crate::model::caller::{Caller, Host, Size};
 pub use crate::model::event::{Event, Stream};
 pub use crate::model::fields;
 pub use crate::model::grant::Grant;
+pub use crate::model::inspect::{Inspect, Inspection, Show};
 pub use crate::model::options::{
     Confirm, HistoryOptions, LimitOptions, Options, PerCaller, SandboxOptions, Target, ToolOptions,
 };
 pub use crate::model::permissions::Permissions;
-pub use crate::model::plan::Plan;
+pub use crate::model::plan::{BatchSummary, Plan};
 pub use crate::model::request::{Display, Kind, Request, Stdin};
 pub use crate::model::result::{MissingName, RunResult, Status};
 pub use crate::os::launch;

@@ -2,6 +2,7 @@
 #![allow(missing_docs)]
 
 pub mod connection;
+pub mod display;
 mod json;
 pub mod message;
 pub mod spec;

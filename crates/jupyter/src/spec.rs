@@ -33,23 +33,36 @@ impl Spec {
         self.interrupt_mode == "message"
     }
 
-    /// Adds its variables to `env`, with `${NAME}` filled in from there.
+    /// Adds its variables to `env`, with `$NAME` and `${NAME}` filled in from there. `$$` is a `$`.
     pub fn extend(&self, env: &mut Env) {
-        let fill = |text: &str| {
-            let mut pieces = text.split("${");
-            let mut filled = OsString::from(pieces.next().unwrap_or_default());
-            for piece in pieces {
-                let (name, rest) = piece.split_once('}').unwrap_or_default();
-                match env.get(OsStr::new(name)) {
-                    Some(value) => filled.extend([value.as_os_str(), rest.as_ref()]),
-                    None => filled.extend(["${", piece].map(OsStr::new)),
-                }
+        let fill = |mut text: &str| {
+            let mut filled = OsString::new();
+            while let Some((before, after)) = text.split_once('$') {
+                let (name, rest) = variable_at(after);
+                filled.push(before);
+                text = match env.get(OsStr::new(name)) {
+                    Some(value) => {
+                        filled.push(value);
+                        rest
+                    }
+                    None => {
+                        filled.push("$");
+                        after.strip_prefix('$').unwrap_or(after)
+                    }
+                };
             }
+            filled.push(text);
             filled
         };
         let added: Vec<_> = self.env.iter().map(|(name, text)| (name.into(), fill(text))).collect();
         env.extend(added);
     }
+}
+
+/// The name after a `$`, and the text after that.
+fn variable_at(text: &str) -> (&str, &str) {
+    let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len());
+    text.strip_prefix('{').and_then(|rest| rest.split_once('}')).unwrap_or(text.split_at(end))
 }
 
 /// Why a request's kernel can't be found.
@@ -72,6 +85,12 @@ pub enum SearchError {
 /// The names of the kernel specs that a request in this environment and project could use.
 pub fn kernel_names(env: &Env, root: &Path) -> Vec<String> {
     Search { env, root }.names()
+}
+
+/// The language that the spec of this name declares, in lower case.
+pub fn kernel_language(name: &str, env: &Env, root: &Path) -> Option<String> {
+    let spec = Search { env, root }.spec(name).ok()?;
+    Some(spec.language.to_lowercase()).filter(|language| !language.is_empty())
 }
 
 /// What the search starts from.

@@ -6,4 +6,6 @@
 pub use crate::languages::javascript::FRAGMENT_DRIVER as JAVASCRIPT;
 pub use crate::languages::lua::FRAGMENT_DRIVER as LUA;
 pub use crate::languages::python::FRAGMENT_DRIVER as PYTHON;
-pub use crate::languages::python::kernel_setup as python_kernel_setup;
+pub use crate::languages::python::kernel as python_kernel;
+pub use crate::languages::python::kernel::setup as python_kernel_setup;
+pub use crate::languages::r::kernel as r_kernel;

@@ -8,10 +8,12 @@
 //! language uses, and how.
 
 mod commands;
+pub mod documents;
 pub mod drivers;
 mod file_cache;
 mod fragment;
 mod languages;
+pub mod look;
 mod placeholders;
 mod plan;
 #[cfg(test)]

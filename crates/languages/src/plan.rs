@@ -116,6 +116,13 @@ fn with_selection<T>(
     }
     let spec = language.spec.unwrap_or(&DEFAULTS);
     let written = clean(input.code, spec.keeps_shebang);
+    let commands = spec.prompt.and_then(|prompt| prompt.find_commands(spec.syntax, &written));
+    if commands.as_ref().is_some_and(|commands| commands.trim().is_empty()) {
+        return Err(
+            Error::Option { path: "code".into(), problem: "its prompts are empty".into() }.into()
+        );
+    }
+    let written = commands.map_or(written, Cow::Owned);
     let code =
         with_closed_heredocs(spec.syntax, &written).map_or(Cow::Borrowed(&*written), Cow::Owned);
     let snippet = Snippet::new(spec.syntax, &code, origin);

@@ -16,6 +16,7 @@ use runcode_source::lex::syntax::{NONE, Syntax};
 use runcode_source::outline::grammar::Grammar;
 use runcode_source::program::Program;
 use runcode_source::project::Project;
+use runcode_source::prompts::Prompt;
 use runcode_source::source::Numbering;
 use runcode_source::testing::{TestError, TestRun, Tests};
 
@@ -50,6 +51,8 @@ pub(crate) struct LanguageSpec {
     /// What keeps an interpreter alive between runs.
     pub session: Option<&'static SessionSpec>,
     pub syntax: &'static Syntax,
+    /// What precedes its code in a transcript.
+    pub prompt: Option<Prompt>,
     /// The language reads a `#!` line as a comment, so the line need not be removed.
     pub keeps_shebang: bool,
     /// For scopes, definitions, statements and tests.
@@ -91,6 +94,7 @@ pub(crate) const DEFAULTS: LanguageSpec = LanguageSpec {
     shell: None,
     session: None,
     syntax: &NONE,
+    prompt: None,
     keeps_shebang: false,
     grammar: None,
     imports: None,
@@ -112,29 +116,81 @@ pub enum Shell {
     Other,
 }
 
-/// Which driver keeps a language alive.
+/// How the engine talks to a live interpreter. [`crate::session`] has the details.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Driver {
-    /// Python's driver.
-    Python,
-    /// The driver of JavaScript and TypeScript.
-    Node,
-    /// Lua's driver, which runs in Neovim.
-    Lua,
-    /// The driver of the POSIX shells.
-    Shell,
+#[non_exhaustive]
+pub struct Protocol {
+    /// Where it reads requests.
+    pub channel: Channel,
+    /// What those are written in.
+    pub speech: Speech,
+    /// It can't replace its own outputs, so all of its runs write to those.
+    pub shares_outputs: bool,
+    /// It can't act on a signal while it is busy, and is told of an interrupt on a pipe too.
+    pub has_interrupt_pipe: bool,
+    /// For how many milliseconds its code may go on after each interrupt. After the last it is killed.
+    pub interrupt_waits_ms: &'static [u64],
+    /// It can be on another machine.
+    pub runs_on_targets: bool,
 }
+
+/// Where a live interpreter reads requests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Channel {
+    /// A socket, as its standard input.
+    Socket,
+    /// A pipe, as its standard input.
+    Input,
+    /// A named pipe.
+    NamedPipe,
+}
+
+/// What a live interpreter's requests are written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Speech {
+    /// Lists of fields, for a driver.
+    Fields,
+    /// Lines of a POSIX shell.
+    Shell,
+    /// Lines of sqlite3's shell.
+    Sql,
+}
+
+/// The protocol of a driver that can open named pipes and replace its outputs.
+pub(crate) const PIPED_FIELDS: Protocol = Protocol {
+    channel: Channel::NamedPipe,
+    speech: Speech::Fields,
+    shares_outputs: false,
+    has_interrupt_pipe: false,
+    interrupt_waits_ms: &[1000, 1000],
+    runs_on_targets: false,
+};
+
+pub(crate) const SHELL_LINES: Protocol =
+    Protocol { speech: Speech::Shell, runs_on_targets: true, ..PIPED_FIELDS };
 
 /// How a language's interpreter is kept alive.
 #[derive(Debug)]
 pub(crate) struct SessionSpec {
-    pub driver: Driver,
-    /// The file that the interpreter starts from, then those that it loads.
+    pub protocol: Protocol,
+    pub start: Start,
+    /// The files that it needs, besides those of a one-off run.
     pub files: Pairs,
-    /// The one-off driver, whose place in the command the first of `files` takes.
-    pub replaces: &'static str,
     /// Changes each run's code before it is sent.
     pub rewrite: fn(&str) -> Cow<'_, str>,
+}
+
+/// How the command for a one-off run becomes that for a live interpreter.
+#[derive(Debug)]
+pub(crate) enum Start {
+    /// The session's first file takes the place of this one-off driver.
+    Replacing(&'static str),
+    /// The pipe of requests takes the place of the code's file.
+    ReadingRequests,
+    /// This gives it, if there can be one.
+    With(fn(&[String]) -> Option<Vec<String>>),
 }
 
 /// The name and the text of a file beside the caller's own.

@@ -34,6 +34,7 @@ impl<T: Serialize> IntoLua for Serialized<T> {
 pub enum Input<'a> {
     Options,
     Request,
+    Inspect,
     HistoryEntry,
     /// With the tool's name.
     ToolArguments(&'a str),
@@ -43,7 +44,7 @@ impl Input<'_> {
     fn name(self) -> &'static str {
         match self {
             Self::Options => "options",
-            Self::Request => "request",
+            Self::Request | Self::Inspect => "request",
             Self::HistoryEntry => "entry",
             Self::ToolArguments(_) => "arguments",
         }
@@ -57,6 +58,7 @@ impl Input<'_> {
         match (self, path) {
             (Self::Options, _) => is_list(&OPTIONS, path),
             (Self::Request, _) => is_list(&REQUEST, path),
+            (Self::Inspect, _) => path == ["path"],
             (Self::HistoryEntry, [key, rest @ ..]) if key == "fields" => is_list(&REQUEST, rest),
             (Self::HistoryEntry, _) => false,
             (Self::ToolArguments(name), _) => {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use mlua::{FromLua, Lua, Table, Value};
 use runcode_engine::tools::Call;
-use runcode_engine::{Caller, Context, Engine, Env, Feed, FrameReader, Run, TextReader};
+use runcode_engine::{Caller, Context, Engine, Env, Feed, FrameReader, Run, Size, TextReader};
 
 use crate::environment::Environment;
 use crate::mailbox::{Mailbox, Message, PendingAnswer};
@@ -41,6 +41,7 @@ pub struct CallerContext {
     root: PathBuf,
     folder: Option<PathBuf>,
     server: Option<PathBuf>,
+    columns: Option<u16>,
     text: bool,
     frames: bool,
     bytes: bool,
@@ -56,6 +57,7 @@ impl FromLua for CallerContext {
             root: table.get("root")?,
             folder: table.get("folder")?,
             server: table.get("server")?,
+            columns: table.get("columns")?,
             text: table.get("text")?,
             frames: table.get("frames")?,
             bytes: table.get("bytes")?,
@@ -81,6 +83,7 @@ impl State {
         let mut context = Context::new(caller.caller, caller.root, Env::new());
         context.env = self.environment.borrow_mut().now(caller.server);
         context.folder = caller.folder;
+        context.size = caller.columns.map(|columns| Size { columns, rows: 24 });
         let mut attach = |feed: Feed| {
             context.feeds.push(feed.clone());
             feed

@@ -10,9 +10,11 @@
 //! runner instead.
 #![allow(missing_docs)]
 
+pub mod cells;
 pub mod draft;
 pub mod error;
 pub mod errors;
+pub mod fences;
 pub mod gather;
 pub mod imports;
 pub mod input;
@@ -22,6 +24,7 @@ pub mod locate;
 pub mod outline;
 pub mod program;
 pub mod project;
+pub mod prompts;
 pub mod purpose;
 pub mod report;
 mod resolve;

@@ -31,6 +31,32 @@ pub struct Report {
     pub unsaved: bool,
 }
 
+impl Report {
+    /// Makes this the report of a source that goes on with a heading, and then with another source,
+    /// which has so many lines.
+    pub fn append(&mut self, other: &Self, line_count: u32) {
+        let selected = |count, line| Part { count, line, role: Role::Selected };
+        self.parts.push(selected(1, None));
+        let mut left = line_count;
+        for part in other.parts.iter().copied().chain([selected(line_count, None)]) {
+            self.parts.push(Part { count: part.count.min(left), ..part });
+            left -= part.count.min(left);
+        }
+        self.parts.retain(|part| part.count > 0);
+        self.missing.extend_from_slice(&other.missing);
+        self.notes.extend_from_slice(&other.notes);
+    }
+
+    /// The report of a source that is the selection as it stands, from this line on.
+    pub fn verbatim(source: &str, line: u32) -> Self {
+        let count = source.lines().count() as u32;
+        Self {
+            parts: vec![Part { count, line: Some(line), role: Role::Selected }],
+            ..Self::default()
+        }
+    }
+}
+
 /// Consecutive lines of the shown source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -10,15 +10,17 @@ local M = {}
 ---@field words string[] The words after the subcommand, up to any `--`.
 ---@field args? string[] Those after it.
 ---@field rest? string The same, as it was typed.
+---@field line string All after the subcommand, as it was typed.
 ---@field bang boolean
 ---@field region? runcode.Region The range or the selection.
 
 ---@class runcode.Subcommand
 ---@field run fun(call: runcode.Invocation)
 ---@field takes_fields? boolean It takes `key=value` arguments, and more after `--`.
+---@field takes_line? boolean It reads `line` by itself.
 ---@field max_words? integer Otherwise, how many words it takes. Default: none.
 ---@field takes_buffer? boolean Without a range it takes the whole buffer, but under |:global| the line.
----@field complete? fun(): string[] What those words can be.
+---@field complete? fun(lead: string): string[] What those words can be.
 
 ---@param call runcode.Invocation
 ---@param region? runcode.Region
@@ -83,6 +85,37 @@ local function at_cursor(name)
   }
 end
 
+---@param name "all"|"above"
+---@return runcode.Subcommand
+local function on_cells(name)
+  return {
+    takes_fields = true,
+    run = function(call)
+      require("runcode.commands.documents")[name](call)
+    end,
+  }
+end
+
+---@param name "vars"|"view"
+---@return runcode.Subcommand
+local function inspecting(name)
+  return {
+    takes_line = true,
+    run = function(call)
+      require("runcode.commands.inspect")[name](call)
+    end,
+    complete = function(lead)
+      return require("runcode.commands.inspect").complete(lead)
+    end,
+  }
+end
+
+---@param call runcode.Invocation
+---@return string?
+local function named_language(call)
+  return require("runcode.commands.arguments").parse(call.words).language
+end
+
 ---@type runcode.Subcommand
 local NO_SUBCOMMAND = {
   takes_fields = true,
@@ -104,17 +137,21 @@ local SUBCOMMANDS = {
   cell = {
     takes_fields = true,
     run = function(call)
-      run_region(call, (require("runcode.source").cell()))
+      run_region(call, require("runcode.source").cell(named_language(call)))
     end,
   },
   next = {
     takes_fields = true,
     run = function(call)
-      local region, next_row = require("runcode.source").cell()
+      local region, next_row = require("runcode.source").next_cell(named_language(call))
       vim.fn.cursor(next_row or 0, next_row and 1 or 0)
       run_region(call, region)
     end,
   },
+  all = on_cells("all"),
+  above = on_cells("above"),
+  vars = inspecting("vars"),
+  view = inspecting("view"),
   statement = at_cursor("statement"),
   ["function"] = at_cursor("call"),
   test = at_cursor("test"),
@@ -154,6 +191,7 @@ local SUBCOMMANDS = {
     max_words = 2,
     run = function(call)
       local count = require("runcode.runs").reset(call.words[1], call.words[2])
+      require("runcode.wiring").sessions_reset(call.words[1], call.words[2])
       message.info(count > 0 and "reset " .. text.count(count, "session") or "there is no such session")
       require("runcode.ui.redraw").soon()
     end,
@@ -189,6 +227,7 @@ local SUBCOMMANDS = {
     run = function(call)
       local region = call.region or { first = 1, last = vim.fn.line("$") + 1 }
       require("runcode.ui.display.inline").clear(vim.api.nvim_get_current_buf(), region.first, region.last)
+      require("runcode.ui.marks").clear(vim.api.nvim_get_current_buf(), region.first, region.last)
       require("runcode.ui.errors").clear()
     end,
   },
@@ -250,7 +289,7 @@ function M.run_code(command)
     local subcommand, words = find_subcommand(command.fargs)
     if not subcommand then
       error(("unknown subcommand %q"):format(command.fargs[1]), 0)
-    elseif not subcommand.takes_fields and #words > (subcommand.max_words or 0) then
+    elseif not subcommand.takes_fields and not subcommand.takes_line and #words > (subcommand.max_words or 0) then
       error(("too many arguments for %s: %s"):format(command.fargs[1], words[#words]), 0)
     end
     local region = require("runcode.source.region").of_command(command)
@@ -258,7 +297,8 @@ function M.run_code(command)
     if in_global and subcommand.takes_buffer and not region and not require("runcode.source.fence").is_document(0) then
       region = { first = vim.fn.line("."), last = vim.fn.line(".") }
     end
-    local call = { words = words, bang = command.bang or false, region = region }
+    local line = (command.args or ""):match("^%s*%S*(.*)")
+    local call = { words = words, line = line, bang = command.bang or false, region = region }
     if subcommand.takes_fields then
       call.words, call.args, call.rest = require("runcode.commands.arguments").cut(words, command.args)
     end
@@ -300,7 +340,7 @@ function M.operator(kind)
   message.try(function()
     local mode = ({ line = "V", char = "v", block = "\22" })[kind]
     local region = require("runcode.source.region").between(vim.fn.getpos("'["), vim.fn.getpos("']"), mode, false)
-    run_region({ words = {}, bang = false }, region)
+    run_region({ words = {}, line = "", bang = false }, region)
   end)
 end
 

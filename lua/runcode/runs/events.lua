@@ -5,12 +5,13 @@ local M = {}
 
 ---@alias runcode.RunEvent
 ---| "approved" # The gate has let it through. Its data is the `runcode.Plan`.
+---| "started" # Its code has begun.
 ---| "frame" # Lines for a scratch or inline display, as a `runcode.Frame`. May follow "ended".
 ---| "bytes" # Raw output for a terminal display, as a string. May follow "ended".
 ---| "ended" # Its data is the `runcode.Result`. Comes once for each run, approved or not, before its `on_done`.
 
 ---@type table<runcode.RunEvent, { name: runcode.CallbackName, callback: function }[]>
-local subscribers = { approved = {}, frame = {}, bytes = {}, ended = {} }
+local subscribers = { approved = {}, started = {}, frame = {}, bytes = {}, ended = {} }
 
 --- Subscribers are called on the main loop, in the order in which they subscribed.
 ---@param event runcode.RunEvent

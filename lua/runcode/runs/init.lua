@@ -33,7 +33,7 @@ end
 ---@return runcode.Run
 function M.register(fields)
   local run = Run.new(fields)
-  if not run.quiet then
+  if not run.quiet and not run.is_look then
     last = run
   end
   return run
@@ -53,6 +53,7 @@ end
 ---@field source? any
 ---@field quiet? boolean
 ---@field folder? string Where the caller is, if not at the project root.
+---@field columns? integer The width of the window for its output.
 ---@field raw? boolean The caller reads the raw output, and the program waits for that.
 ---@field display? runcode.DisplayName In place of the request's, which still decides on a PTY.
 
@@ -74,7 +75,7 @@ function M.try_start(kind, request, options, on_done)
     return nil, no_root, { kind = "invalid", field = "root" }
   end
   local context = M.caller_context(options.caller, root, display)
-  context.folder, context.raw = options.folder, options.raw
+  context.folder, context.raw, context.columns = options.folder, options.raw, options.columns
   context.text = request.on_output ~= nil
 
   -- The engine gets a copy without the callback, and the handle keeps that copy.
@@ -113,6 +114,51 @@ end
 function M.start(kind, request, options, on_done)
   local run, problem = M.try_start(kind, request, options, on_done)
   return run or error("runcode: " .. problem, 0)
+end
+
+--- Starts the person's requests for code behind one prompt. They run in turn, until one does not succeed.
+---@param entries { request: runcode.Request, options: runcode.StartOptions }[]
+---@return runcode.Run[]
+function M.start_all(entries)
+  local root = config.root()
+  local ids, problem = native.get().submit_all(vim.tbl_map(function(entry)
+    local context = M.caller_context("user", root, entry.request.display)
+    context.columns = entry.options.columns
+    return { entry.request, context }
+  end, entries))
+  local runs = {}
+  for index, id in ipairs(ids or error("runcode: " .. problem, 0)) do
+    local request, source = entries[index].request, entries[index].options.source
+    log.write("submit", { id = id, kind = "code", caller = "user", display = request.display, bytes = #request.code })
+    runs[index] = M.register({
+      id = id,
+      kind = "code",
+      request = request,
+      caller = "user",
+      source = source,
+      display_name = request.display,
+    })
+  end
+  return runs
+end
+
+--- Starts the person's inspection of a session. An invalid one raises an error that names the field.
+---@param inspect runcode.Inspect
+---@param on_done? fun(result: runcode.Result, run: runcode.Run)
+---@return runcode.Run
+function M.inspect(inspect, on_done)
+  if type(inspect) ~= "table" then
+    error("runcode: request: must be a table", 0)
+  end
+  check_callback("on_done", on_done)
+  local started, problem = native.get().inspect(inspect, M.caller_context("user", config.root()))
+  started = started or error("runcode: " .. problem, 0)
+  local run =
+    M.register(vim.tbl_extend("error", started, { kind = "code", caller = "user", quiet = true, is_look = true }))
+  run.on_done = on_done and function(result)
+    on_done(result, run)
+  end
+  return run
 end
 
 --- A run that is going on, or that has left something behind.

@@ -72,8 +72,9 @@ local function deliver_frame(run, now_ms, hurry)
   elseif not hurry and now_ms < state.next_frame_ms then
     return true
   end
-  local frame, more = native.get().frame(run.id)
+  local frame, more, replaces = native.get().frame(run.id)
   if frame then
+    frame.replaces = replaces
     events.publish("frame", run, frame)
   end
   state.next_frame_ms = now_ms + FRAME_MS

@@ -13,6 +13,7 @@ local LABELS = {
   RuncodeEnd = "RuncodeEnd",
   cli = "the link",
   command = "a command",
+  completion = "completion",
   display = "the display",
   log = "the log of agents",
   prompt = "the prompt",

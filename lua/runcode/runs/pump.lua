@@ -42,7 +42,8 @@ function handlers.approved(run, plan)
 end
 
 function handlers.started(run, pid)
-  run.pid = pid
+  run.pid, run.has_started = pid, true
+  events.publish("started", run)
 end
 
 function handlers.step(run, step)

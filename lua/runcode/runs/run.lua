@@ -10,8 +10,10 @@ local native = require("runcode.native")
 ---@field background? boolean A tool call that may be answered before its end.
 ---@field allowed_hosts? string[] Those that the person allowed while it ran.
 ---@field quiet? boolean An internal run, such as a health check: no display, no autocommand, and never `last`.
+---@field is_look? boolean It inspects a session. It has no display, and is never `last`.
 ---@field plan? runcode.Plan Once it is approved.
----@field pid? integer Once it has started.
+---@field has_started? boolean
+---@field pid? integer Once it has started, if it runs on this machine.
 ---@field step? { [1]: integer, [2]: integer } A script's statement, and of how many.
 ---@field result? runcode.Result Once it has ended.
 ---@field display_name? runcode.DisplayName

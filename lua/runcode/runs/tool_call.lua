@@ -30,7 +30,7 @@ end
 local function submit(name, arguments, on_reply, folder)
   -- The person may have to type into a terminal, so it is shown whatever the option says.
   local wants_terminal = type(arguments) == "table" and arguments.tty == true
-  local engine, display = native.get(), wants_terminal and "terminal" or M.display()
+  local engine, display = native.get(), name == "inspect" and "none" or wants_terminal and "terminal" or M.display()
   local context = runs.caller_context("agent", config.root(), display)
   context.folder = folder
   local number, started = engine.call_tool(name, arguments, context)

@@ -3,8 +3,8 @@ local M = {}
 
 local namespace = vim.api.nvim_create_namespace("runcode.anchor")
 
---- Past this many, the oldest anchor's marks are deleted.
-local MAX_ANCHORS = 200
+--- Past this many, the oldest anchor's marks are deleted. It is more than the cells behind one prompt.
+local MAX_ANCHORS = 1200
 
 ---@class runcode.Anchor
 ---@field buf integer

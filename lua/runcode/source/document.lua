@@ -21,6 +21,12 @@ local function parse(lines)
   return parsed[lines]
 end
 
+---@param lines string[]
+---@return runcode.Fence[]
+function M.fences(lines)
+  return parse(lines).fences
+end
+
 --- The engine's name for a language, if it has one.
 ---@param name string?
 ---@return string?
@@ -73,11 +79,12 @@ function M.code(lines, region, wanted)
     return lines, region, wanted, 0
   elseif #touched > 1 then
     touched = vim.tbl_filter(function(fence)
-      return M.language_name(fence.language) ~= nil
+      return fence.evaluates
+        and M.language_name(fence.language) ~= nil
         and (not wanted or M.language_name(fence.language) == M.language_name(wanted))
     end, touched)
   end
-  local first, last = touched[1] or error("there is no code fence here", 0), touched[#touched]
+  local first, last = touched[1] or error("there is no code fence to run here", 0), touched[#touched]
   local language = wanted or first.language
   local has_shebang = first.last > first.open and lines[first.open + 1]:find("^[%s>]*#!")
   if not language and not has_shebang then
@@ -90,43 +97,28 @@ function M.code(lines, region, wanted)
   end
   local name = M.language_name(language)
   local function is_taken(fence)
-    return fence == first or (name ~= nil and M.language_name(fence.language) == name)
+    return fence == first or (name ~= nil and fence.evaluates and M.language_name(fence.language) == name)
   end
-  -- The result depends only on the language, unless the person named another than the fence's own.
-  local is_cacheable = name ~= nil and M.language_name(first.language) == name
+  -- The result depends only on the language, unless the person named another than the fence's own,
+  -- or has chosen a fence that is not evaluated.
+  local is_cacheable = name ~= nil and first.evaluates and M.language_name(first.language) == name
   local taken = is_cacheable and code[name] or fences.only(lines, vim.tbl_filter(is_taken, all))
   if name and is_cacheable then
     code[name] = taken
   end
-  -- A selection keeps its own text if that has no marker and no prefix of a quote or list. Otherwise whole rows run.
+  -- A selection keeps its own text if that has no marker, prompt or prefix. Otherwise whole rows run.
   local is_inside_fence = region.first > first.open and region.last <= first.last
   local has_no_prefix = #first.prefix == 0 or region.last == region.first
   local is_exact = region.lines and is_inside_fence and has_no_prefix
+  for row = region.first, is_exact and region.last or 0 do
+    -- Otherwise the row has a prompt, or is sample output.
+    is_exact = is_exact and #lines[row] - #taken[row] <= #first.prefix
+  end
   if not is_exact and not region.cut then
     region = { first = math.max(region.first, first.open + 1), last = math.min(region.last, last.last) }
     region.column = #first.prefix
   end
   return taken, region, language, #first.prefix
-end
-
---- The fence under the cursor, and the row where the code of the next one that can run begins.
----@return runcode.Region, integer?
-function M.fence_at_cursor()
-  local row = vim.fn.line(".")
-  local lines, skipped = M.read(row, row)
-  local all, above = parse(lines).fences, skipped or 0
-  local fence, index = fences.at(all, row - above)
-  if not fence then
-    error("the cursor is not in a code fence", 0)
-  end
-  local following
-  for later = index + 1, #all do
-    if M.language_name(all[later].language) then
-      following = above + math.min(all[later].open + 1, all[later].close)
-      break
-    end
-  end
-  return { first = above + fence.open, last = above + fence.close }, following
 end
 
 return M

@@ -1,4 +1,6 @@
 -- Finds the fenced code blocks of a Markdown or Quarto document.
+local native = require("runcode.native")
+
 local M = {}
 
 local DOCUMENTS = { markdown = true, quarto = true, rmd = true, pandoc = true, mdx = true }
@@ -10,6 +12,8 @@ local DOCUMENTS = { markdown = true, quarto = true, rmd = true, pandoc = true, m
 ---@field marker string
 ---@field prefix string What a quote or a list puts before each line.
 ---@field language? string
+---@field evaluates boolean Nothing says `eval: false` of it.
+---@field is_chunk boolean Its language is in braces.
 
 ---@param buf integer
 ---@return boolean
@@ -19,72 +23,10 @@ function M.is_document(buf)
   end)
 end
 
---- The language in `python`, `rust,ignore`, `{r label, echo=FALSE}`, `{#id .python}` or `{code-cell} python`.
----@param info string
----@return string?
-local function language_of(info)
-  local name = info:match("^%s*{code[%a-]*}%s+([%w_+#-]+)")
-    or info:match("^%s*{*%s*%.?(%w[%w_+#-]*)")
-    or info:match("%s%.(%w[%w_+#-]*)")
-  return name and name:lower()
-end
-
----@param line string
----@param row integer
----@return runcode.Fence?
-local function opening(line, row)
-  local prefix, marker, info = line:match("^([%s>%d.)*+-]*)(```+)([^`]*)$")
-  if not prefix then
-    prefix, marker, info = line:match("^([%s>%d.)*+-]*)(~~~+)(.*)$")
-  end
-  if not prefix or prefix:find("[^%s>]$") then
-    return nil
-  end
-  return {
-    open = row,
-    close = row,
-    last = row,
-    marker = marker,
-    prefix = prefix:gsub("[^%s>]", " "),
-    language = language_of(info),
-  }
-end
-
---- A line of the block without the prefix, or nil if the quote that holds the block has ended.
----@param fence runcode.Fence
----@param line string
----@return string?
-function M.strip(fence, line)
-  local quotes, indent = fence.prefix:match("^(.-)(%s*)$")
-  local at = 1
-  for _ in quotes:gmatch(">") do
-    at = line:match("^%s*>()", at)
-    if not at then
-      return nil
-    end
-  end
-  return line:sub(at + math.min(#indent, #line:match("^%s*", at)))
-end
-
 ---@param lines string[]
 ---@return runcode.Fence[]
 function M.parse(lines)
-  local fences, fence = {}, nil
-  for row, line in ipairs(lines) do
-    local inner = fence and M.strip(fence, line)
-    if fence and inner then
-      fence.close = row
-      if inner:find("^ ? ? ?" .. fence.marker .. "+%s*$") then
-        fence = nil
-      else
-        fence.last = row
-      end
-    else
-      fence = opening(line, row)
-      fences[#fences + 1] = fence
-    end
-  end
-  return fences
+  return native.get().fences(table.concat(lines, "\n"))
 end
 
 --- The fence that a row belongs to, markers included, and its index.
@@ -100,6 +42,21 @@ function M.at(fences, row)
   return nil, 0
 end
 
+--- A fence's code, line for line: without the prefix, and of a transcript only the commands.
+---@param lines string[]
+---@param fence runcode.Fence
+---@return string[]
+local function code_of(lines, fence)
+  local engine, text = native.get(), table.concat(lines, "\n", fence.open, fence.last)
+  if not engine.is_text(text) then
+    -- The engine would replace a bad byte. A NUL gets through, and is refused if its line is run.
+    text = text:gsub("[^\n]+", function(line)
+      return not engine.is_text(line) and line:gsub("[\128-\255]", "\0") or nil
+    end)
+  end
+  return vim.split(engine.fence_code(text, fence.language) or "", "\n", { plain = true })
+end
+
 --- The document with all but the code of `fences` blanked, so that each line keeps its number.
 ---@param lines string[]
 ---@param fences runcode.Fence[]
@@ -110,8 +67,18 @@ function M.only(lines, fences)
     code[row] = ""
   end
   for _, fence in ipairs(fences) do
+    local own, has_cell_magic = code_of(lines, fence), false
     for row = fence.open + 1, fence.last do
-      code[row] = M.strip(fence, lines[row])
+      code[row] = own[row - fence.open] or ""
+      has_cell_magic = has_cell_magic or code[row]:find("^%%%%%a") ~= nil
+    end
+    -- A cell magic such as `%%bash` takes all up to the next cell.
+    if
+      has_cell_magic
+      and fence.close > fence.last
+      and (native.get().language(fence.language or "") or {}).name == "python"
+    then
+      code[fence.close] = "# %%"
     end
   end
   return code

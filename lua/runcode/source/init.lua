@@ -1,6 +1,7 @@
 -- Turns a region of the current buffer into code, with its language and where it came from.
 local anchors = require("runcode.source.anchor")
 local buffer = require("runcode.source.buffer")
+local cells = require("runcode.source.cells")
 local document = require("runcode.source.document")
 local fences = require("runcode.source.fence")
 local native = require("runcode.native")
@@ -44,13 +45,41 @@ local function buffer_language()
   return filetype
 end
 
---- The cell under the cursor, which in a document is a fence, and where the next one begins.
+--- The cell under the cursor, which in a document is a fence.
+---@param language? string The one that the person has named.
+---@return runcode.Region
+function M.cell(language)
+  return cells.at_cursor(language or buffer_language())
+end
+
+--- The same, or from prose the next cell. Also the row where the one after that begins.
+---@param language? string
 ---@return runcode.Region, integer?
-function M.cell()
-  if fences.is_document(0) then
-    return document.fence_at_cursor()
+function M.next_cell(language)
+  return cells.next(language or buffer_language(), language ~= nil)
+end
+
+--- The cells that run with the whole buffer.
+---@param language? string
+---@return runcode.Cell[]
+function M.all_cells(language)
+  return cells.all(language or buffer_language())
+end
+
+--- In a document, the language of the fence at a row, or false in prose. Elsewhere nil.
+---@param buf integer
+---@param row integer
+---@return string|false|nil
+function M.language_at(buf, row)
+  if not fences.is_document(buf) then
+    return nil
   end
-  return require("runcode.source.region").cell()
+  local fence
+  vim.api.nvim_buf_call(buf, function()
+    local lines, skipped = document.read(row, row)
+    fence = fences.at(document.fences(lines), row - (skipped or 0))
+  end)
+  return fence and document.language_name(fence.language) or false
 end
 
 --- A placeholder for a buffer that is past the engine's limit. The engine takes no definitions from it, and says so.
@@ -91,7 +120,7 @@ function M.view(region, language)
   end
   local is_document = fences.is_document(0)
   if not region then
-    region = is_document and document.fence_at_cursor() or { first = 1, last = vim.fn.line("$") }
+    region = is_document and cells.at_cursor() or { first = 1, last = vim.fn.line("$") }
   end
   local all, skipped
   if is_document then
@@ -115,11 +144,11 @@ function M.view(region, language)
   return { buffer = all, skipped = skipped, lines = lines, region = region, language = language, margin = margin }
 end
 
---- The code in a region, with the same defaults.
+--- The code in a region, with the same defaults, if there is any.
 ---@param region? runcode.Region
 ---@param language? string
----@return runcode.Piece
-function M.piece(region, language)
+---@return runcode.Piece?
+function M.piece_if_any(region, language)
   local buf, view = vim.api.nvim_get_current_buf(), M.view(region, language)
   local lines, above, is_text = view.lines, view.skipped or 0, native.get().is_text
   region, language = view.region, view.language
@@ -135,7 +164,7 @@ function M.piece(region, language)
     end
   end
   if not code:find("%S") then
-    error("there is no code to run here", 0)
+    return nil
   end
 
   local name = vim.api.nvim_buf_get_name(buf)
@@ -158,6 +187,14 @@ function M.piece(region, language)
   local anchor = anchors.new(buf, above + first, above + last)
   local whole = not view.skipped and view.buffer or nil
   return { code = code .. "\n", language = language, origin = origin, anchor = anchor, lines = whole }
+end
+
+--- The same, but it raises an error if there is none.
+---@param region? runcode.Region
+---@param language? string
+---@return runcode.Piece
+function M.piece(region, language)
+  return M.piece_if_any(region, language) or error("there is no code to run here", 0)
 end
 
 return M

@@ -132,21 +132,4 @@ function M.of_command(command)
   return region
 end
 
---- A line that begins a cell. `\%#=1` chooses Vim's older regex engine, which is much quicker at this.
-local CELL_MARKER = [=[\%#=1\m^\s*[#/;(*-]\+\s*%%\%([[:space:]%[]\|$\)]=]
-
---- The `# %%` cell under the cursor, and the row where the next one's code begins.
----@return runcode.Region, integer?
-function M.cell()
-  local row, count = vim.fn.line("."), vim.fn.line("$")
-  -- The search stops at the engine's limit on a text, as a longer cell could not run anyway.
-  local top, bottom = buffer.rows_near(row, row, require("runcode.native").get().text_limit())
-  local first, stop = vim.fn.search(CELL_MARKER, "bcnW", top) + 1, vim.fn.search(CELL_MARKER, "nW", bottom)
-  if stop == 0 then
-    return { first = first, last = count }
-  end
-  local has_code = stop < count and not vim.regex(CELL_MARKER):match_line(0, stop)
-  return { first = first, last = stop - 1 }, has_code and stop + 1 or stop
-end
-
 return M

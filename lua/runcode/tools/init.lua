@@ -12,8 +12,8 @@ function M.list()
   table.sort(targets)
   for _, tool in ipairs(tools) do
     local target = tool.inputSchema.properties.target
-    -- The tools that take a target are those that run something.
-    if target then
+    -- The tools that take a folder are those that start something.
+    if tool.inputSchema.properties.cwd then
       target.enum = #targets > 0 and targets or nil
       require("runcode.tools.facts").apply(tool, options)
     end

@@ -136,6 +136,8 @@ end
 local function named_place(run, line)
   local buf, moved = source_buffer(run)
   local name = buf and run.request.origin and run.request.origin.name
+  -- A transcript's heading has only the file's own name.
+  name = name and vim.startswith(line, "── ") and "── " .. vim.fs.basename(name) or name
   local _, name_end = line:find(name or "\n", 1, true)
   local row, column = position(name_end and line:sub(name_end + 1) or "")
   if buf and row then

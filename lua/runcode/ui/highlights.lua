@@ -7,6 +7,7 @@ for name, target in pairs({
   RuncodeDanger = "DiagnosticError",
   RuncodeStderr = "DiagnosticError",
   RuncodeValue = "Special",
+  RuncodeHeading = "Title",
   RuncodeMuted = "Comment",
   RuncodeTaken = "CursorLine",
   RuncodeKey = "Special",

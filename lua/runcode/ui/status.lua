@@ -50,15 +50,30 @@ function M.state(result, started)
   return "● running · " .. M.elapsed((vim.uv.hrtime() - started) / 1e6), "RuncodeRunning"
 end
 
+--- Where a run's code is, or else how it begins.
+---@param run runcode.Run
+---@return string
+local function place_or_start(run)
+  local origin = run.request.origin
+  if origin then
+    return ("%s:%d"):format(vim.fs.basename(origin.name), origin.line)
+  end
+  return text.head((run.plan or {}).code or run.request[run.kind] or "", 400):match("^%s*([^\n]*)")
+end
+
 --- What a run is, such as "python: print(1)".
 ---@param run runcode.Run
 ---@return string
 function M.label(run)
-  local plan, origin = run.plan or {}, run.request.origin
-  local code = text.head(plan.code or run.request[run.kind] or "", 400):match("^%s*([^\n]*)")
-  local name = run.kind == "code" and (plan.language or run.request.language or "code") .. ": " or "$ "
-  local place = origin and ("%s:%d"):format(vim.fs.basename(origin.name), origin.line)
-  return (run.caller == "agent" and "Claude · " or "") .. name .. (place or code)
+  local name = run.kind == "code" and ((run.plan or {}).language or run.request.language or "code") .. ": " or "$ "
+  return (run.caller == "agent" and "Claude · " or "") .. name .. place_or_start(run)
+end
+
+--- The same without the language.
+---@param run runcode.Run
+---@return string
+function M.place(run)
+  return (run.caller == "agent" and "Claude · " or "") .. place_or_start(run)
 end
 
 --- The runs that are asking, queued or running.

@@ -1,7 +1,10 @@
 -- What the prompt and the displays share in making buffers and windows.
 require("runcode.ui.highlights")
+local text = require("runcode.ui.text")
 
 local M = {}
+
+local MIN_TITLE_CELLS = 20
 
 --- Window options that override any of the person's own settings that could hide or clutter text.
 local PLAIN = {
@@ -59,9 +62,11 @@ end
 ---@param last integer
 ---@param lines string[]
 function M.write(buf, first, last, lines)
+  -- The person may be typing into a transcript.
+  local was_modifiable = vim.bo[buf].modifiable
   vim.bo[buf].modifiable = true
   vim.api.nvim_buf_set_lines(buf, first, last, false, lines)
-  vim.bo[buf].modifiable = false
+  vim.bo[buf].modifiable = was_modifiable
 end
 
 --- Calls `change` now, or once the command-line window, which locks all others, has closed.
@@ -132,6 +137,24 @@ function M.hints(keys)
     chunks[#chunks + 1] = key[2] and { " " .. key[2] .. " ", "RuncodeMuted" }
   end
   return chunks
+end
+
+--- A value for 'winbar': a state, a title and keys. Keys are dropped from the end until the start of the title fits.
+---@param state runcode.Chunk
+---@param title string
+---@param keys string[][]
+---@param width integer
+---@return string
+function M.header(state, title, keys, width)
+  local left = { { " " .. state[1], state[2] } }
+  local room = width - M.width(left) - 3
+  keys = vim.list_slice(keys)
+  while keys[1] and M.width(M.hints(keys)) > room - math.min(#title, MIN_TITLE_CELLS) do
+    keys[#keys] = nil
+  end
+  local right = M.hints(keys)
+  left[2] = { "  " .. text.fit(title, room - M.width(right)), "WinBar" }
+  return M.bar(left) .. "%<%=" .. M.bar(right)
 end
 
 return M

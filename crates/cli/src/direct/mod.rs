@@ -1,5 +1,6 @@
-//! `exec`, `run` and `script`: one run, on this process's own streams.
+//! `exec`, `run` and `script`: one run or a document, on this process's own streams.
 
+mod cells;
 mod relay;
 mod report;
 mod request;
@@ -30,11 +31,11 @@ pub async fn run(
         Some(editor) => editor.options().await?,
         None => executor_options.engine_options()?,
     };
-    let Invocation { request, json, input_was_read } =
-        Invocation::read(subcommand, flags, &options)?;
+    let Invocation { request, cells, check, json, input_was_read } =
+        Invocation::read(subcommand, flags, &options, &executor_options.folder()?)?;
     let has_editor = editor.is_some();
     let is_sandboxed = request.sandbox.unwrap_or(options.sandbox.user);
-    let is_unconfined_child = !has_editor && !is_sandboxed;
+    let is_unconfined_child = !has_editor && !is_sandboxed && cells.is_none();
     let wiring =
         Wiring::choose(&request, Circumstances { json, input_was_read, is_unconfined_child });
     let lists_changes = request.snapshot == Some(true);
@@ -46,7 +47,10 @@ pub async fn run(
             executor_options.embed(Caller::User, options, launcher, true)?
         }
     };
-    let status = run_and_report(&*executor, request, wiring, &reporter).await;
+    let status = match cells {
+        Some(cells) => cells::run(&*executor, cells, check, &reporter).await,
+        None => run_and_report(&*executor, request, wiring, &reporter).await,
+    };
     executor.close().await;
     status
 }
@@ -67,9 +71,9 @@ async fn run_and_report(
     // A busy editor may be slow to take the request. Until it has, Ctrl-C must still end us.
     let early_signals = (!reporter.has_editor).then(relay::catch_signals);
     let execution = executor.start(request, options).await?;
-    let signals = early_signals.unwrap_or_else(relay::catch_signals);
+    let mut signals = early_signals.unwrap_or_else(relay::catch_signals);
 
-    let Ending { outcome, stopped } = relay::until_end(execution, wiring, signals).await?;
+    let Ending { outcome, stopped } = relay::until_end(execution, wiring, &mut signals).await?;
     let Some(outcome) = outcome else { return Ok(stopped.unwrap_or(REFUSED)) };
     reporter.report(&outcome, stopped.is_some())?;
     Ok(report::exit_status(&outcome.result, stopped))

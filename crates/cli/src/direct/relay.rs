@@ -51,7 +51,7 @@ pub struct Ending {
 pub async fn until_end(
     mut execution: Execution,
     mut wiring: Wiring,
-    mut signals: Signals,
+    signals: &mut Signals,
 ) -> Result<Ending, Failure> {
     let mut relay = Relay {
         control: Arc::clone(&execution.control),
@@ -115,7 +115,9 @@ impl Relay {
                     streams::copy_input(keyboard, control);
                 }
             }
-            None if self.wiring.input == Input::Copied => streams::copy_input(io::stdin(), control),
+            None if self.wiring.input == Input::Copied => {
+                streams::copy_input(io::stdin(), self.wiring.reader.take().unwrap_or(control));
+            }
             None => {}
         }
     }

@@ -115,7 +115,15 @@ fn needs_message(outcome: &Outcome) -> bool {
     }
 }
 
-fn print(text: &str) -> Result<(), Failure> {
+/// Prints what a run has written, if that was not streamed.
+pub fn print_output(result: &RunResult) -> Result<(), Failure> {
+    print(&result.stdout)?;
+    // There is nowhere to report a failure of this.
+    drop(streams::write(Stream::Stderr, result.stderr.as_bytes()));
+    Ok(())
+}
+
+pub fn print(text: &str) -> Result<(), Failure> {
     match streams::write(Stream::Stdout, text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Failure::unavailable(error).about("writing the result"))

@@ -2,10 +2,12 @@
 
 use std::io::{self, IsTerminal};
 use std::path::Path;
+use std::sync::Arc;
 
 use runcode_engine::launch::{Launch, LaunchError, Process};
 use runcode_engine::{BoxFuture, Launcher, Request, Supervisor};
 
+use crate::executor::Control;
 use crate::terminal::{Modes, Terminal};
 
 /// Where the program's standard input comes from.
@@ -28,6 +30,8 @@ pub struct Wiring {
     pub input_is_keyboard: bool,
     /// If the program shares our terminal, the modes from before it could change them.
     pub modes: Option<Modes>,
+    /// What gets the copied input in the program's place.
+    pub reader: Option<Arc<dyn Control>>,
     /// As in [`Launch`].
     merged_errors: Option<bool>,
 }
@@ -80,7 +84,13 @@ impl Wiring {
         let shares_keyboard = input == Input::Inherited && input_is_keyboard;
         let shared_terminal = shares_keyboard.then(Terminal::open).flatten();
         let modes = shared_terminal.and_then(|terminal| terminal.modes().ok());
-        Self { terminal, input, input_is_keyboard, modes, merged_errors }
+        Self { terminal, input, input_is_keyboard, modes, reader: None, merged_errors }
+    }
+
+    /// Pipes for the output, and no input unless there is a reader for it.
+    pub fn copying_to(reader: Option<Arc<dyn Control>>) -> Self {
+        let input = if reader.is_some() { Input::Copied } else { Input::None };
+        Self { input, reader, ..Self::default() }
     }
 
     pub fn launcher(&self, supervisor: Supervisor) -> impl Launcher {

@@ -88,7 +88,7 @@ impl ExecutorOptions {
         Ok(options)
     }
 
-    fn folder(&self) -> Result<PathBuf, Failure> {
+    pub fn folder(&self) -> Result<PathBuf, Failure> {
         let path = self.root.clone().unwrap_or_else(|| ".".into());
         let found = match dunce::canonicalize(&path) {
             Ok(folder) if folder.is_dir() => Ok(folder),

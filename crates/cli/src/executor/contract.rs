@@ -27,6 +27,15 @@ pub trait Executor: Send + Sync {
         request: Request,
         options: StartOptions,
     ) -> BoxFuture<'_, Result<Execution, Failure>>;
+    /// Sends requests through the gate together. They run one by one, until one fails.
+    fn start_all(
+        &self,
+        _requests: Vec<Request>,
+        _options: StartOptions,
+    ) -> BoxFuture<'_, Result<Vec<Execution>, Failure>> {
+        let problem = "a document can't be sent to an editor: drop --editor, or use :RunCode all";
+        Box::pin(async move { Err(Failure::invalid(problem)) })
+    }
     /// Calls a tool. The execution ends in a reply.
     fn call(&self, name: String, arguments: Value) -> BoxFuture<'_, Result<Execution, Failure>>;
     /// Ends every run that was started from here, and waits a few seconds at most for that.

@@ -85,6 +85,20 @@ impl Embedded {
         }));
         context
     }
+
+    /// The context for a request, and the function that makes an execution of its run.
+    fn prepare(&self, options: StartOptions) -> (Context, impl FnOnce(Run) -> Execution) {
+        let (updates, receiver) = mpsc::unbounded_channel();
+        let feed = options.stream_output.then(Feed::lossless);
+        let mut context = self.context(updates.clone());
+        context.feeds.extend(feed.clone());
+        context.size = options.terminal_size;
+        (context, move |run| {
+            let running = Arc::new(EmbeddedRun { run, feed, credit: Semaphore::new(1) });
+            tokio::spawn(Arc::clone(&running).report(updates));
+            Execution::new(receiver, running)
+        })
+    }
 }
 
 impl Executor for Embedded {
@@ -98,15 +112,21 @@ impl Executor for Embedded {
         options: StartOptions,
     ) -> BoxFuture<'_, Result<Execution, Failure>> {
         Box::pin(async move {
-            let (updates, receiver) = mpsc::unbounded_channel();
-            let feed = options.stream_output.then(Feed::lossless);
-            let mut context = self.context(updates.clone());
-            context.feeds.extend(feed.clone());
-            context.size = options.terminal_size;
-            let run = self.engine.submit(request, context)?;
-            let running = Arc::new(EmbeddedRun { run, feed, credit: Semaphore::new(1) });
-            tokio::spawn(Arc::clone(&running).report(updates));
-            Ok(Execution::new(receiver, running))
+            let (context, follow) = self.prepare(options);
+            Ok(follow(self.engine.submit(request, context)?))
+        })
+    }
+
+    fn start_all(
+        &self,
+        requests: Vec<Request>,
+        options: StartOptions,
+    ) -> BoxFuture<'_, Result<Vec<Execution>, Failure>> {
+        Box::pin(async move {
+            let (contexts, follows): (Vec<_>, Vec<_>) =
+                requests.iter().map(|_| self.prepare(options)).unzip();
+            let runs = self.engine.submit_all(requests.into_iter().zip(contexts).collect())?;
+            Ok(runs.into_iter().zip(follows).map(|(run, follow)| follow(run)).collect())
         })
     }
 

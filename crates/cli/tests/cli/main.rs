@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod direct;
+mod documents;
 mod files;
 mod flags;
 mod http;

@@ -68,6 +68,21 @@ impl Screen {
     }
 }
 
+#[test]
+fn a_document_has_one_prompt_and_each_cell_reads_the_keyboard() {
+    let project = Project::new();
+    let fence = |name: &str| format!("```sh\nprintf '%s? ' {name}; read -r {name}\n```\n");
+    project.write("a.md", fence("a") + &fence("b") + "```sh\necho $a$b\n```\n");
+    let mut screen = Screen::new(&project, "$RUNCODE run a.md");
+    screen.see("3 of 3: sh, a.md:8");
+    screen.see("[y/N]");
+    for (keys, next) in [("y\n", "a? "), ("4\n", "b? "), ("2\n", "42")] {
+        screen.press(keys);
+        screen.see(next);
+    }
+    assert_eq!(screen.end(), 0);
+}
+
 fn resize(terminal: &File, ws_row: u16, ws_col: u16) {
     tcsetwinsize(terminal, Winsize { ws_row, ws_col, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
 }

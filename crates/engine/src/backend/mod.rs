@@ -3,6 +3,7 @@
 pub(crate) mod contract;
 mod input;
 pub(crate) mod kernel;
+mod marked;
 mod one_off;
 mod resident;
 mod script;
@@ -18,7 +19,7 @@ use self::kernel::live::Kernel;
 use self::one_off::OneOffBackend;
 use self::resident::registry::Registry;
 use self::script::ScriptBackend;
-use self::session::backend::SessionBackend;
+use self::session::backend::{FarSessionBackend, SessionBackend};
 use self::session::interpreter::Interpreter;
 use self::target::backend::TargetBackend;
 use self::target::master::Masters;
@@ -35,18 +36,23 @@ pub(crate) struct Backends {
 impl Backends {
     /// The backend for one request.
     pub fn choose(&self, destination: &Destination) -> Arc<dyn AnyBackend> {
+        let target = |name| TargetBackend { name, masters: Arc::clone(&self.masters) };
+        let session = |name, target| SessionBackend {
+            name,
+            target,
+            registry: Arc::clone(&self.interpreters),
+        };
         match destination.clone() {
             Destination::Process => Arc::new(OneOffBackend),
             Destination::Script => Arc::new(ScriptBackend),
-            Destination::Session(name) => {
-                Arc::new(SessionBackend { name, registry: Arc::clone(&self.interpreters) })
+            Destination::Session(name) => Arc::new(session(name, None)),
+            Destination::FarSession { name, target: far } => {
+                Arc::new(FarSessionBackend(session(name, Some(target(far)))))
             }
             Destination::Kernel(name) => {
                 Arc::new(KernelBackend { name, registry: Arc::clone(&self.kernels) })
             }
-            Destination::Target(name) => {
-                Arc::new(TargetBackend { name, masters: Arc::clone(&self.masters) })
-            }
+            Destination::Target(name) => Arc::new(target(name)),
             Destination::Input(input) => Arc::new(InputBackend(input)),
         }
     }

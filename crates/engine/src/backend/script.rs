@@ -97,7 +97,7 @@ async fn until_exit(
     task: &mut Task,
 ) -> Result<Infallible, DriverLost> {
     let mut shell = ShellState::new(&exchange.reply(driver, task).await?);
-    driver.channel.pipes.remove_control_names();
+    driver.channel.link.remove_control_names();
     shell.script(statements, stop_on_error, steps, exchange, driver, task).await?;
     if let Some(why) = exchange.stopping {
         return Err(DriverLost::Stopped(why));

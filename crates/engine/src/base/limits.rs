@@ -24,6 +24,8 @@ pub const SESSIONS: usize = 64;
 pub const STATEMENTS: usize = 50_000;
 /// Prompts that wait for an answer, so that a client in a loop cannot bury the person.
 pub const PROMPTS: usize = 100;
+/// The cells behind one prompt.
+pub const CELLS: usize = 1000;
 
 /// How many programs run at once. Later ones queue, so that the editor keeps descriptors to spare.
 pub(crate) fn running() -> usize {

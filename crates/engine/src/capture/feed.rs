@@ -63,6 +63,8 @@ struct Queue {
     size: usize,
     skipped: u64,
     closed: bool,
+    /// What was taken before the chunks is to be taken back.
+    replaces: bool,
 }
 
 impl Queue {
@@ -107,7 +109,7 @@ impl Feed {
 
     /// Takes up to `bytes` bytes of what is waiting.
     pub fn take(&self, bytes: usize) -> Taken {
-        self.take_lines(bytes, usize::MAX)
+        self.take_lines(bytes, usize::MAX).0
     }
 
     /// Ends the feed. A reader that goes away must call this, or the program would wait for it.
@@ -117,8 +119,9 @@ impl Feed {
         self.0.room.notify_waiters();
     }
 
-    /// Takes what is waiting, up to both `bytes` bytes and `lines` lines.
-    pub(crate) fn take_lines(&self, mut bytes: usize, mut lines: usize) -> Taken {
+    /// Takes what is waiting, up to both `bytes` bytes and `lines` lines. Also says whether that replaces
+    /// all that was taken before.
+    pub(crate) fn take_lines(&self, mut bytes: usize, mut lines: usize) -> (Taken, bool) {
         let mut queue = lock(&self.0.queue);
         let mut chunks = Vec::new();
         while let Some(oldest) = queue.chunks.front().filter(|_| lines > 0) {
@@ -143,7 +146,19 @@ impl Feed {
         let more = !queue.chunks.is_empty();
         let skipped = std::mem::take(&mut queue.skipped);
         self.0.room.notify_waiters();
-        Taken { skipped, chunks, more, ended: queue.closed && !more }
+        let taken = Taken { skipped, chunks, more, ended: queue.closed && !more };
+        (taken, std::mem::take(&mut queue.replaces))
+    }
+
+    /// Drops what is waiting, and tells the reader to show these pieces in place of all earlier output.
+    pub(crate) fn replace(&self, pieces: &[(Stream, &[u8])]) {
+        let chunk =
+            |(stream, bytes): &(Stream, &[u8])| Chunk { stream: *stream, bytes: bytes.to_vec() };
+        let chunks: VecDeque<_> = pieces.iter().filter(|it| !it.1.is_empty()).map(chunk).collect();
+        let size = chunks.iter().map(|chunk| chunk.bytes.len() + CHUNK_OVERHEAD).sum();
+        let mut queue = lock(&self.0.queue);
+        *queue = Queue { chunks, size, skipped: 0, closed: queue.closed, replaces: true };
+        self.0.readable.notify_waiters();
     }
 
     /// Drops all but the last `lines` lines.

@@ -97,6 +97,18 @@ impl Capture {
         }
     }
 
+    /// Replaces all output so far, in the result and for the displays. Lossless feeds and the
+    /// transcript keep what they were given.
+    pub fn replace(&mut self, pieces: &[(Stream, &[u8])]) {
+        self.flush();
+        if let Some(run) = &mut self.run {
+            *run = ResultOutput::default();
+            pieces.iter().for_each(|(stream, bytes)| run.push(*stream, bytes, &self.workspace));
+        }
+        self.feeds.iter().filter(|feed| !feed.is_lossless()).for_each(|feed| feed.replace(pieces));
+        (self.closer.on_event)(Event::Output);
+    }
+
     /// If only the end of the stream is still needed, returns how many bytes of it. The rest of a
     /// flood can then be discarded unread.
     pub fn wants_only_last(&self, stream: Stream) -> Option<usize> {

@@ -105,18 +105,25 @@ pub struct Frame {
 #[derive(Default)]
 pub struct FrameReader {
     cleaners: [Cleaner; 2],
+    replaces: bool,
 }
 
 impl FrameReader {
+    /// Whether the last frame takes the place of all earlier ones, as after a kernel's `clear_output`.
+    pub fn replaces_earlier(&self) -> bool {
+        self.replaces
+    }
+
     /// Takes the next frame from the feed, if anything was written.
     pub fn read(&mut self, feed: &Feed) -> Option<Frame> {
         feed.keep_last_lines(BACKLOG_LINES);
-        let taken = feed.take_lines(FRAME_BYTES, FRAME_LINES);
-        if taken.chunks.is_empty() {
+        let taken;
+        (taken, self.replaces) = feed.take_lines(FRAME_BYTES, FRAME_LINES);
+        if taken.chunks.is_empty() && !self.replaces {
             return None;
         }
         let mut frame = Frame { skipped: taken.skipped, more: taken.more, ..Frame::default() };
-        if taken.skipped > 0 {
+        if taken.skipped > 0 || self.replaces {
             self.cleaners = Default::default();
         }
         for chunk in &taken.chunks {

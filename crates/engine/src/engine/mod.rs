@@ -1,5 +1,7 @@
 //! The engine, and the thread that it works on.
 
+mod batch;
+mod inspect;
 mod locate;
 mod permissions;
 mod undo;

@@ -2,6 +2,8 @@
 
 use crate::base::error::Error;
 use crate::base::limits;
+use crate::base::words::quoted_words;
+use crate::model::approval::{Answer, Decision};
 use crate::model::not_run::NotRun;
 
 #[derive(Debug, thiserror::Error)]
@@ -20,6 +22,19 @@ pub(super) enum Denial {
     InvalidEdit(Error),
     #[error("nothing was run: {0}")]
     InvalidValues(Error),
+}
+
+impl Denial {
+    /// For a decision that is taken as a refusal.
+    pub fn of(decision: Decision) -> Self {
+        match decision {
+            Decision::Answer(Answer::Nobody) => Self::NobodyToAsk,
+            Decision::RefuseWith { reason } => {
+                quoted_words(&reason).map_or(Self::Refused, Self::RefusedWith)
+            }
+            _ => Self::Refused,
+        }
+    }
 }
 
 impl From<Denial> for NotRun {

@@ -4,6 +4,7 @@
 //! So nothing can be started that has not come through here.
 
 mod approved;
+pub(crate) mod batch;
 mod denial;
 mod grant_store;
 mod grants;
@@ -14,17 +15,18 @@ pub(crate) mod review;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use runcode_languages::{Cause, Include};
-use runcode_policy::Verdict;
+use runcode_policy::{Judgement, Verdict};
 
 pub(crate) use self::approved::Approved;
+use self::batch::{Combined, Entry, Member};
 use self::denial::Denial;
 use self::grant_store::GrantStore;
 use self::person::Person;
 use self::remembered::{Identity, Remembered};
 use self::review::{Review, always_asks};
-use crate::base::words::quoted_words;
 use crate::confine::shared::Shared;
 use crate::confine::spec::check_sandbox;
 use crate::model::approval::{Answer, Approver, Decision, Prompt};
@@ -82,24 +84,93 @@ impl Gate {
         if review.checked.request.dry_run {
             return Ok(Admission::DryRun(proposal.plan));
         }
-        if proposal.verdict() == Verdict::Deny {
-            return Err(Denial::Rule { reasons: proposal.assessment.judgement.reasons }.into());
-        }
-        check_saved(&proposal.plan, review)?;
-
-        if review.needs_prompt(&proposal) {
+        check_allowed(&proposal, review)?;
+        let needs_prompt = review.needs_prompt(&proposal);
+        if needs_prompt {
             check_sandbox(&review.checked, &proposal, task).await?;
             let may_run = self.consult(&proposal, review, task).await?;
             if !may_run {
                 return Ok(Admission::Revised);
             }
-        } else if proposal.verdict() == Verdict::Danger {
+        }
+        Ok(self.approve(proposal, needs_prompt, review, task))
+    }
+
+    /// The same for a member of a batch. It returns only at that member's turn to run.
+    pub async fn admit_in_batch(
+        &self,
+        member: &Member,
+        mut proposal: Proposal,
+        review: &mut Review,
+        task: &mut Task,
+    ) -> Result<Admission, NotRun> {
+        self.apply_earlier_approvals(&mut proposal, review).await;
+        review.record(&proposal);
+        let is_dry_run = review.checked.request.dry_run;
+        let needs_prompt = !is_dry_run && review.needs_prompt(&proposal);
+        if !is_dry_run {
+            check_allowed(&proposal, review)?;
+        }
+        if needs_prompt {
+            check_sandbox(&review.checked, &proposal, task).await?;
+        }
+        member.add(Entry {
+            plan: Arc::clone(&proposal.plan),
+            place: review.checked.place(),
+            verdict: proposal.verdict(),
+            reasons: proposal.assessment.judgement.reasons.clone(),
+            needs_prompt,
+        });
+        if member.is_first() {
+            let all = member.combined().await?;
+            if is_dry_run {
+                review.judgement = Some(Judgement { verdict: all.verdict, reasons: all.reasons });
+                return Ok(Admission::DryRun(all.plan));
+            }
+            if all.needs_prompt {
+                tokio::select! {
+                    biased;
+                    obstacle = member.stopped() => return Err(obstacle),
+                    answered = self.consult_on_all(all, task) => answered?,
+                }
+            }
+            member.approve();
+        } else if is_dry_run {
+            return Ok(Admission::DryRun(proposal.plan));
+        }
+        task.activity.set(State::Queued);
+        member.turn_to_run().await?;
+        task.sent = Instant::now();
+        Ok(self.approve(proposal, needs_prompt, review, task))
+    }
+
+    /// The person can only run or refuse a batch as it is.
+    async fn consult_on_all(&self, all: Combined, task: &Task) -> Result<(), Denial> {
+        let _permit = self.person.prompts.try_acquire().map_err(|_| Denial::TooManyPrompts)?;
+        task.activity.set(State::Asking);
+        task.log.write("asking", &[]);
+        let verdict = all.verdict.max(Verdict::Ask);
+        let prompt = Prompt::new(task.id(), all.plan, verdict, &Offer::default());
+        match self.person.approver.decide(Prompt { reasons: all.reasons, ..prompt }).await {
+            Decision::Answer(Answer::Run | Answer::Always) => Ok(()),
+            other => Err(Denial::of(other)),
+        }
+    }
+
+    fn approve(
+        &self,
+        proposal: Proposal,
+        was_shown: bool,
+        review: &Review,
+        task: &mut Task,
+    ) -> Admission {
+        if !was_shown && proposal.verdict() == Verdict::Danger {
             let reasons = proposal.assessment.judgement.reasons.join("; ");
             task.warnings.push(format!("dangerous, and run without a prompt: {reasons}"));
         }
         task.activity.set(State::Queued);
         let Proposal { plan, folder, shell, capabilities, assessment, .. } = proposal;
-        Ok(Admission::Approved(Approved {
+        Admission::Approved(Approved {
             checked: Arc::clone(&review.checked),
             plan,
             folder,
@@ -109,7 +180,7 @@ impl Gate {
             launcher: Arc::clone(&self.launcher),
             person: Arc::clone(&self.person),
             sandboxes: Arc::clone(&self.sandboxes),
-        }))
+        })
     }
 
     /// Allows a plan that an "always" or the person's grants cover. Neither ever covers danger.
@@ -118,6 +189,8 @@ impl Gate {
             return;
         }
         let is_repeated = !always_asks(proposal) && self.remembered.covers(proposal);
+        // To look at a session outside the sandbox is asked about only once.
+        proposal.is_granted = is_repeated && review.checked.only_looks();
         // The grants are on disk, so they are read only where they could make a difference.
         let matters = review.checked.request.dry_run || review.needs_prompt(proposal);
         if !is_repeated && matters && proposal.shell.is_some() {
@@ -142,6 +215,7 @@ impl Gate {
         };
         let decision = self.ask(proposal, &offered, task).await?;
         review.note_asked();
+        task.sent = Instant::now();
         match decision {
             Decision::Answer(Answer::Run) => return Ok(true),
             Decision::Answer(Answer::Always) => {
@@ -152,11 +226,9 @@ impl Gate {
             }
             Decision::Remember => return Ok(self.remember(offered.for_words, task).await),
             Decision::RememberProgram => return Ok(self.remember(offered.for_program, task).await),
-            Decision::Answer(Answer::Refuse) => return Err(Denial::Refused),
-            Decision::RefuseWith { reason } => {
-                return Err(quoted_words(&reason).map_or(Denial::Refused, Denial::RefusedWith));
+            Decision::Answer(Answer::Refuse | Answer::Nobody) | Decision::RefuseWith { .. } => {
+                return Err(Denial::of(decision));
             }
-            Decision::Answer(Answer::Nobody) => return Err(Denial::NobodyToAsk),
             Decision::Answer(Answer::Sandbox) if can_sandbox(proposal) => review.choose_sandbox(),
             // It was not on offer, so the same question is asked again.
             Decision::Answer(Answer::Sandbox) => {}
@@ -208,6 +280,14 @@ impl Gate {
             }
         })
     }
+}
+
+/// Refuses what no answer could allow.
+fn check_allowed(proposal: &Proposal, review: &Review) -> Result<(), NotRun> {
+    if proposal.verdict() == Verdict::Deny {
+        return Err(Denial::Rule { reasons: proposal.assessment.judgement.reasons.clone() }.into());
+    }
+    check_saved(&proposal.plan, review)
 }
 
 /// A test runner reads the saved file, so it may run only if that is what the plan shows.

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use runcode_languages::{Include, Report};
 use tokio::sync::watch;
 
+use crate::model::inspect::Inspection;
 use crate::model::plan::Plan;
 use crate::plan::draft::Proposal;
 
@@ -27,6 +28,10 @@ impl Identity {
             session_live: false,
             ..Plan::clone(&proposal.plan)
         };
+        // One answer covers every look at a session.
+        if plan.inspection == Some(Inspection::Look) {
+            (plan.source, plan.cwd, plan.argv) = Default::default();
+        }
         let folder = proposal.folder.path().to_string_lossy();
         for word in plan.argv.iter_mut().chain(plan.compile.iter_mut().flatten()) {
             *word = word.replace(&*folder, "");

@@ -9,6 +9,7 @@ use runcode_policy::{Judgement, Verdict};
 use super::denial::Denial;
 use crate::model::caller::Caller;
 use crate::model::checked::CheckedRequest;
+use crate::model::inspect::Inspection;
 use crate::model::permissions::Permissions;
 use crate::model::plan::Plan;
 use crate::model::request::{Kind, check_text, check_values};
@@ -38,7 +39,8 @@ enum Consent {
 
 /// Whether a plan needs its own prompt, whatever the options and earlier answers say.
 pub(super) fn always_asks(proposal: &Proposal) -> bool {
-    proposal.verdict() == Verdict::Danger || widens_sandbox(proposal)
+    let only_looks = proposal.plan.inspection == Some(Inspection::Look);
+    proposal.verdict() == Verdict::Danger || (widens_sandbox(proposal) && !only_looks)
 }
 
 /// Whether it wants more than the sandbox gives, and more than the person has granted for good.
@@ -95,7 +97,8 @@ impl Review {
     /// Replaces the text of the request, whose plan was `shown`.
     pub(super) fn edit(&mut self, code: String, shown: &Plan) -> Result<(), Denial> {
         check_text(self.checked.kind, &code).map_err(Denial::InvalidEdit)?;
-        if code != self.checked.text {
+        // The text of a look is no code.
+        if code != self.checked.text && !self.checked.only_looks() {
             self.edited = Some(code.clone());
             let runs_tests = shown.report.runner.is_some();
             Arc::make_mut(&mut self.checked).edit(code, runs_tests);

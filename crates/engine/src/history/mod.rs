@@ -56,14 +56,17 @@ impl History {
         Self { path, writer: OnceLock::new(), recording: Mutex::default(), failure: Arc::default() }
     }
 
-    /// Records a request that has ended. Three kinds are left out: a dry run, as it runs nothing;
+    /// Records a request that has ended. Left out are a dry run and a look, as they run nothing;
     /// tests whose file was not saved, as they are requested again once it is; and input for a
     /// running program, as input is never kept.
     pub fn record(&self, checked: &CheckedRequest, plan: Option<&Plan>, result: &RunResult) {
         let options = &checked.settings.options.history;
         let is_enabled = options.enabled && options.max_entries > 0;
         let is_input = matches!(checked.destination, Destination::Input(_));
-        let is_run = result.status != Status::DryRun && !is_input && !result.unsaved;
+        let is_run = result.status != Status::DryRun
+            && !is_input
+            && !result.unsaved
+            && !checked.only_looks();
         let Some(path) = self.path.as_ref().filter(|_| is_enabled && is_run) else { return };
         let writer = self.writer.get_or_init(|| {
             let (sender, messages) = mpsc::sync_channel(QUEUE_LENGTH);

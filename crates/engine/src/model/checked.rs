@@ -6,13 +6,15 @@ use std::sync::Arc;
 
 use runcode_base::environment::Env;
 use runcode_base::paths::real_path;
+use runcode_base::text::title;
 use runcode_languages::{Include, Input};
 
 use crate::base::error::Error;
 use crate::base::limits;
 use crate::model::caller::Caller;
 use crate::model::destination::Destination;
-use crate::model::options::Confirm;
+use crate::model::inspect::{Inspection, Look};
+use crate::model::options::{Confirm, DEFAULT_TIMEOUT_MS};
 use crate::model::permissions::{Permissions, check_not_published};
 use crate::model::request::{Display, Kind, Request, Stdin};
 use crate::model::settings::Settings;
@@ -45,6 +47,10 @@ pub(crate) struct CheckedRequest {
     pub background: bool,
     /// The buffer around the code was past the limit, and has been taken out of the request.
     pub context_dropped: bool,
+    /// Set if it looks at a session's variables.
+    pub look: Option<Arc<Look>>,
+    /// It is one of a document's cells, which all run in order.
+    pub is_in_batch: bool,
 }
 
 impl CheckedRequest {
@@ -73,6 +79,8 @@ impl CheckedRequest {
             env: requester.env,
             background: requester.background,
             context_dropped: dropped.is_some(),
+            look: None,
+            is_in_batch: false,
         };
         checked.check_fields_for_kind()?;
         checked.check_permissions()?;
@@ -217,10 +225,34 @@ impl CheckedRequest {
         self.is_terminal() || self.request.stdin == Some(Stdin::Open(true))
     }
 
+    /// Whether the person runs it from a buffer in a session or a kernel, as in a notebook.
+    pub fn is_cell(&self) -> bool {
+        self.caller == Caller::User
+            && self.request.origin.is_some()
+            && self.destination.is_resident()
+    }
+
+    /// Whether it reads a session's variables, and evaluates nothing.
+    pub fn only_looks(&self) -> bool {
+        self.look.as_ref().is_some_and(|look| look.inspection == Inspection::Look)
+    }
+
+    /// Where its code is, such as `notes.md:12`, or else the start of that.
+    pub fn place(&self) -> String {
+        let Some(origin) = &self.request.origin else { return title(&self.text) };
+        format!(
+            "{}:{}",
+            title(origin.name.rsplit(['/', '\\']).next().unwrap_or_default()),
+            origin.line
+        )
+    }
+
     pub fn timeout_ms(&self) -> u64 {
+        let option = self.settings.options.timeout_ms;
         let is_persons_terminal = self.is_terminal() && self.caller == Caller::User;
-        let is_untimed = self.background || is_persons_terminal;
-        let default = if is_untimed { 0 } else { self.settings.options.timeout_ms };
+        let is_untimed_cell = self.is_cell() && option == DEFAULT_TIMEOUT_MS;
+        let is_untimed = self.background || is_persons_terminal || is_untimed_cell;
+        let default = if is_untimed { 0 } else { option };
         self.request.timeout_ms.unwrap_or(default)
     }
 
@@ -252,7 +284,8 @@ impl CheckedRequest {
     }
 
     pub fn wants_snapshot(&self) -> bool {
-        self.protection(self.request.snapshot, self.settings.options.snapshot.get(self.caller))
+        let default = self.settings.options.snapshot.get(self.caller);
+        !self.only_looks() && self.protection(self.request.snapshot, default)
     }
 
     /// Anyone can turn a protection on, but only the person can turn one off.

@@ -15,6 +15,8 @@ pub(crate) enum Destination {
     Script,
     /// The live interpreter of this name.
     Session(String),
+    /// The same, on the configured machine.
+    FarSession { name: String, target: String },
     /// The Jupyter kernel of this spec or connection file.
     Kernel(String),
     /// The configured machine of this name.
@@ -37,8 +39,10 @@ impl Destination {
     pub fn of(request: &Request, kind: Kind) -> Result<Self, Error> {
         let is_script = kind == Kind::Script;
         match (&request.target, &request.session, &request.kernel) {
-            (Some(_), Some(_), _) => Err(not_on_target("session", "sessions run on this machine")),
             (Some(_), _, Some(_)) => Err(not_on_target("kernel", "kernels run on this machine")),
+            (Some(target), Some(name), None) => {
+                Ok(Self::FarSession { name: name.clone(), target: target.clone() })
+            }
             (Some(_), ..) if is_script => {
                 Err(not_on_target("script", "send it as one command instead"))
             }
@@ -59,7 +63,7 @@ impl Destination {
         match self {
             Self::Process => "process",
             Self::Script => "script",
-            Self::Session(_) => "session",
+            Self::Session(_) | Self::FarSession { .. } => "session",
             Self::Kernel(_) => "kernel",
             Self::Target(_) => "target",
             Self::Input(_) => "input",
@@ -68,7 +72,12 @@ impl Destination {
 
     /// Whether a request's `cwd` is a folder of this machine.
     pub fn is_local(&self) -> bool {
-        !matches!(self, Self::Target(_))
+        !matches!(self, Self::Target(_) | Self::FarSession { .. })
+    }
+
+    /// Whether it is an interpreter that outlives the run.
+    pub fn is_resident(&self) -> bool {
+        matches!(self, Self::Session(_) | Self::FarSession { .. } | Self::Kernel(_))
     }
 }
 

@@ -7,6 +7,7 @@ pub(crate) mod destination;
 pub(crate) mod event;
 pub mod fields;
 pub(crate) mod grant;
+pub(crate) mod inspect;
 pub(crate) mod json_schema;
 pub(crate) mod not_run;
 pub(crate) mod options;

@@ -21,6 +21,11 @@ pub(crate) enum NotRun {
         exit_code: Option<i32>,
         signal: Option<String>,
     },
+    /// The cell at this place, which it was to follow, has ended like this.
+    AfterFailure {
+        place: String,
+        status: Status,
+    },
     /// This test runner would read a saved file that differs from the buffer.
     Unsaved {
         runner: String,
@@ -51,6 +56,17 @@ impl NotRun {
                 signal,
                 ..RunResult::new(Status::Failed, reason.to_string())
             },
+            Self::AfterFailure { status: Status::Denied, place } => {
+                RunResult::new(Status::Denied, format!("not run: the cell at {place} was denied"))
+            }
+            Self::AfterFailure { place, status } => {
+                let how = match status {
+                    Status::Timeout => "timed out",
+                    Status::Cancelled => "was stopped",
+                    _ => "failed",
+                };
+                RunResult::new(Status::Cancelled, format!("not run: the cell at {place} {how}"))
+            }
             Self::Unsaved { runner } => {
                 let message = format!("write the buffer first: {runner} reads the saved file");
                 RunResult { unsaved: true, ..RunResult::new(Status::Failed, message) }

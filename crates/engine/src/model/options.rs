@@ -10,6 +10,8 @@ use crate::base::error::Error;
 use crate::model::caller::Caller;
 use crate::model::request::Display;
 
+pub(crate) const DEFAULT_TIMEOUT_MS: u64 = 120_000;
+
 /// How the engine behaves, for every request.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -34,6 +36,8 @@ pub struct Options {
     /// The session that `:RunCode` uses by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
+    /// The Jupyter kernel that `:RunCode` uses for each language.
+    pub kernel: BTreeMap<String, String>,
     /// Whose runs can be undone.
     pub snapshot: PerCaller<bool>,
     /// The record of past requests.
@@ -54,7 +58,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            timeout_ms: 120_000,
+            timeout_ms: DEFAULT_TIMEOUT_MS,
             display: Display::Scratch,
             include: Include::default(),
             confirm: PerCaller::default(),
@@ -63,6 +67,7 @@ impl Default for Options {
             sandbox: SandboxOptions::default(),
             limits: LimitOptions::default(),
             session: None,
+            kernel: BTreeMap::new(),
             snapshot: PerCaller::default(),
             history: HistoryOptions::default(),
             languages: BTreeMap::new(),

@@ -6,6 +6,7 @@ use runcode_languages::{Include, Report};
 use serde::{Deserialize, Serialize};
 
 use crate::model::caller::Caller;
+use crate::model::inspect::Inspection;
 use crate::model::permissions::Permissions;
 use crate::model::request::{Kind, Stdin};
 
@@ -82,6 +83,22 @@ pub struct Plan {
     /// A sentence for each name that the report has as missing.
     #[serde(default)]
     pub missing_sentences: Vec<String>,
+    /// Set if it looks at a session's variables.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inspection: Option<Inspection>,
+    /// Set if it stands for several plans at one prompt. Its source then has all of theirs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batch: Option<BatchSummary>,
+}
+
+/// The plans that one prompt asks about.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BatchSummary {
+    /// How many there are.
+    pub count: usize,
+    /// Each way in which some of them run, as a plan with no code.
+    pub setups: Vec<Plan>,
 }
 
 impl Plan {

@@ -137,7 +137,7 @@ pub struct Request {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     #[schemars(extend("usage" = usage().script_only().help("End at the first statement that fails")))]
     pub stop_on_error: bool,
-    /// The name of a live interpreter that keeps its variables between calls, and that the person shares. Theirs is usually "default". For python, javascript, lua and shells.
+    /// The name of a live interpreter that keeps its variables between calls, and that the person shares. Theirs is usually "default". For python, javascript, typescript, lua, r, julia, ruby, sql and shells.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("usage" = usage().in_tools().value_name("NAME")
         .help("Run in this live interpreter of the editor's")))]

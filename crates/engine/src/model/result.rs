@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use runcode_languages::look::{Inspected, TablePage, Variable};
 use runcode_languages::{Diagnostic, Missing};
 use runcode_policy::Verdict;
 use serde::{Deserialize, Serialize};
@@ -113,6 +114,15 @@ pub struct RunResult {
     /// With a snapshot, the files that changed, relative to the root.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changed_files: Option<Vec<String>>,
+    /// For an inspection: a session's variables, or a value's parts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variables: Option<Vec<Variable>>,
+    /// Or a page of a table.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub table: Option<TablePage>,
+    /// With either, the value that they are of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inspected: Option<Inspected>,
     #[serde(skip)]
     pub(crate) blames_sandbox: bool,
     /// Something that it started is still running in its session.

@@ -1,6 +1,7 @@
 //! Gives each run exactly one result, even if its task panics or is dropped at shutdown.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use runcode_base::sync::lock;
 use runcode_base::text::title;
@@ -8,6 +9,7 @@ use runcode_base::text::title;
 use crate::backend::contract::AnyBackend;
 use crate::base::error::Error;
 use crate::capture::{Capture, Feed, Transcript};
+use crate::gate::batch::Member;
 use crate::gate::review::Review;
 use crate::model::checked::CheckedRequest;
 use crate::model::event::Event;
@@ -25,6 +27,8 @@ pub(crate) struct Delivery {
     pipeline: Arc<Pipeline>,
     review: Review,
     stage: Stage,
+    /// Set if it is one of a batch.
+    pub member: Option<Member>,
 }
 
 enum Stage {
@@ -61,6 +65,7 @@ impl Delivery {
             pipeline: Arc::clone(pipeline),
             review: Review::new(checked),
             stage: Stage::Accepted(Box::new(channels)),
+            member: None,
         };
         Ok((delivery, run))
     }
@@ -70,7 +75,8 @@ impl Delivery {
         let Some(task) = self.take_task() else { return };
         self.stage = Stage::Running(task);
         let Stage::Running(task) = &mut self.stage else { return };
-        let result = self.pipeline.carry_out(&backend, &mut self.review, task).await;
+        let result =
+            self.pipeline.carry_out(&backend, self.member.as_ref(), &mut self.review, task).await;
         if let Some(task) = self.take_task() {
             self.deliver(*task, result.unwrap_or_else(NotRun::into_result));
         }
@@ -112,6 +118,7 @@ impl Delivery {
             activity: Arc::new(activity),
             controls,
             observer,
+            sent: Instant::now(),
             started: None,
             warnings: Vec::new(),
         }
@@ -152,6 +159,9 @@ impl Delivery {
         drop((activity, controls));
         observer.tell(Event::Finished(Arc::clone(&result)));
         drop(capture);
+        if let Some(member) = &self.member {
+            member.end(self.review.checked.place(), result.status);
+        }
         // Record the history after notifying the caller, so that the writer thread doesn't delay
         // the callback.
         history.record(&self.review.checked, self.review.plan.as_deref(), &result);

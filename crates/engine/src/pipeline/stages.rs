@@ -6,6 +6,7 @@ use std::sync::Arc;
 use runcode_base::sync::unblock;
 
 use crate::backend::contract::{AnyBackend, Runner};
+use crate::gate::batch::Member;
 use crate::gate::review::Review;
 use crate::gate::{Admission, Approved, Gate};
 use crate::history::History;
@@ -41,14 +42,17 @@ impl Pipeline {
     pub async fn carry_out(
         &self,
         backend: &Arc<dyn AnyBackend>,
+        member: Option<&Member>,
         review: &mut Review,
         task: &mut Task,
     ) -> Result<RunResult, NotRun> {
         let queueing = backend.capabilities().queue;
-        if queueing == Queueing::Resident || may_ask(&review.checked) {
+        let cancel = task.activity.cancel.clone();
+        if let Some(member) = member {
+            cancel.run_until_cancelled(member.turn_to_plan()).await.ok_or(NotRun::Cancelled)??;
+        } else if queueing == Queueing::Resident || may_ask(&review.checked) {
             task.wait_in(Line::Planning).await?;
         }
-        let cancel = task.activity.cancel.clone();
         let (approved, runner) = loop {
             let (proposal, runner) = plan(backend, &review.checked, task).await?;
             task.activity.update(|activity| {
@@ -56,7 +60,12 @@ impl Pipeline {
                 activity.sandbox = proposal.plan.sandbox;
             });
             log_plan(&proposal, &review.checked, task);
-            let admitting = cancel.run_until_cancelled(self.gate.admit(proposal, review, task));
+            let admitting = cancel.run_until_cancelled(async {
+                match member {
+                    Some(member) => self.gate.admit_in_batch(member, proposal, review, task).await,
+                    None => self.gate.admit(proposal, review, task).await,
+                }
+            });
             match admitting.await.ok_or(NotRun::Cancelled)?? {
                 Admission::Approved(_) if cancel.is_cancelled() => return Err(NotRun::Cancelled),
                 Admission::Approved(approved) => break (approved, runner),
@@ -68,12 +77,32 @@ impl Pipeline {
         task.observer.tell(Event::Approved(Arc::clone(&approved.plan)));
         check_folder(&approved.checked)?;
 
-        if let Some(line) = line_for(queueing, &approved) {
-            task.wait_in(line).await?;
-            task.log.write("turn_came", &[]);
-        } else {
+        let Some(line) = line_for(queueing, &approved) else {
             task.ticket.leave();
+            return self.run_between_snapshots(runner, approved, task).await;
+        };
+        let cell =
+            approved.checked.is_cell().then(|| (line.clone(), Arc::clone(&approved.checked)));
+        task.wait_in(line).await?;
+        task.log.write("turn_came", &[]);
+        if let Some((line, _)) = &cell {
+            self.queue.check_cell(line, task.sent)?;
         }
+        let result = self.run_between_snapshots(runner, approved, task).await;
+        if let Some((line, checked)) = cell {
+            let status = result.as_ref().map_or(Status::Failed, |result| result.status);
+            self.queue.cell_ended(line, || checked.place(), status);
+        }
+        result
+    }
+
+    /// The snapshots are taken only if the plan wants them.
+    async fn run_between_snapshots(
+        &self,
+        runner: Runner,
+        approved: Approved,
+        task: &mut Task,
+    ) -> Result<RunResult, NotRun> {
         if !approved.plan.snapshot {
             return Ok(run(runner, approved, task).await);
         }
@@ -149,6 +178,7 @@ fn line_for(queueing: Queueing, approved: &Approved) -> Option<Line> {
             destination: approved.checked.destination.name(),
             name: approved.plan.resident_name().to_owned(),
             language: approved.plan.language.clone(),
+            target: approved.plan.target.clone(),
         }),
     }
 }

@@ -33,6 +33,10 @@ pub(crate) enum PlanError {
     KernelTakesNoCall,
     #[error("the session {0:?} is in the sandbox: name another, or end it with :RunCode reset {0}")]
     SessionIsSandboxed(String),
+    #[error("no {language} session {name:?} is alive: run some code in it first")]
+    NoResident { language: String, name: String },
+    #[error("only kernels for Python and R can be inspected, and this one runs {0}")]
+    KernelTakesNoLook(String),
 }
 
 impl From<PlanError> for NotRun {
@@ -101,6 +105,8 @@ impl<'a> Draft<'a> {
             include: checked.include(),
             report: Report::default(),
             missing_sentences: Vec::new(),
+            inspection: None,
+            batch: None,
         };
         Ok(Self { checked, host, plan, folder, shell: None, capabilities })
     }
@@ -131,6 +137,23 @@ impl Proposal {
     /// Whether it can start its program in a new sandbox. A live interpreter has started already.
     pub fn can_make_sandbox(&self) -> bool {
         self.capabilities.sandbox == Sandboxing::Own && !self.plan.session_live
+    }
+}
+
+/// Describes to the languages crate a run on a target, whose own folder there is `dir`.
+pub(crate) fn far_site(dir: &Path) -> Site<'_> {
+    static NO_VARIABLES: Env = Env::new();
+    let here = Path::new(".");
+    let env = &NO_VARIABLES;
+    Site {
+        dir,
+        root: here,
+        cwd: here,
+        env,
+        nvim: None,
+        remote: true,
+        sandboxed: false,
+        terminal: false,
     }
 }
 

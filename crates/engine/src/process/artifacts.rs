@@ -55,8 +55,18 @@ pub fn value_text(bytes: &[u8]) -> String {
 
 /// Adds a PNG to the result's pictures, or a warning that says why not.
 pub fn keep_image(png: impl Read, workspace: &Arc<Workspace>, result: &mut RunResult) {
-    let kept = workspace.keep("png").and_then(|mut kept| {
-        match io::copy(&mut png.take(MAX_IMAGE_BYTES + 1), &mut kept)? {
+    keep_picture(png, "png", workspace, result);
+}
+
+/// The same for a picture of the type that has this extension.
+pub fn keep_picture(
+    picture: impl Read,
+    extension: &str,
+    workspace: &Arc<Workspace>,
+    result: &mut RunResult,
+) {
+    let kept = workspace.keep(extension).and_then(|mut kept| {
+        match io::copy(&mut picture.take(MAX_IMAGE_BYTES + 1), &mut kept)? {
             0..=MAX_IMAGE_BYTES => Ok(kept.finish()),
             _ => Err(io::Error::other("it is larger than 32 MiB")),
         }

@@ -51,6 +51,12 @@ pub struct Activity {
     pub elapsed_ms: u64,
     /// It is in the sandbox.
     pub sandbox: bool,
+    /// For a live interpreter: it is a Jupyter kernel.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_kernel: bool,
+    /// For a live interpreter: the machine that it is on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
 }
 
 struct Entry {
@@ -94,6 +100,8 @@ impl Activities {
             pid: None,
             elapsed_ms: 0,
             sandbox: false,
+            is_kernel: false,
+            target: None,
         };
         let cancel = self.closing.child_token();
         let entry = Entry {

@@ -9,9 +9,13 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use runcode_base::sync::lock;
 use tokio::sync::oneshot;
+
+use crate::model::not_run::NotRun;
+use crate::model::result::Status;
 
 /// Something that runs take turns at.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -21,13 +25,15 @@ pub(crate) enum Line {
     /// Having a program running. Many runs can be at the front of this line.
     Programs,
     /// One live interpreter. A turn covers the run's snapshots too.
-    Resident { destination: &'static str, name: String, language: String },
+    Resident { destination: &'static str, name: String, language: String, target: Option<String> },
 }
 
 pub(crate) struct Queue {
     /// No line here is empty.
     lines: Mutex<HashMap<Line, VecDeque<Waiter>>>,
     max_programs: usize,
+    /// The last of the person's cells that did not succeed in each line: when it ended, its place and how.
+    failures: Mutex<HashMap<Line, (Instant, String, Status)>>,
 }
 
 struct Waiter {
@@ -38,7 +44,24 @@ struct Waiter {
 
 impl Queue {
     pub fn new(max_programs: usize) -> Self {
-        Self { lines: Mutex::default(), max_programs }
+        Self { lines: Mutex::default(), max_programs, failures: Mutex::default() }
+    }
+
+    /// Notes how a cell has ended, while it still has its turn.
+    pub fn cell_ended(&self, line: Line, place: impl FnOnce() -> String, status: Status) {
+        if status != Status::Ok {
+            lock(&self.failures).insert(line, (Instant::now(), place(), status));
+        }
+    }
+
+    /// Refuses a cell if another has failed in its line since it was sent.
+    pub fn check_cell(&self, line: &Line, sent: Instant) -> Result<(), NotRun> {
+        match lock(&self.failures).get(line).filter(|(ended, ..)| *ended > sent) {
+            Some((_, place, status)) => {
+                Err(NotRun::AfterFailure { place: place.clone(), status: *status })
+            }
+            None => Ok(()),
+        }
     }
 
     /// A ticket for the run with this id, which stands in no line yet.
@@ -148,7 +171,12 @@ mod tests {
     }
 
     fn session(name: &str) -> Line {
-        Line::Resident { destination: "session", name: name.into(), language: "sh".into() }
+        Line::Resident {
+            destination: "session",
+            name: name.into(),
+            language: "sh".into(),
+            target: None,
+        }
     }
 
     #[test]

@@ -33,6 +33,8 @@ pub(crate) struct Task {
     pub observer: Observer,
     pub ticket: Ticket,
     pub log: RunLog,
+    /// When it was asked for, or answered at the prompt.
+    pub sent: Instant,
     /// When its first program started.
     pub started: Option<Instant>,
     /// For the result, however the run ends.
@@ -75,6 +77,11 @@ impl Task {
             self.started = Some(Instant::now());
             self.observer.tell(Event::Started { pid });
         }
+    }
+
+    /// How wide the person's window for its output is, if they have one.
+    pub fn columns(&self) -> Option<u16> {
+        self.controls.size.borrow().map(|size| size.columns)
     }
 
     /// The time since its first program started.

@@ -23,6 +23,8 @@ pub struct Call {
     pub background: bool,
     /// The run only types into another, and has no output of its own.
     pub is_input: bool,
+    /// The run only inspects a session, and has nothing for the person to see.
+    pub is_look: bool,
     pub(super) cancel: CancellationToken,
 }
 

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::facts::{self, Facts};
 use crate::base::error::Error;
+use crate::model::inspect::Inspect;
 use crate::model::json_schema::schema_of;
 use crate::model::options::Options;
 use crate::model::request::{Kind, Request};
@@ -19,7 +20,7 @@ const EXECUTE_CODE: &str = "Run code on the person's machine, in their project. 
     approve or edit it first. Takes a whole program or a fragment; for shell commands, give language \
     \"bash\". Replies with JSON: output, error, status and exit_code, and value if the code ends in \
     an expression. matplotlib figures come back as images. Name a session to keep variables; use the \
-    session \"default\" to look at what the person has computed.";
+    session \"default\" to work with what the person has computed.";
 
 const EXECUTE_COMMAND: &str = "Run a shell command on the person's machine, in their project. They \
     may be asked to approve or edit it first. There is no terminal unless you set tty, and no input \
@@ -127,10 +128,8 @@ pub fn list(options: &Options) -> Vec<Tool> {
         return Vec::new();
     }
     let (facts, mut tools) = (Facts::of(options), list_without_options());
-    // The tools that take a target are those that run something.
-    for tool in
-        tools.iter_mut().filter(|tool| tool.input_schema["properties"]["target"].is_object())
-    {
+    // The tools that take a folder are those that start something.
+    for tool in tools.iter_mut().filter(|tool| tool.input_schema["properties"]["cwd"].is_object()) {
         tool.description = format!("{} {}", tool.description, facts.text());
         tool.annotations = facts.annotations();
         if !options.targets.is_empty() {
@@ -188,6 +187,8 @@ pub fn list_without_options() -> Vec<Tool> {
         described::<SendInput>("sendInput", json!({ "readOnlyHint": false })),
         described::<StopRun>("stopRun", json!({ "idempotentHint": true, "openWorldHint": false })),
         described::<ListRuns>("listRuns", only_reads()),
+        // An expression can do anything.
+        described::<Inspect>("inspect", json!({ "readOnlyHint": false })),
     ]
 }
 

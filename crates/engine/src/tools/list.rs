@@ -46,13 +46,20 @@ fn persons_runs(engine: &Engine) -> Vec<SharedRun> {
 }
 
 fn session(activity: &Activity) -> Value {
-    json!({
+    let mut fields = json!({
         "id": activity.id,
         "name": super::text::start(&activity.title, MAX_NAME_BYTES),
         "language": super::text::start(&activity.language, MAX_NAME_BYTES),
         "started_by": if activity.caller == Caller::Agent { "agent" } else { "person" },
         "sandbox": activity.sandbox,
-    })
+    });
+    if let Some(target) = &activity.target {
+        fields["target"] = target.as_str().into();
+    }
+    if activity.is_kernel {
+        fields["kernel"] = true.into();
+    }
+    fields
 }
 
 fn run(entry: &BackgroundRun, activities: &[Activity]) -> Value {

@@ -7,6 +7,7 @@ mod definitions;
 mod excerpt;
 mod execute;
 mod facts;
+mod inspect;
 mod list;
 mod pictures;
 mod read;
@@ -56,6 +57,7 @@ impl Engine {
             "readOutput" => read::read_output(self, arguments, &call),
             "sendInput" => background::send_input(self, arguments, context, &mut call),
             "stopRun" => background::stop_run(self, arguments),
+            "inspect" => inspect::inspect(self, arguments, context, &mut call),
             "listRuns" => list::list_runs(self, arguments),
             _ => Err(Error::Invalid(format!("there is no tool named {:?}", title(name)))),
         });
@@ -71,7 +73,8 @@ impl Engine {
 
 /// Only a few arguments can be long. The error for another would quote all of it.
 fn check_lengths(arguments: &Value) -> Result<(), Error> {
-    let may_be_long = |name: &str| ["code", "command", "reason", "stdin", "text"].contains(&name);
+    let may_be_long =
+        |name: &str| ["code", "command", "expression", "reason", "stdin", "text"].contains(&name);
     for (name, value) in arguments.as_object().into_iter().flatten() {
         let size = name.len().max(value.as_str().map_or(0, str::len));
         if size > limits::NAME && !may_be_long(name) {

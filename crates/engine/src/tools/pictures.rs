@@ -19,7 +19,7 @@ const DECODED_BYTES: usize = 256 << 20;
 #[derive(Default)]
 pub struct Shown {
     /// In the order in which they were made.
-    pub pngs: Vec<Vec<u8>>,
+    pub files: Vec<Vec<u8>>,
     /// What was left out or shrunk, and where its file is.
     pub notes: Vec<String>,
 }
@@ -32,6 +32,8 @@ enum Unfit {
     Damaged(#[from] png::DecodingError),
     #[error("can't be shrunk ({0})")]
     Unwritable(#[from] png::EncodingError),
+    #[error("is neither PNG nor JPEG")]
+    OtherType,
     #[error("is too large at {0}x{1}; draw it at most {SIDE} pixels a side")]
     TooLarge(u32, u32),
 }
@@ -44,7 +46,7 @@ pub fn choose(paths: &[PathBuf]) -> Shown {
     let (mut room, mut outcomes) = (BYTES, Vec::new());
     for (index, path) in checked {
         let outcome = fit(path, room / (chosen.len() - outcomes.len()));
-        room -= outcome.as_ref().map_or(0, |fitted| fitted.png.len());
+        room -= outcome.as_ref().map_or(0, |fitted| fitted.file.len());
         outcomes.push((index, outcome));
     }
     outcomes.sort_by_key(|(index, _)| *index);
@@ -55,17 +57,17 @@ pub fn choose(paths: &[PathBuf]) -> Shown {
     };
     for (index, outcome) in outcomes {
         match outcome {
-            Ok(Fitted { png, shrunk_from }) => {
+            Ok(Fitted { file, shrunk_from }) => {
                 if let Some((width, height)) = shrunk_from {
                     note(index, &format!("was shrunk from {width}x{height} to fit; the original"));
                 }
-                shown.pngs.push(png);
+                shown.files.push(file);
             }
             Err(why) => note(index, &format!("is left out, as it {why}")),
         }
     }
     (COUNT..COUNT + rest.len()).for_each(|index| note(index, "is left out"));
-    if let missing @ 1.. = paths.len() - shown.pngs.len() {
+    if let missing @ 1.. = paths.len() - shown.files.len() {
         let limit = format!("a reply takes {COUNT}, of {SIDE} pixels a side and 5 MB together");
         shown.notes.insert(0, format!("{missing} pictures are not shown: {limit}"));
     }
@@ -73,13 +75,40 @@ pub fn choose(paths: &[PathBuf]) -> Shown {
 }
 
 struct Fitted {
-    png: Vec<u8>,
+    file: Vec<u8>,
     shrunk_from: Option<(u32, u32)>,
+}
+
+/// A JPEG is passed on as it is, or not at all.
+fn fit_jpeg(jpeg: Vec<u8>, room: usize) -> Result<Fitted, Unfit> {
+    let number = |at: usize| Some(u16::from_be_bytes(jpeg.get(at..at + 2)?.try_into().ok()?));
+    // Each segment has a marker and its length. The one that starts the frame has the size.
+    let mut starts =
+        std::iter::successors(Some(2), |at| Some(at + 2 + usize::from(number(at + 2)?)));
+    let frame =
+        starts.find(|at| number(*at).is_some_and(|marker| (0xFFC0..=0xFFC3).contains(&marker)));
+    let size = frame.filter(|_| is_jpeg(&jpeg)).and_then(|at| number(at + 7).zip(number(at + 5)));
+    let (width, height) = size
+        .map(|(width, height)| (u32::from(width), u32::from(height)))
+        .ok_or(Unfit::OtherType)?;
+    if width.max(height) > SIDE || jpeg.len() > room {
+        return Err(Unfit::TooLarge(width, height));
+    }
+    Ok(Fitted { file: jpeg, shrunk_from: None })
+}
+
+pub fn is_jpeg(picture: &[u8]) -> bool {
+    picture.starts_with(&[0xFF, 0xD8])
 }
 
 /// The picture in at most `room` bytes.
 fn fit(path: &Path, room: usize) -> Result<Fitted, Unfit> {
     let png = std::fs::read(path)?;
+    match path.extension().and_then(|extension| extension.to_str()) {
+        Some("jpg") => return fit_jpeg(png, room),
+        Some("gif" | "svg") => return Err(Unfit::OtherType),
+        _ => {}
+    }
     let mut decoder = png::Decoder::new(Cursor::new(&png));
     decoder.set_transformations(png::Transformations::normalize_to_color8());
     let mut reader = decoder.read_info()?;
@@ -88,7 +117,7 @@ fn fit(path: &Path, room: usize) -> Result<Fitted, Unfit> {
     if longest <= SIDE && png.len() <= room {
         // A model refuses the whole reply for a file that was cut short.
         reader.finish()?;
-        return Ok(Fitted { png, shrunk_from: None });
+        return Ok(Fitted { file: png, shrunk_from: None });
     }
     let size = reader.output_buffer_size().filter(|size| *size <= DECODED_BYTES);
     let mut samples = vec![0; size.ok_or(Unfit::TooLarge(width, height))?];
@@ -103,7 +132,7 @@ fn fit(path: &Path, room: usize) -> Result<Fitted, Unfit> {
     loop {
         let png = pixels.shrunk(side).encode()?;
         if png.len() <= room {
-            return Ok(Fitted { png, shrunk_from: Some((width, height)) });
+            return Ok(Fitted { file: png, shrunk_from: Some((width, height)) });
         }
         side = next_side(side, png.len());
         if side < LEAST_SIDE {
@@ -196,7 +225,8 @@ mod tests {
             (state >> 56) as u8
         });
         let small = picture(9, 9, |_| 7);
-        let Shown { pngs, notes } = shown(&[noise.clone(), noise.clone(), small.clone(), noise]);
+        let Shown { files: pngs, notes } =
+            shown(&[noise.clone(), noise.clone(), small.clone(), noise]);
         assert_eq!((pngs.len(), &pngs[2]), (4, &small));
         assert!((BYTES / 2..=BYTES).contains(&pngs.iter().map(Vec::len).sum()));
         assert!(notes[0].starts_with("picture 1 was shrunk from 700x600"), "{notes:?}");
@@ -206,7 +236,7 @@ mod tests {
     fn a_long_side_is_shrunk_and_a_thin_line_stays() {
         let line = picture(4000, 10, |at| if at / 3 % 4000 == 1001 { 0 } else { 200 });
         let most = picture(1, 2000, |_| 0);
-        let Shown { pngs, notes } = shown(&[line, picture(1, 2001, |_| 0), most.clone()]);
+        let Shown { files: pngs, notes } = shown(&[line, picture(1, 2001, |_| 0), most.clone()]);
         let (size, samples) = decoded(&pngs[0]);
         assert_eq!(
             (size, &samples[1497..1504]),
@@ -221,7 +251,7 @@ mod tests {
         all[0] = b"<svg/>".into();
         let end = all[1].len() - 20;
         all[1].truncate(end);
-        let Shown { pngs, notes } = shown(&all);
+        let Shown { files: pngs, notes } = shown(&all);
         assert_eq!(pngs.len(), 8);
         assert!(notes[0].starts_with("3 pictures are not shown"), "{notes:?}");
         for (note, number) in notes[1..].iter().zip([1, 2, 11]) {

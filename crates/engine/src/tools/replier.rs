@@ -107,11 +107,11 @@ impl Replier {
                 "The person changed your text at the prompt, to what is in `edited`.".into();
         }
         let paths = result.images.clone();
-        let Shown { pngs, mut notes } = match paths.is_empty() {
+        let Shown { files, mut notes } = match paths.is_empty() {
             true => Shown::default(),
             false => unblock(move || pictures::choose(&paths)).await,
         };
-        self.images = pngs;
+        self.images = files;
         // A long list loses its end, so the lines about single pictures come last.
         let details = notes.split_off(notes.len().min(1));
         let warnings = [notes, result.warnings.clone(), details].concat();
@@ -186,7 +186,7 @@ fn log(entry: &BackgroundRun, result: &RunResult) -> Option<PathBuf> {
     Some(log.finish())
 }
 
-fn image(png: Vec<u8>) -> Content {
-    let data = base64::engine::general_purpose::STANDARD.encode(png);
-    Content::Image { data, mime_type: "image/png".into() }
+fn image(file: Vec<u8>) -> Content {
+    let mime_type = if pictures::is_jpeg(&file) { "image/jpeg" } else { "image/png" }.into();
+    Content::Image { data: base64::engine::general_purpose::STANDARD.encode(file), mime_type }
 }

@@ -148,7 +148,7 @@ fn input_is_shown_with_the_plan_of_its_run_and_no_rule_allows_it() {
 fn a_request_has_one_destination() {
     let project = Project::new(json!({}), []);
     for (request, field) in [
-        (json!({ "command": "true", "target": "here", "session": "s" }), "session"),
+        (json!({ "code": "1", "language": "lua", "target": "here", "session": "s" }), "session"),
         (json!({ "command": "true", "target": "here", "kernel": "test" }), "kernel"),
         (json!({ "command": "true", "session": "s", "kernel": "test" }), "kernel"),
         (json!({ "script": "true", "target": "here" }), "script"),

@@ -14,11 +14,11 @@ mod ocaml;
 mod perl;
 mod php;
 pub mod python;
-mod r;
+pub mod r;
 mod ruby;
 mod rust;
 pub mod shell;
-mod sql;
+pub mod sql;
 mod tcl;
 
 use crate::spec::LanguageSpec;

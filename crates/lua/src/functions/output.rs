@@ -41,8 +41,9 @@ pub fn add(exports: &Exports) -> mlua::Result<()> {
     exports.add("frame", |lua, state, id: u64| {
         let frame = state.read(id, |readers| {
             let (feed, reader) = readers.frames.as_mut()?;
-            reader.read(feed)
+            Some((reader.read(feed)?, reader.replaces_earlier()))
         });
-        Ok((to_lua(lua, &frame)?, frame.is_some_and(|frame| frame.more)))
+        let (frame, replaces) = frame.unzip();
+        Ok((to_lua(lua, &frame)?, frame.is_some_and(|frame| frame.more), replaces))
     })
 }

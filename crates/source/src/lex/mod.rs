@@ -6,9 +6,11 @@ mod blocks;
 mod lexer;
 pub mod literals;
 mod quote;
+mod search;
 pub mod syntax;
 mod token;
 pub mod typed;
 
 pub use self::lexer::{Lexed, Lexer, lex};
+pub use self::search::lines_outside_strings;
 pub use self::token::{Kind, Token, Tokens, by_commas, is_word, lines, listed};

@@ -35,6 +35,9 @@ pub struct Grammar {
     pub dialect: fn(&str) -> &'static Dialect,
     /// Fails for a text that is past a limit which the grammar's scanner has, but does not check.
     pub check_limits: fn(&str) -> Result<(), ParseError>,
+    /// For a text with lines that its interpreter takes but the grammar lacks, such as IPython's magics:
+    /// one of the same length, in which ordinary code stands for them.
+    pub mask: fn(&str) -> Option<String>,
     pub scoping: Scoping,
     pub kinds: Kinds,
     pub words: Words,
@@ -173,6 +176,7 @@ pub const fn plain(dialect: fn(&str) -> &'static Dialect) -> Grammar {
     Grammar {
         dialect,
         check_limits: |_| Ok(()),
+        mask: |_| None,
         scoping: SCOPING,
         kinds: KINDS,
         words: WORDS,

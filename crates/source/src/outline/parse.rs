@@ -106,7 +106,12 @@ pub fn parse(
 ) -> Result<Parsed, ParseError> {
     let mut timed = TimedParser { parser: Parser::new(), deadline: Instant::now() + MAX_TIME };
     timed.parser.set_language(&(dialect.language)())?;
-    let tree = timed.parse(text.as_bytes()).ok_or(ParseError::TimedOut)?;
+    let mut tree = timed.parse(text.as_bytes()).ok_or(ParseError::TimedOut)?;
+    let masked = tree.root_node().has_error().then(|| (grammar.mask)(text)).flatten();
+    if let Some(masked) = &masked {
+        tree = timed.parse(masked.as_bytes()).ok_or(ParseError::TimedOut)?;
+    }
+    let text = masked.as_deref().unwrap_or(text);
     let mut parsed = Parsed { tree, left_out: Vec::new() };
     if !repairs || !parsed.tree.root_node().has_error() {
         return Ok(parsed);

@@ -5,6 +5,7 @@ local M = {}
 ---@class runcode.Rerun
 ---@field again fun(run: runcode.Run)
 ---@field with_missing fun(run: runcode.Run) Adds the work or the values that the run lacked.
+---@field type fun(session: runcode.Session, code: string) Runs a line that was typed into a transcript.
 
 ---@param run runcode.Run
 local function check_input_open(run)
@@ -17,7 +18,7 @@ end
 
 ---@param run runcode.Run
 ---@param input? string Nil ends the input.
-local function write(run, input)
+function M.write(run, input)
   check_input_open(run)
   local taken, problem = run:write(input)
   if not taken then
@@ -46,48 +47,51 @@ local function open_picture_or_log(run)
   end
 end
 
---- The keys of a run's pane.
----@param run runcode.Run
+--- The keys of a pane with a run's output.
+---@param get_run fun(): runcode.Run Gives the run that they act on.
 ---@param rerun runcode.Rerun
----@param on_input? fun(line: string) Given for a display in which the program cannot be typed into directly.
 ---@return table<string, fun()>
-function M.keys(run, rerun, on_input)
-  local function stop()
+function M.keys(get_run, rerun)
+  local function stop(run)
     require("runcode.runs").stop(run.id)
   end
-  local keys = {
+  return vim.tbl_map(function(action)
+    return function()
+      action(get_run())
+    end
+  end, {
     x = stop,
     ["<C-c>"] = stop,
-    r = function()
-      rerun.again(run)
-    end,
-    c = function()
-      rerun.with_missing(run)
-    end,
-    o = function()
-      open_picture_or_log(run)
-    end,
-    ["<CR>"] = function()
+    r = rerun.again,
+    c = rerun.with_missing,
+    o = open_picture_or_log,
+    ["<CR>"] = function(run)
       require("runcode.ui.errors").jump(run)
     end,
-  }
-  if on_input then
-    keys.i = function()
+  })
+end
+
+--- The keys of a pane in which the program cannot be typed into directly.
+---@param run runcode.Run
+---@param on_input fun(line: string)
+---@return table<string, fun()>
+function M.input_keys(run, on_input)
+  return {
+    i = function()
       check_input_open(run)
       vim.ui.input({ prompt = "Input: " }, function(line)
         require("runcode.ui.message").try(function()
           if line then
-            write(run, line .. "\n")
+            M.write(run, line .. "\n")
             on_input(line)
           end
         end)
       end)
-    end
-    keys.D = function()
-      write(run, nil)
-    end
-  end
-  return keys
+    end,
+    D = function()
+      M.write(run, nil)
+    end,
+  }
 end
 
 --- The keys worth showing in the header.

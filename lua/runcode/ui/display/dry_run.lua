@@ -25,7 +25,7 @@ local function show(run, result, rows)
     end,
   }
   split.add(pane)
-  local win = split.offer(pane)
+  local win = split.offer(pane, run)
   if win then
     local wanted = math.min(vim.api.nvim_buf_line_count(buf) + 3, math.floor(vim.o.lines / 2))
     vim.api.nvim_win_set_height(win, math.max(wanted, vim.api.nvim_win_get_height(win)))

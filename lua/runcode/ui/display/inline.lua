@@ -1,5 +1,4 @@
 -- The inline display: the end of a run's output, as virtual lines under its code. A hidden pane has all of it.
-local Scratch = require("runcode.ui.display.scratch")
 local anchors = require("runcode.source.anchor")
 local status = require("runcode.ui.status")
 local text = require("runcode.ui.text")
@@ -10,7 +9,8 @@ local namespace = vim.api.nvim_create_namespace("runcode.inline")
 local MAX_ROWS = 12
 
 ---@class runcode.Inline: runcode.Display
----@field private pane runcode.Scratch
+---@field private run runcode.Run
+---@field private output runcode.Display What has all of the output.
 ---@field private buf integer
 ---@field private mark integer
 ---@field private rows runcode.Chunk[] The last finished lines.
@@ -40,9 +40,9 @@ end
 
 --- Shows the run under its code, or under the cursor if it has none in a buffer.
 ---@param run runcode.Run
----@param rerun runcode.Rerun
+---@param output runcode.Display
 ---@return runcode.Inline? display Nil if there is no such place.
-function Inline.open(run, rerun)
+function Inline.open(run, output)
   local anchor = (run.source or {}).anchor
   local buf, first, last
   if anchor then
@@ -55,8 +55,10 @@ function Inline.open(run, rerun)
   end
   Inline.clear(buf, first, last)
   local mark = vim.api.nvim_buf_set_extmark(buf, namespace, last - 1, 0, { invalidate = true, undo_restore = false })
-  local pane = Scratch.new(run, rerun)
-  local self = setmetatable({ pane = pane, buf = buf, mark = mark, rows = {}, total = 0, partial = {} }, Inline)
+  local self = setmetatable(
+    { run = run, output = output, pane = output.pane, buf = buf, mark = mark, rows = {}, total = 0, partial = {} },
+    Inline
+  )
   self:render()
   return self
 end
@@ -82,7 +84,7 @@ end
 function Inline:visible_rows()
   local rows = vim.list_extend(vim.list_slice(self.rows), self.partial)
   if self.result then
-    for _, note in ipairs(require("runcode.ui.display.summary")(self.result, self.pane.run.plan)) do
+    for _, note in ipairs(require("runcode.ui.display.summary")(self.result, self.run.plan)) do
       rows[#rows + 1] = { note.lines[1], note.group }
     end
   end
@@ -92,7 +94,9 @@ function Inline:visible_rows()
     local count = text.count(dropped_earlier + dropped_now, "earlier line")
     table.insert(rows, 1, { ("… %s: see :RunCode toggle"):format(count), "RuncodeMuted" })
   end
-  rows[#rows + 1] = self.result and { status.outcome(self.result) } or { "● running", "RuncodeRunning" }
+  local is_queued = not self.run.has_started and (self.run.plan.session or self.run.plan.kernel)
+  local state = is_queued and { "◌ queued", "RuncodeMuted" } or { "● running", "RuncodeRunning" }
+  rows[#rows + 1] = self.result and { status.outcome(self.result) } or state
   return rows
 end
 
@@ -116,9 +120,19 @@ function Inline:render()
   return place[1] + 1
 end
 
+function Inline:start()
+  if self.output.start then
+    self.output:start()
+  end
+  self:render()
+end
+
 ---@param frame runcode.Frame
 function Inline:frame(frame)
-  self.pane:frame(frame)
+  self.output:frame(frame)
+  if frame.replaces then
+    self.rows, self.total = {}, 0
+  end
   self.total = self.total + collect(self.rows, frame.blocks)
   self.rows, self.partial = vim.list_slice(self.rows, math.max(1, #self.rows - MAX_ROWS + 1)), {}
   collect(self.partial, frame.partial)
@@ -127,7 +141,7 @@ end
 
 ---@param result runcode.Result
 function Inline:finish(result)
-  self.pane:finish(result)
+  self.output:finish(result)
   self.result = vim.tbl_extend("force", result, { message = status.message_without_keys(result) })
   local row = self:render()
   if row and (result.images or {})[1] then

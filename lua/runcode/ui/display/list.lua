@@ -20,18 +20,19 @@ end
 
 local KEYS = {
   x = function()
-    local activity, runs = under_cursor(), require("runcode.runs")
-    if activity.state == "session" then
-      runs.reset(activity.title, activity.language)
-    else
-      runs.stop(activity.id)
-    end
+    require("runcode.runs").stop(under_cursor().id)
     redraw.soon()
   end,
   ["<CR>"] = function()
-    local id = under_cursor().id
+    local activity = under_cursor()
+    local display = (require("runcode.runs").get(activity.id) or {}).display or {}
     local output = split.find(function(other)
-      return other.run ~= nil and other.run.id == id
+      local session = other.session or {}
+      local is_its_transcript = activity.state == "session"
+        and (session.session or session.kernel) == activity.title
+        and session.language == activity.language
+        and session.target == activity.target
+      return is_its_transcript or other == display.pane or (other.run ~= nil and other.run.id == activity.id)
     end)
     split.show(output or error("that has no output to show", 0))
   end,
@@ -47,7 +48,7 @@ local function format_row(activity)
     text.fit(activity.language, 20),
     activity.pid or "",
     status.elapsed(activity.elapsed_ms),
-    text.fit(activity.title, 200)
+    text.fit(activity.title .. (activity.target and " on " .. activity.target or ""), 200)
   )
 end
 

@@ -1,21 +1,23 @@
--- The one split in which output is shown. Each run has a pane, a buffer of its own, so runs never mix.
+-- The one split in which output is shown. It shows one pane at a time: the buffer of a run, or of a session.
 local redraw = require("runcode.ui.redraw")
-local text = require("runcode.ui.text")
 local windows = require("runcode.ui.windows")
 
 local M = {}
 
 --- How many panes are kept besides those that are running or on the screen.
 local MAX_IDLE = 8
-local MIN_TITLE_CELLS = 20
+--- What the margin of a pane takes of its width.
+local MARGIN_CELLS = 2
 
 ---@class runcode.Pane
 ---@field buf integer
 ---@field run? runcode.Run
+---@field session? runcode.Session Set for a transcript.
 ---@field header fun(self: runcode.Pane): string, string, string The state, its highlight group, and a title.
 ---@field keys fun(self: runcode.Pane): string[][] The keys worth showing, most useful first.
 ---@field options? table<string, any> Window options.
 ---@field live? boolean It changes even while nothing runs.
+---@field is_wanted? fun(self: runcode.Pane): boolean It is kept however long it is idle.
 ---@field refresh? fun(self: runcode.Pane)
 ---@field shown? fun(self: runcode.Pane, win: integer)
 
@@ -77,20 +79,18 @@ local function winbar(pane, width)
   local others = #vim.tbl_filter(function(other)
     return other ~= pane and is_running(other)
   end, panes)
-  local left = { { " " .. state, group } }
   local keys = vim.list_slice(pane:keys())
   if others > 0 then
     table.insert(keys, 1, { "]r", ("%d more running"):format(others) })
   end
-  local room = width - windows.width(left) - 3
-  -- Keys are dropped from the end until the start of the title fits.
-  local room_for_keys = room - math.min(#title, MIN_TITLE_CELLS)
-  while keys[1] and windows.width(windows.hints(keys)) > room_for_keys do
-    keys[#keys] = nil
-  end
-  local right = windows.hints(keys)
-  left[2] = { "  " .. text.fit(title, room - windows.width(right)), "WinBar" }
-  return windows.bar(left) .. "%<%=" .. windows.bar(right)
+  return windows.header({ state, group }, title, keys, width)
+end
+
+--- How many cells a line of output has.
+---@return integer
+function M.text_width()
+  local win = M.window()
+  return math.max(20, (win and vim.api.nvim_win_get_width(win) or vim.o.columns) - MARGIN_CELLS)
 end
 
 --- Brings every header on the screen up to date.
@@ -120,14 +120,18 @@ end
 --- Adds a pane, and deletes the oldest idle ones.
 ---@param pane runcode.Pane
 function M.add(pane)
+  last_shown = pane
+  if vim.list_contains(existing_panes(), pane) then
+    return
+  end
   local idle = vim.tbl_filter(function(other)
-    return not is_running(other) and #vim.fn.win_findbuf(other.buf) == 0
+    local is_wanted = is_running(other) or (other.is_wanted ~= nil and other:is_wanted())
+    return not is_wanted and #vim.fn.win_findbuf(other.buf) == 0
   end, existing_panes())
   for index = 1, #idle - MAX_IDLE + 1 do
     windows.discard(idle[index].buf)
   end
   panes[#panes + 1] = pane
-  last_shown = pane
 end
 
 ---@param buf integer
@@ -189,15 +193,16 @@ function M.show(pane)
 end
 
 --- Shows a run's pane, unless that would disturb the person. An agent's run does not replace a pane that they are in or
---- whose run they are waiting for, and nothing replaces a terminal that they are typing into.
+--- whose run they are waiting for, and nothing replaces a pane that they are typing into.
 ---@param pane runcode.Pane
+---@param run runcode.Run
 ---@return integer? win
-function M.offer(pane)
+function M.offer(pane, run)
   local win, current = M.window()
   local shows_own_run = current and is_running(current) and current.run.caller == "user"
   local has_cursor = win == vim.api.nvim_get_current_win()
-  local is_unasked = pane.run.caller == "agent" and not (pane.run.source or {}).typed
-  local is_typing_there = has_cursor and vim.fn.mode() == "t"
+  local is_unasked = run.caller == "agent" and not (run.source or {}).typed
+  local is_typing_there = has_cursor and vim.fn.mode():find("^[ti]") ~= nil
   if is_typing_there or (is_unasked and (shows_own_run or has_cursor)) then
     return M.refresh()
   end

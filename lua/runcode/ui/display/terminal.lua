@@ -40,10 +40,15 @@ end
 ---@return runcode.Terminal
 function Terminal.open(run, rerun)
   local self = setmetatable({ run = run, started = vim.uv.hrtime() }, Terminal)
-  self.buf = split.buffer(("terminal/%d"):format(run.id), actions.keys(run, rerun))
+  self.buf = split.buffer(
+    ("terminal/%d"):format(run.id),
+    actions.keys(function()
+      return run
+    end, rerun)
+  )
   split.add(self)
   -- The terminal takes its first size from the window, so that comes first.
-  local win = split.offer(self)
+  local win = split.offer(self, run)
   local channel = vim.api.nvim_open_term(self.buf, {
     force_crlf = false,
     on_input = function(_, _, _, data)

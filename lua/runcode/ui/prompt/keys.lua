@@ -275,7 +275,8 @@ function Keys:offers(answer)
   elseif answer == "include_work" then
     return self.prompt.can_include
   elseif answer == "edit" then
-    return not self.blocked and not self.prompt.host
+    local plan = self.prompt.plan
+    return not self.blocked and not self.prompt.host and not plan.batch and plan.inspection ~= "look"
   elseif answer == "values" then
     return self:offers("edit") and #values.parameters(self.prompt.plan) > 0
   end

@@ -3,21 +3,24 @@
 use std::sync::Arc;
 
 use runcode_base::environment::Env;
-use runcode_base::text::is_shell_name;
-use runcode_languages::{Fragment, Shell, quote};
+use runcode_languages::Fragment;
+use runcode_languages::drivers::python_kernel;
 
 use super::cell::{Cell, CellEnd};
 use super::choice::{KernelChoice, KernelSource};
 use super::live::{Kernel, kill};
-use super::{bash, traceback};
+use super::{bash, questions, settings};
 use crate::backend::contract::Backend;
-use crate::backend::resident::code::PlannedCode;
+use crate::backend::resident::code::{PlannedCode, parse_answer};
+use crate::backend::resident::looks::{expression_of, nothing_to_look_at, plan_look};
 use crate::backend::resident::registry::{Lease, Registry};
 use crate::backend::resident::rules::{check_resident, report_lost};
 use crate::base::error::Error;
 use crate::gate::Approved;
+use crate::model::caller::Caller;
 use crate::model::checked::CheckedRequest;
 use crate::model::event::Stream;
+use crate::model::inspect::Look;
 use crate::model::not_run::NotRun;
 use crate::model::plan::Plan;
 use crate::model::result::{RunResult, Status};
@@ -41,10 +44,6 @@ pub struct KernelWork {
     /// Set for Python, the one language whose code is changed before a kernel gets it.
     code: Option<PlannedCode>,
 }
-
-#[derive(Debug, thiserror::Error)]
-#[error("nothing was run: this kernel takes that cwd or env only when it starts")]
-struct SettingsFixed;
 
 impl Backend for KernelBackend {
     const CAPABILITIES: Capabilities = Capabilities {
@@ -75,7 +74,13 @@ impl Backend for KernelBackend {
         }
         let env = Arc::new(environment::for_run(checked));
         // Only Python needs its indentation taken off, and only it can be asked what it has.
-        let code = if choice.key.language == "python" {
+        let code = if let Some(look) = &checked.look {
+            if !["python", "r"].contains(&choice.key.language.as_str()) {
+                return Err(PlanError::KernelTakesNoLook(choice.key.language));
+            }
+            plan_look(look, draft)?;
+            None
+        } else if choice.key.language == "python" {
             let memory = live.as_ref().map(|live| &live.memory);
             Some(PlannedCode::plan(draft, Arc::clone(&env), memory)?)
         } else if checked.request.call.is_some() || !checked.request.values.is_empty() {
@@ -97,15 +102,23 @@ impl Backend for KernelBackend {
         let starts_now = found.is_none() && matches!(work.choice.source, KernelSource::Spec(_));
         let mut kernel = match found {
             Some(kernel) => kernel,
+            None if starts_now && approved.checked.look.is_some() => {
+                lease.give_up();
+                return Err(nothing_to_look_at(&approved.plan).into());
+            }
             None => connect(&work, &mut lease, &mut approved, task).await?,
         };
         lease.warn_of_death(task);
 
         let mut cell = Cell::new(&approved.plan);
-        let settings =
-            if starts_now { Ok(String::new()) } else { settings_code(&work.choice, &approved) };
+        let (cwd, env) = (approved.requested_cwd(), &approved.plan.env);
         let running = async {
-            run_cell(&work, &settings?, &mut cell, &mut kernel, &lease, &approved, task).await
+            if let Some(look) = &approved.checked.look {
+                return look_at(look, &mut cell, &mut kernel, &approved, task).await;
+            }
+            let settings =
+                if starts_now { Vec::new() } else { settings::statements(&work.choice, cwd, env)? };
+            run_cell(&work, settings, &mut cell, &mut kernel, &lease, &approved, task).await
         };
         let (end, mut outcome) = match running.await {
             Ok(ran) => ran,
@@ -131,7 +144,9 @@ impl Backend for KernelBackend {
             kill(&mut kernel.process).await;
             report_lost(&mut outcome.result, how);
         } else {
-            kernel.late = Some((cell.request, task.capture.split_off_late()));
+            if approved.checked.look.is_none() {
+                kernel.late = Some((cell.request, task.capture.split_off_late()));
+            }
             if let Some(cwd) = approved.requested_cwd() {
                 lease.set_cwd(cwd);
             }
@@ -164,10 +179,28 @@ async fn connect(
     Ok(kernel)
 }
 
-/// Runs the `settings` code, if there is any, and then the plan's.
+async fn look_at(
+    look: &Look,
+    cell: &mut Cell,
+    kernel: &mut Kernel,
+    approved: &Approved,
+    task: &mut Task,
+) -> Result<(CellEnd, Outcome), NotRun> {
+    let (plan, query) = (&approved.plan, kernel.looks.begin(look)?);
+    let request =
+        questions::look_request(&plan.language, look.query.slot, expression_of(plan), &query);
+    cell.is_patient = approved.checked.only_looks();
+    let end = cell.ask(request, kernel, task).await;
+    let mut result = result_of(cell, end, kernel, false);
+    result.value = questions::look_answer(&plan.language, &cell.answer);
+    kernel.looks.finish(look, approved, &mut result);
+    Ok((end, result.into()))
+}
+
+/// Runs the `settings`, if there are any, and then the plan's code.
 async fn run_cell(
     work: &KernelWork,
-    settings: &str,
+    mut settings: Vec<String>,
     cell: &mut Cell,
     kernel: &mut Kernel,
     lease: &Lease<Kernel>,
@@ -178,37 +211,52 @@ async fn run_cell(
     let mut end = CellEnd::Done;
     let mut final_code = None;
     if let Some(code) = &work.code {
-        end = cell.ask(&code.question(&approved.checked, &memory), kernel, task).await;
+        let names = code.question(&approved.checked, &memory);
+        if !names.is_empty() {
+            end = cell.ask(questions::names_request(&names), kernel, task).await;
+        }
         if end == CellEnd::Done && cell.stopping.is_none() {
-            final_code = Some(code.finalize(&cell.answer, &memory, approved, task).await?);
+            final_code =
+                Some(code.finalize(&parse_answer(&cell.answer), &memory, approved, task).await?);
         }
     }
+    let fragment = final_code.as_ref().map(|code| &*code.fragment);
     // Code with a place in a buffer has its errors reported at that place.
-    let is_placed = work.code.as_ref().is_some_and(PlannedCode::is_placed);
-    let placed = final_code.as_ref().map(|code| &*code.fragment).filter(|_| is_placed);
+    let placed = fragment.filter(|_| approved.checked.request.origin.is_some());
     if let Some(fragment) = placed {
         cell.name = Some(fragment.name.clone());
         task.capture.filter(Stream::Stderr, fragment.errors.filter());
     }
     if end == CellEnd::Done && cell.stopping.is_none() {
-        end = cell.run(&pieces(settings, placed, plan), kernel, task).await;
+        // A notebook's kernel is given a file only by code that has one.
+        let entered = if kernel.process.is_some() { fragment } else { placed };
+        let columns = task
+            .columns()
+            .filter(|_| plan.caller == Caller::User && !plan.env.contains_key("COLUMNS"));
+        let news = [
+            entered
+                .map(|fragment| python_kernel::enter(fragment.file.as_deref(), &fragment.folder)),
+            columns.and_then(|columns| settings::width_statement(&plan.language, columns)),
+        ];
+        for (statement, told) in news.into_iter().zip(&mut kernel.told) {
+            if statement.is_some() && statement != *told {
+                settings.extend(statement.clone());
+                *told = statement;
+            }
+        }
+        kernel.looks.code_ran();
+        let (settings, pieces) = pieces(settings.join("\n"), fragment, plan);
+        end = cell.run(settings, pieces, kernel, task).await;
+        // They may not have been reached.
+        if cell.stopping.is_some() {
+            kernel.told = [None, None];
+        }
     }
 
-    let exit = if let CellEnd::Died(exit) = end { exit } else { Exit::Code(cell.exit_code) };
-    let exceeded = kernel.process.as_ref().and_then(|process| process.tree.exceeded());
-    let ending = exceeded.map(Ending::Exceeded).or(cell.stopping);
-    let mut result = match ending.unwrap_or(Ending::Exited(exit)) {
-        Ending::Exited(Exit::Lost) => RunResult::new(Status::Failed, "the connection was lost"),
-        ending => ending.result(work.choice.shell.is_some()),
-    };
-    let collected = std::mem::take(&mut cell.result);
-    result.value = collected.value;
-    result.images = collected.images;
-    result.warnings = collected.warnings;
+    let mut result = result_of(cell, end, kernel, work.choice.shell.is_some());
     if plan.language == "bash" {
         result.warnings.extend(bash::warning(plan));
     }
-
     let errors = placed.map(|fragment| fragment.errors.clone()).unwrap_or_default();
     let report = match final_code {
         Some(code) => {
@@ -220,38 +268,24 @@ async fn run_cell(
     Ok((end, Outcome { errors, report, ..result.into() }))
 }
 
-/// The pieces of code that the kernel is sent, in order.
-fn pieces(settings: &str, placed: Option<&Fragment>, plan: &Plan) -> Vec<String> {
-    let code = placed.map_or_else(|| plan.source.clone(), traceback::padded);
-    let [settings_piece, code_piece] = if plan.language == "bash" {
-        bash::typed([settings, &code], plan.stdin.as_ref())
-    } else {
-        [settings.to_owned(), code]
+fn result_of(cell: &mut Cell, end: CellEnd, kernel: &Kernel, is_shell: bool) -> RunResult {
+    let exit = if let CellEnd::Died(exit) = end { exit } else { Exit::Code(cell.exit_code) };
+    let exceeded = kernel.process.as_ref().and_then(|process| process.tree.exceeded());
+    let ending = exceeded.map(Ending::Exceeded).or(cell.stopping);
+    let result = match ending.unwrap_or(Ending::Exited(exit)) {
+        Ending::Exited(Exit::Lost) => RunResult::new(Status::Failed, "the connection was lost"),
+        ending => ending.result(is_shell),
     };
-    if settings.is_empty() { vec![code_piece] } else { vec![settings_piece, code_piece] }
+    let RunResult { value, images, warnings, .. } = std::mem::take(&mut cell.shown.result);
+    RunResult { value, images, warnings, ..result }
 }
 
-/// Code that gives a running kernel the request's folder and variables.
-fn settings_code(choice: &KernelChoice, approved: &Approved) -> Result<String, NotRun> {
-    let (cwd, env) = (approved.requested_cwd(), &approved.plan.env);
-    let mut lines = Vec::new();
-    if choice.key.language == "python" {
-        let literal = |text: &str| serde_json::Value::from(text).to_string();
-        let os = "__import__('os')";
-        lines.extend(cwd.map(|cwd| format!("{os}.chdir({})", literal(cwd))));
-        for (name, value) in env {
-            lines.push(format!("{os}.environ[{}] = {}", literal(name), literal(value)));
-        }
-        return Ok(lines.join("\n"));
+/// The settings and the pieces of code, as the kernel is sent them.
+fn pieces(settings: String, fragment: Option<&Fragment>, plan: &Plan) -> (String, Vec<String>) {
+    if plan.language == "bash" {
+        let [typed_settings, code] = bash::typed([&settings, &plan.source], plan.stdin.as_ref());
+        return (if settings.is_empty() { settings } else { typed_settings }, vec![code]);
     }
-    lines.extend(cwd.map(|cwd| format!("cd {}", quote(cwd))));
-    for (name, value) in env {
-        lines.push(format!("export {name}={}", quote(value)));
-    }
-    let understands =
-        choice.shell == Some(Shell::Posix) && env.keys().all(|name| is_shell_name(name));
-    if understands || lines.is_empty() {
-        return Ok(lines.join(" && "));
-    }
-    Err(NotRun::failed(SettingsFixed))
+    let whole = || vec![plan.source.clone()];
+    (settings, fragment.map_or_else(whole, |fragment| python_kernel::cells(&fragment.text)))
 }

@@ -1,26 +1,24 @@
 //! One run in a kernel: its messages as output and a result, its input, and interrupting it.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
-use base64::Engine as _;
 use runcode_base::deadline::{after, until};
+use runcode_jupyter::display::text;
 use runcode_jupyter::message::{ExecuteRequest, Outgoing};
 use runcode_jupyter::wire::{Incoming, Port, WireError};
+use runcode_languages::drivers::r_kernel::ANSWER_MARK;
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader, DuplexStream};
 use tokio::time::Instant;
 
 use super::live::{Kernel, exited};
-use super::output::{payloads, print, text};
-use super::{names, traceback};
+use super::output::{Shown, payloads};
+use super::{questions, traceback};
 use crate::backend::resident::rules::{INTERRUPT_TIMEOUTS, START_TIME};
 use crate::base::limits;
 use crate::base::signal::Signal;
 use crate::model::plan::Plan;
-use crate::model::result::RunResult;
 use crate::os::launch::Exit;
-use crate::process::artifacts::{IMAGES, keep_image, value_text};
 use crate::process::ending::Ending;
 use crate::process::inputs::Inputs;
 use crate::run::task::Task;
@@ -51,16 +49,21 @@ enum Received {
 }
 
 pub struct Cell {
-    /// Has the value and the pictures.
-    pub result: RunResult,
+    pub shown: Shown,
     pub exit_code: i32,
     pub stopping: Option<Ending>,
     /// The id of the request that is being waited for.
     pub request: String,
     /// What its tracebacks should call it.
     pub name: Option<String>,
-    /// Which of the names that it was asked about the kernel has.
-    pub answer: Vec<bool>,
+    /// What the kernel has answered to a question, in its reply or by printing.
+    pub answer: String,
+    /// The kernel is waited for, and not given up on, if it takes no notice of interrupts.
+    pub is_patient: bool,
+    /// The current request is a question.
+    is_asking: bool,
+    /// Its code is under `%%time`.
+    is_timed: bool,
     /// Its execution count, which the kernel calls it by.
     number: u64,
     /// The kernel has taken up the current request.
@@ -85,12 +88,15 @@ impl Cell {
         let (sink, typed) = tokio::io::duplex(64 << 10);
         let sink = plan.stdin.as_ref().map(|_| Box::new(sink) as _);
         Self {
-            result: RunResult::default(),
+            shown: Shown::default(),
             exit_code: 0,
             stopping: None,
             request: String::new(),
             name: None,
-            answer: Vec::new(),
+            answer: String::new(),
+            is_patient: false,
+            is_asking: false,
+            is_timed: false,
             number: 0,
             begun: false,
             idle: false,
@@ -105,39 +111,36 @@ impl Cell {
         }
     }
 
-    /// Runs each piece of code until one fails. All but the last are silent.
+    /// Runs the `settings` silently, and then each piece of code, until one fails.
     pub async fn run(
         &mut self,
-        pieces: &[String],
+        settings: String,
+        pieces: Vec<String>,
         kernel: &mut Kernel,
         task: &mut Task,
     ) -> CellEnd {
-        let requests = pieces.iter().enumerate().map(|(index, code)| {
-            let silent = index + 1 < pieces.len();
-            ExecuteRequest {
-                code: code.clone(),
-                silent,
-                store_history: !silent,
-                allow_stdin: true,
-                user_expressions: HashMap::new(),
-            }
+        let silent = (!settings.is_empty()).then(|| ExecuteRequest::silent(settings));
+        let requests = pieces.into_iter().map(|code| ExecuteRequest {
+            code,
+            silent: false,
+            store_history: true,
+            allow_stdin: true,
+            user_expressions: HashMap::new(),
         });
-        let end = self.try_run(requests.collect(), kernel, task).await;
+        self.is_asking = false;
+        let end = self.try_run(silent.into_iter().chain(requests).collect(), kernel, task).await;
         end.unwrap_or(CellEnd::Died(Exit::Lost))
     }
 
-    /// Asks which of the names the kernel has, for [`Self::answer`].
+    /// Sends a question, for [`Self::answer`].
     pub async fn ask(
         &mut self,
-        names: &[(&str, bool)],
+        request: ExecuteRequest,
         kernel: &mut Kernel,
         task: &mut Task,
     ) -> CellEnd {
-        if names.is_empty() {
-            return CellEnd::Done;
-        }
-        let end = self.try_run(vec![names::request(names)], kernel, task).await;
-        end.unwrap_or(CellEnd::Died(Exit::Lost))
+        self.is_asking = true;
+        self.try_run(vec![request], kernel, task).await.unwrap_or(CellEnd::Died(Exit::Lost))
     }
 
     async fn try_run(
@@ -154,6 +157,7 @@ impl Cell {
             if end != CellEnd::Done || self.stopping.is_some() || self.exit_code != 0 {
                 break;
             }
+            self.is_timed = request.code.starts_with("%%time");
             self.request = kernel.wire.send(Port::Shell, Outgoing::Execute(request)).await?;
             self.begun = false;
             self.idle = false;
@@ -230,6 +234,10 @@ impl Cell {
             };
             self.stopping = Some(why);
             let Some(timeout) = INTERRUPT_TIMEOUTS.get(self.interrupts) else {
+                if self.is_patient && self.end.is_none() && kernel.process.is_some() {
+                    self.deadline = None;
+                    continue;
+                }
                 return Ok(self.end.unwrap_or(CellEnd::Stuck));
             };
             self.deadline = Some(Instant::now() + *timeout);
@@ -245,7 +253,7 @@ impl Cell {
         match &mut kernel.process {
             _ if signal == Signal::INTERRUPT => interrupt(kernel).await?,
             Some(process) => process.tree.signal(signal),
-            None => self.result.warnings.push(format!("an attached kernel can't be sent {signal}")),
+            None => self.shown.warn(format!("an attached kernel can't be sent {signal}")),
         }
         Ok(())
     }
@@ -263,8 +271,9 @@ impl Cell {
         let Some(name) = &self.name else { return };
         let frames = content.get_mut("traceback").and_then(Value::as_array_mut);
         for frame in frames.into_iter().flatten() {
-            let renamed =
-                frame.as_str().and_then(|text| traceback::renamed(text, self.number, name));
+            let renamed = frame
+                .as_str()
+                .and_then(|text| traceback::renamed(text, self.number, self.is_timed, name));
             if let Some(renamed) = renamed {
                 *frame = renamed.into();
             }
@@ -277,8 +286,13 @@ impl Cell {
             return kernel.take_late(&incoming);
         }
         self.rename_frames(&mut incoming.content);
-        let (content, data) = (&incoming.content, &incoming.content["data"]);
-        print(&incoming, &mut task.capture);
+        let content = &incoming.content;
+        let printed =
+            text(&content["text"]).filter(|_| self.is_asking && content["name"] == "stdout");
+        match printed.filter(|text| !self.answer.is_empty() || text.contains(ANSWER_MARK)) {
+            Some(printed) => self.answer += &printed,
+            None => self.shown.take(&incoming, &mut task.capture, &task.workspace),
+        }
         match incoming.kind() {
             "status" if content["execution_state"] == "idle" => self.idle = true,
             "status" if !self.begun => {
@@ -291,28 +305,13 @@ impl Cell {
             }
             "execute_input" => self.number = content["execution_count"].as_u64().unwrap_or(0),
             "input_request" => self.question = Some(incoming.header.clone()),
-            "execute_result" => {
-                self.result.value =
-                    text(&data["text/plain"]).map(|text| value_text(text.as_bytes()));
-            }
             "execute_reply" => {
                 self.exit_code = if content["status"] == "ok" { 0 } else { exit_code(content) };
-                self.answer = names::answer(content).unwrap_or_default();
+                self.answer += questions::python_answer(content).unwrap_or_default();
                 let leaves = payloads(content, "ask_exit").any(|exit| exit["keepkernel"] != true);
                 self.end = Some(if leaves { CellEnd::Leaving } else { CellEnd::Done });
             }
             _ => {}
-        }
-        if let Some(mut png) = text(&data["image/png"]).map(Cow::into_owned) {
-            png.retain(|c| !c.is_ascii_whitespace());
-            let limit = format!("only the first {IMAGES} pictures were kept");
-            match base64::engine::general_purpose::STANDARD.decode(png) {
-                Ok(png) if self.result.images.len() < IMAGES => {
-                    keep_image(&png[..], &task.workspace, &mut self.result)
-                }
-                Ok(_) if !self.result.warnings.contains(&limit) => self.result.warnings.push(limit),
-                _ => {}
-            }
         }
     }
 }

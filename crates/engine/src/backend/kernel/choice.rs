@@ -60,7 +60,7 @@ impl KernelChoice {
             (_, Some(asked)) if differs(asked) => {
                 Err(invalid(format!("{name} runs {language}, and this is {}", asked.name())))
             }
-            _ => Ok(Self { key: Key { name, language }, source, shell }),
+            _ => Ok(Self { key: Key { name, language, target: None }, source, shell }),
         }
     }
 }

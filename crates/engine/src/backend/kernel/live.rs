@@ -16,6 +16,7 @@ use tokio::io::AsyncReadExt;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
+use crate::backend::resident::looks::Looks;
 use crate::backend::resident::registry::Resident;
 use crate::backend::resident::rules::START_TIME;
 use crate::capture::Capture;
@@ -53,6 +54,9 @@ pub struct Kernel {
     pub ended: CancellationToken,
     /// The last run's request, and where what still comes of that is shown.
     pub late: Option<(String, Capture)>,
+    pub looks: Looks,
+    /// The last statements that told it of a buffer's place, and of the window's width.
+    pub told: [Option<String>; 2],
 }
 
 /// Waits for the process to exit, or without one for ever.
@@ -108,6 +112,10 @@ enum NoKernel {
 }
 
 impl Kernel {
+    fn new(wire: Wire, process: Option<KernelProcess>, ended: CancellationToken) -> Self {
+        Self { wire, process, ended, late: None, looks: Looks::default(), told: [None, None] }
+    }
+
     pub async fn start(
         spec: &Spec,
         mut env: Env,
@@ -147,7 +155,7 @@ impl Kernel {
         let not_run = tokio::select! {
             exit = exited(&mut process) => Ending::Exited(exit).before_ready(NoKernel::Ended.into()),
             wire = connect(&info, timeout_ms, &ended, task) => match wire {
-                Ok(wire) => return Ok(Self { wire, process, ended, late: None }),
+                Ok(wire) => return Ok(Self::new(wire, process, ended)),
                 Err(not_run) => not_run,
             },
         };
@@ -171,10 +179,10 @@ impl Kernel {
             return Err(NotRun::failed(NoKernel::NotListening(error)));
         }
         let wire = connect(info, timeout_ms, &ended, task).await?;
-        Ok(Self { wire, process: None, ended, late: None })
+        Ok(Self::new(wire, None, ended))
     }
 
-    /// Lets a Python kernel's spawned workers use what its cells define.
+    /// Loads what a Python kernel needs for looks, for a buffer's imports and for spawned workers.
     ///
     /// A kernel takes requests in order, so nothing waits for the reply, and a lost connection shows
     /// in the run that follows.
@@ -187,7 +195,7 @@ impl Kernel {
     /// Shows output that belongs to the last run, which has ended.
     pub fn take_late(&mut self, incoming: &Incoming) {
         if let Some((_, capture)) = self.late.as_mut().filter(|(id, _)| *id == incoming.parent) {
-            super::output::print(incoming, capture);
+            super::output::print_late(incoming, capture);
         }
     }
 

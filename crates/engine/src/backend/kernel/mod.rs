@@ -5,6 +5,7 @@ mod bash;
 mod cell;
 mod choice;
 pub(super) mod live;
-mod names;
 mod output;
+mod questions;
+mod settings;
 mod traceback;

@@ -1,20 +1,16 @@
 //! Makes IPython's tracebacks name a buffer and its lines, as Python's own do in other runs.
 
-use runcode_languages::Fragment;
-
-/// The code at its true lines. IPython drops a cell's leading blank lines, but not after a comment.
-pub fn padded(fragment: &Fragment) -> String {
-    let comment = if fragment.text.starts_with('\n') { "#" } else { "" };
-    format!("{comment}{}", fragment.text)
-}
-
 /// A frame laid out as Python's are, in which the cell with this number is the file `name`.
-pub fn renamed(frame: &str, cell: u64, name: &str) -> Option<String> {
+pub fn renamed(frame: &str, cell: u64, is_timed: bool, name: &str) -> Option<String> {
     let plain = without_colours(frame);
     let mut lines = plain.trim_start().lines();
     let place = lines.next().filter(|it| it.starts_with("Cell In[") || it.starts_with("File "))?;
-    let mut frame = match place.strip_prefix(&format!("Cell In[{cell}], ")) {
-        Some(line) => format!("  File \"{name}\", {line}"),
+    // The body of `%%time` has a name of its own.
+    let timed =
+        ["File <timed exec>:", "File <timed eval>:"].iter().find_map(|it| place.strip_prefix(it));
+    let timed = timed.filter(|_| is_timed);
+    let mut frame = match place.strip_prefix(&format!("Cell In[{cell}], line ")).or(timed) {
+        Some(line) => format!("  File \"{name}\", line {line}"),
         None => format!("  {place}"),
     };
     for line in lines {
@@ -38,6 +34,6 @@ mod tests {
         let frame =
             "Cell \x1b[32mIn[3], line 2\x1b[39m\n\x1b[32m----> 2\x1b[39m \t\x1b[1;31mé\x1b[K()";
         let expected = "  File \"a.py\", line 2\n  ----> 2 \té()";
-        assert_eq!(super::renamed(frame, 3, "a.py").as_deref(), Some(expected));
+        assert_eq!(super::renamed(frame, 3, false, "a.py").as_deref(), Some(expected));
     }
 }

@@ -16,7 +16,8 @@ use std::sync::Arc;
 
 use runcode_base::environment::Env;
 use runcode_base::sync::unblock;
-use runcode_languages::{Fragment, Report};
+use runcode_languages::drivers::python_kernel;
+use runcode_languages::{Fragment, Origin, Report};
 
 use super::memory::Memory;
 use crate::gate::Approved;
@@ -24,7 +25,7 @@ use crate::model::caller::Host;
 use crate::model::checked::CheckedRequest;
 use crate::model::destination::Destination;
 use crate::model::not_run::NotRun;
-use crate::plan::draft::{Draft, PlanError, local_site};
+use crate::plan::draft::{Draft, PlanError, far_site, local_site};
 use crate::run::task::Task;
 
 /// Code for a live interpreter, as its plan shows it.
@@ -62,40 +63,54 @@ struct Planner {
     dir: PathBuf,
     env: Arc<Env>,
     sandbox: bool,
-    /// Whether the code has a place in a buffer.
-    placed: bool,
     in_kernel: bool,
+    /// Some of the code is in another language, as under `%%bash`, so none is added or changed.
+    is_verbatim: bool,
+}
+
+fn without_context(origin: &Origin) -> Origin {
+    let Origin { name, path, line, column, .. } = origin;
+    Origin { name: name.clone(), path: path.clone(), line: *line, column: *column, context: None }
 }
 
 impl Planner {
-    /// Plans the code for an interpreter that has the `present` names.
+    /// Plans the code for an interpreter that has the `present` names, or without those, all.
     fn plan(
         &self,
         checked: &CheckedRequest,
-        present: &BTreeSet<String>,
+        present: Option<&BTreeSet<String>>,
     ) -> Result<(Fragment, Report), PlanError> {
         let language = checked.settings.languages.resolve(Some(&self.language), "")?;
         let mut input = checked.input();
-        if !self.placed {
-            input.origin = None;
-        }
-        input.present.clone_from(present);
+        let alone = input.origin.filter(|_| present.is_none()).map(without_context);
+        input.origin = alone.as_ref().or(input.origin);
+        input.present = present.cloned().unwrap_or_default();
         input.foreign_interpreter = self.in_kernel;
-        let site = local_site(checked, &self.host, &self.dir, &self.env, self.sandbox);
-        Ok(runcode_languages::plan_fragment(language, &input, &site)?)
+        let site = match checked.destination.is_local() {
+            true => local_site(checked, &self.host, &self.dir, &self.env, self.sandbox),
+            false => far_site(&self.dir),
+        };
+        let (mut fragment, mut report) = runcode_languages::plan_fragment(language, &input, &site)?;
+        if self.is_verbatim {
+            let line = input.origin.map_or(1, |origin| origin.line.max(1));
+            fragment.source.clone_from(&checked.text);
+            fragment.text = "\n".repeat(line as usize - 1) + &checked.text;
+            report = Report::verbatim(&checked.text, line);
+        }
+        Ok((fragment, report))
     }
 
     /// If the code is a whole buffer, the report that it has as a selection of that buffer. Only
     /// such a report says which names the code defines.
     fn as_own_buffer(&self, checked: &CheckedRequest) -> Option<Report> {
         let origin = checked.request.origin.as_ref()?;
-        let is_whole_buffer = self.placed && origin.context.is_none() && origin.line == 1;
+        let is_whole_buffer = origin.context.is_none() && origin.line == 1;
         if !is_whole_buffer {
             return None;
         }
         let mut selection = checked.clone();
         selection.request.origin.as_mut()?.context = Some(checked.text.clone());
-        let (_, report) = self.plan(&selection, &BTreeSet::new()).ok()?;
+        let (_, report) = self.plan(&selection, Some(&BTreeSet::new())).ok()?;
         Some(report)
     }
 }
@@ -109,21 +124,29 @@ impl PlannedCode {
     ) -> Result<Self, PlanError> {
         let checked = draft.checked;
         let in_kernel = matches!(checked.destination, Destination::Kernel(_));
-        // A cell magic must be on the first line, so nothing can be put before it.
-        let is_cell_magic = in_kernel && checked.text.trim_start().starts_with("%%");
         let planner = Planner {
             language: draft.plan.language.clone(),
             host: draft.host.clone(),
             dir: draft.folder.path().to_owned(),
             env,
             sandbox: draft.plan.sandbox,
-            placed: checked.request.origin.is_some() && !is_cell_magic,
             in_kernel,
+            is_verbatim: in_kernel && python_kernel::has_foreign_cell(&checked.text),
         };
-        let (whole_fragment, mut whole) = planner.plan(checked, &BTreeSet::new())?;
+        let (whole_fragment, mut whole) = planner.plan(checked, Some(&BTreeSet::new()))?;
         if let Some(own) = planner.as_own_buffer(checked) {
             whole.sets = own.sets;
             whole.fingerprints = own.fingerprints;
+        }
+        if checked.is_in_batch {
+            let (fragment, mut report) = planner.plan(checked, None)?;
+            (report.sets, report.fingerprints) = (whole.sets, whole.fingerprints);
+            // To define things is what such a cell is for.
+            report.only_defines.clear();
+            draft.plan.source.clone_from(&fragment.source);
+            draft.plan.report = report.clone();
+            let predicted = BTreeSet::new();
+            return Ok(Self { fragment, whole: report, predicted, planner: Arc::new(planner) });
         }
         // A prediction can be wrong, so it is made only for a plan that someone will read.
         let is_read = checked.request.dry_run || checked.wants_prompt(draft.plan.sandbox);
@@ -133,16 +156,11 @@ impl PlannedCode {
         let (fragment, report) = if predicted.is_empty() {
             (whole_fragment, whole.clone())
         } else {
-            planner.plan(checked, &predicted)?
+            planner.plan(checked, Some(&predicted))?
         };
         draft.plan.source.clone_from(&fragment.source);
         draft.plan.report = report;
         Ok(Self { fragment, whole, predicted, planner: Arc::new(planner) })
-    }
-
-    /// Whether its errors should name a buffer.
-    pub fn is_placed(&self) -> bool {
-        self.planner.placed
     }
 
     /// The names to ask the interpreter about, each with whether it is known to have had it.
@@ -202,7 +220,7 @@ impl PlannedCode {
     ) -> Result<FinalCode<'static>, NotRun> {
         let (planner, checked) = (Arc::clone(&self.planner), Arc::clone(&approved.checked));
         let names = present.clone();
-        let planning = unblock(move || planner.plan(&checked, &names));
+        let planning = unblock(move || planner.plan(&checked, Some(&names)));
         let (fragment, report) = task.unless_cancelled(planning).await??;
 
         let shown = &approved.plan.report;

@@ -3,6 +3,7 @@
 //! The queue lets only one run at a time ask for a resident, so nothing here waits for a turn.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use runcode_base::sync::lock;
@@ -25,6 +26,7 @@ use crate::run::task::Task;
 pub struct Key {
     pub name: String,
     pub language: String,
+    pub target: Option<String>,
 }
 
 /// An interpreter that stays alive between runs.
@@ -88,6 +90,7 @@ enum Fate<T> {
 struct Slot<T> {
     parked: Mutex<Option<Parked<T>>>,
     info: Mutex<Option<ResidentInfo>>,
+    has_untold_death: AtomicBool,
 }
 
 impl<T> Slot<T> {
@@ -119,7 +122,13 @@ impl<T: Resident> Registry<T> {
                 return Err(NotRun::failed(TooManyResidents));
             }
         }
-        let new = || Arc::new(Slot { parked: Mutex::default(), info: Mutex::default() });
+        let new = || {
+            Arc::new(Slot {
+                parked: Mutex::default(),
+                info: Mutex::default(),
+                has_untold_death: AtomicBool::default(),
+            })
+        };
         Ok(Arc::clone(slots.entry(key.clone()).or_insert_with(new)))
     }
 
@@ -134,7 +143,8 @@ impl<T: Resident> Registry<T> {
             }
             None => Fate::Stopped,
         };
-        let had_died = matches!(fate, Fate::Died);
+        let had_died =
+            slot.has_untold_death.swap(false, Ordering::Relaxed) || matches!(fate, Fate::Died);
         let (resident, activity) = match fate {
             Fate::Alive(resident, activity) => (Some(resident), Some(activity)),
             Fate::Stopped | Fate::Died => (None, None),
@@ -174,6 +184,8 @@ impl<T: Resident> Lease<T> {
             entry.state = State::Session;
             entry.language.clone_from(&self.key.language);
             entry.sandbox = plan.sandbox;
+            entry.is_kernel = plan.kernel.is_some();
+            entry.target.clone_from(&plan.target);
         });
         task.log.write(
             "resident_starting",
@@ -184,7 +196,10 @@ impl<T: Resident> Lease<T> {
             sandbox: plan.sandbox,
             started_by: plan.caller,
             argv: plan.argv.clone(),
-            cwd: approved.checked.cwd.to_string_lossy().into_owned(),
+            cwd: plan
+                .target
+                .as_ref()
+                .map_or(approved.checked.cwd.to_string_lossy().into_owned(), |_| plan.cwd.clone()),
             memory: Memory::default(),
             ended: ended.clone(),
         });
@@ -211,6 +226,11 @@ impl<T: Resident> Lease<T> {
             let warning = "the session had died and its state was lost, so this ran in a new one";
             task.warnings.push(warning.into());
         }
+    }
+
+    /// Ends a run that found no resident and may start none. The next run still hears of a death.
+    pub fn give_up(self) {
+        self.slot.has_untold_death.store(self.had_died, Ordering::Relaxed);
     }
 
     /// Keeps the resident for the next run.

@@ -6,7 +6,7 @@ use crate::base::error::Error;
 use crate::model::checked::CheckedRequest;
 use crate::model::result::RunResult;
 
-/// How long code has to act on the first interrupt, and on the second. Then it is killed.
+/// How long a kernel's code has to act on the first interrupt, and on the second. Then it is killed.
 pub const INTERRUPT_TIMEOUTS: [Duration; 2] = [Duration::from_millis(1000); 2];
 /// The least time that an interpreter gets to start, and to take up a run.
 pub const START_TIME: Duration = Duration::from_secs(60);

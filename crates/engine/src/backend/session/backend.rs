@@ -5,21 +5,28 @@ use std::sync::Arc;
 
 use runcode_base::text::is_shell_name;
 use runcode_languages::Shell;
-use runcode_languages::session::Driver;
+use runcode_languages::session::{Protocol, Speech};
 use runcode_policy::Verdict;
 
-use super::interpreter::{Interpreter, Text};
-use super::program::{driver_of, language_of, shown_command};
+use super::far::start::start_far;
+use super::interpreter::Interpreter;
+use super::program::{language_of, protocol_of, shown_command};
+use super::sending::Text;
 use super::start::Started;
 use super::steps::{Script, parse_script, unreadable_script};
 use crate::backend::contract::{Backend, is_short_shell_text};
 use crate::backend::resident::code::PlannedCode;
+use crate::backend::resident::looks::{nothing_to_look_at, plan_look};
 use crate::backend::resident::memory::Memory;
 use crate::backend::resident::registry::{Key, Lease, Registry, ResidentInfo};
 use crate::backend::resident::rules::check_resident;
+use crate::backend::target::backend::{TargetBackend, warn_of_no_snapshot};
 use crate::base::error::Error;
 use crate::gate::Approved;
+use crate::model::caller::Caller;
 use crate::model::checked::CheckedRequest;
+use crate::model::destination::not_on_target;
+use crate::model::inspect::Look;
 use crate::model::not_run::NotRun;
 use crate::model::plan::Plan;
 use crate::model::request::Kind;
@@ -34,8 +41,13 @@ const ONE_LINER_BYTES: usize = 160;
 
 pub struct SessionBackend {
     pub name: String,
+    /// Where the interpreter is, if not on this machine.
+    pub target: Option<TargetBackend>,
     pub registry: Arc<Registry<Interpreter>>,
 }
+
+/// A session on a target, which differs only in its capabilities.
+pub struct FarSessionBackend(pub SessionBackend);
 
 /// What the interpreter is to run.
 pub enum SessionWork {
@@ -43,6 +55,7 @@ pub enum SessionWork {
     /// The plan's source.
     Command,
     Script(Script),
+    Look(Arc<Look>),
 }
 
 /// What changed while a run waited for its turn, so that its approval no longer covers it.
@@ -70,14 +83,23 @@ impl Backend for SessionBackend {
 
     fn check(&self, checked: &CheckedRequest) -> Result<(), Error> {
         check_resident(checked)?;
-        if checked.kind == Kind::Code && Driver::of(checked.language()?).is_none() {
+        if checked.kind == Kind::Code && Protocol::of(checked.language()?).is_none() {
             let name = checked.language()?.name();
-            let problem = format!(
-                "{name} has none; python, javascript, typescript, lua, sh, bash and zsh do"
-            );
-            return Err(Error::invalid("session", problem));
+            let others =
+                "python, javascript, typescript, lua, r, julia, ruby, sql, sh, bash and zsh";
+            return Err(Error::invalid("session", format!("{name} has none; {others} do")));
         }
-        if driver_of(checked) == Driver::Shell
+        let protocol = protocol_of(checked);
+        if let Some(target) = &self.target {
+            Backend::check(target, checked)?;
+            if !protocol.runs_on_targets {
+                return Err(not_on_target("session", "only Python and the shells have one there"));
+            }
+        }
+        if protocol.speech == Speech::Sql && !checked.request.env.is_empty() {
+            return Err(Error::invalid("env", "a live sqlite3 can't set any; leave out session"));
+        }
+        if protocol.speech == Speech::Shell
             && let Some(name) = checked.request.env.keys().find(|name| !is_shell_name(name))
         {
             return Err(Error::invalid("env", format!("a live shell can't set {name:?}")));
@@ -95,7 +117,11 @@ impl Backend for SessionBackend {
         let checked = draft.checked;
         draft.plan.session = Some(self.name.clone());
         draft.plan.language = language_of(checked)?;
-        draft.shell = (driver_of(checked) == Driver::Shell).then_some(Shell::Posix);
+        let is_shell_text = protocol_of(checked).speech == Speech::Shell && checked.look.is_none();
+        draft.shell = is_shell_text.then_some(Shell::Posix);
+        if let Some(target) = &self.target {
+            target.describe(draft)?;
+        }
         let live = self.registry.info(&self.key(&draft.plan));
         match &live {
             Some(live) if live.sandbox && checked.refuses_sandbox() => {
@@ -103,6 +129,10 @@ impl Backend for SessionBackend {
             }
             Some(live) => live.describe(draft),
             None => draft.plan.argv = shown_command(draft)?,
+        }
+        if let Some(look) = &checked.look {
+            plan_look(look, draft)?;
+            return Ok(SessionWork::Look(Arc::clone(look)));
         }
         Ok(match checked.kind {
             Kind::Code => {
@@ -133,10 +163,15 @@ impl Backend for SessionBackend {
         }
         let mut interpreter = match found {
             Some(interpreter) => interpreter,
-            None => start(&mut lease, &mut approved, task).await?,
+            None if approved.checked.look.is_some() => {
+                lease.give_up();
+                return Err(nothing_to_look_at(&approved.plan).into());
+            }
+            None => self.start(&mut lease, &mut approved, task).await?,
         };
         lease.warn_of_death(task);
-        if lease.info().is_some_and(|live| live.is_agents_sandbox_for(&approved.checked)) {
+        let is_confined = |live: ResidentInfo| live.is_agents_sandbox_for(&approved.checked);
+        if !approved.checked.only_looks() && lease.info().is_some_and(is_confined) {
             let name = &self.name;
             task.warnings.push(format!(
                 "this ran in the sandbox, as an agent started the session: :RunCode reset {name} ends it"
@@ -147,6 +182,7 @@ impl Backend for SessionBackend {
             SessionWork::Code(code) => {
                 run_code(code, &mut interpreter, &lease.memory(), &approved, task).await
             }
+            SessionWork::Look(look) => interpreter.look(look, &approved, task).await,
             SessionWork::Command => Ok(interpreter.run(Text::Command, &approved, task).await),
             SessionWork::Script(script) => {
                 let statements = script.as_deref().unwrap_or_default();
@@ -163,21 +199,58 @@ impl Backend for SessionBackend {
     }
 }
 
-impl SessionBackend {
-    fn key(&self, plan: &Plan) -> Key {
-        Key { name: self.name.clone(), language: plan.language.clone() }
+impl Backend for FarSessionBackend {
+    const CAPABILITIES: Capabilities = Capabilities {
+        allow_rules: false,
+        sandbox: Sandboxing::Never,
+        undo: false,
+        queue: Queueing::Resident,
+    };
+
+    type Work = SessionWork;
+
+    fn check(&self, checked: &CheckedRequest) -> Result<(), Error> {
+        self.0.check(checked)
+    }
+
+    fn plan(&self, draft: &mut Draft) -> Result<SessionWork, PlanError> {
+        self.0.plan(draft)
+    }
+
+    fn run(
+        &self,
+        work: SessionWork,
+        approved: Approved,
+        task: &mut Task,
+    ) -> impl Future<Output = Result<Outcome, NotRun>> + Send {
+        warn_of_no_snapshot(&approved, task);
+        self.0.run(work, approved, task)
     }
 }
 
-async fn start(
-    lease: &mut Lease<Interpreter>,
-    approved: &mut Approved,
-    task: &mut Task,
-) -> Result<Interpreter, NotRun> {
-    let ended = lease.register(approved, task)?;
-    let started = Started::for_session(ended, approved, task).await?;
-    lease.set_pid(started.driver.pid);
-    Interpreter::ready(started, approved.plan.timeout_ms, task).await
+impl SessionBackend {
+    fn key(&self, plan: &Plan) -> Key {
+        Key {
+            name: self.name.clone(),
+            language: plan.language.clone(),
+            target: plan.target.clone(),
+        }
+    }
+
+    async fn start(
+        &self,
+        lease: &mut Lease<Interpreter>,
+        approved: &mut Approved,
+        task: &mut Task,
+    ) -> Result<Interpreter, NotRun> {
+        let ended = lease.register(approved, task)?;
+        let started = match &self.target {
+            Some(target) => start_far(target, ended, approved, task).await?,
+            None => Started::for_session(ended, approved, task).await?,
+        };
+        lease.set_pid(started.driver.pid);
+        Interpreter::ready(started, approved.plan.timeout_ms, task).await
+    }
 }
 
 /// Runs code, without the parts that the interpreter has already.
@@ -209,6 +282,9 @@ fn check_still_approved(
     if task.activity.cancel.is_cancelled() {
         return Err(NotRun::Cancelled);
     }
+    if checked.only_looks() && checked.caller == Caller::User {
+        return Ok(());
+    }
     if plan.sandbox && live.as_ref().is_some_and(|live| !live.sandbox) {
         return Err(NotRun::denied(Outdated::Unconfined));
     }
@@ -221,6 +297,7 @@ fn check_still_approved(
     let own_cwd = || checked.cwd.to_string_lossy().into_owned();
     let cwd = match live {
         Some(live) if checked.request.cwd.is_none() => live.cwd,
+        _ if plan.target.is_some() => return Ok(()),
         _ if checked.cwd_is_unmoved() => own_cwd(),
         _ => return Err(NotRun::denied(Outdated::FolderMoved(own_cwd()))),
     };

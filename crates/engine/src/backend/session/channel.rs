@@ -8,7 +8,7 @@ use std::task::{Context, Poll, ready};
 use runcode_languages::session::SHELL_REPEAT;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
-use super::pipes::{Control, Pipes, Setup};
+use super::link::{Control, Link};
 use super::reply::{Replies, Reply};
 use crate::os::launch::{Sink, Source};
 
@@ -16,9 +16,11 @@ use crate::os::launch::{Sink, Source};
 const RESTORE_TRIES: usize = 5;
 
 pub struct Channel {
-    pub pipes: Pipes,
+    pub link: Box<dyn Link>,
     /// The interpreter's folder.
     pub dir: String,
+    /// What its replies begin with, if they are in its output.
+    pub mark: String,
     /// Until they have been ended.
     requests: Option<Sink>,
     unsent: VecDeque<u8>,
@@ -32,19 +34,19 @@ pub struct Channel {
 }
 
 impl Channel {
-    pub fn open(setup: Setup) -> io::Result<Self> {
-        let dir = setup.folder.path().to_string_lossy().into_owned();
-        let (pipes, Control { requests, replies }) = Pipes::open(setup)?;
-        Ok(Self {
-            pipes,
+    pub fn new(link: Box<dyn Link>, control: Control, dir: String, mark: String) -> Self {
+        let Control { requests, replies } = control;
+        Self {
+            link,
             dir,
+            mark,
             requests: Some(requests),
             unsent: VecDeque::new(),
             is_closing: false,
             serial: 0,
             sources: [None, Some(replies)],
             replies: Replies::default(),
-        })
+        }
     }
 
     /// Sends a question, or a line for a shell. It goes while [`Self::reply`] waits.
@@ -54,7 +56,7 @@ impl Channel {
 
     /// Sends a run's request, which has a number, with the pipes that were last made.
     pub fn send_run(&mut self, request: &str) -> io::Result<()> {
-        let sent = self.pipes.pass_streams(request.as_bytes())?;
+        let sent = self.link.pass_streams(request.as_bytes())?;
         self.serial = self.serial.wrapping_add(1);
         self.unsent.extend(&request.as_bytes()[sent..]);
         Ok(())
@@ -67,14 +69,14 @@ impl Channel {
 
     /// Tells the driver that the last request is interrupted.
     pub fn interrupt(&self) {
-        self.pipes.interrupt(self.serial);
+        self.link.interrupt(self.serial);
     }
 
     /// Puts back what has been removed from the interpreter's folder, as by a cleaner.
     pub fn restore(&mut self) -> io::Result<()> {
-        let mut restored = self.pipes.restore();
+        let mut restored = self.link.restore();
         for _ in 1..RESTORE_TRIES {
-            restored = restored.or_else(|_| self.pipes.restore());
+            restored = restored.or_else(|_| self.link.restore());
         }
         if let Some(replies) = restored? {
             self.sources = [self.sources[1].take(), Some(replies)];

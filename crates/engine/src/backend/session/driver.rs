@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use runcode_languages::session::Driver;
+use runcode_languages::session::Protocol;
 use tokio_util::sync::CancellationToken;
 
 use super::channel::Channel;
@@ -19,7 +19,7 @@ const SIGNAL_DELAY: Duration = Duration::from_millis(50);
 pub const UNDELIVERED: i32 = 125;
 
 pub struct DriverProcess {
-    pub kind: Driver,
+    pub protocol: Protocol,
     pub channel: Channel,
     pub tree: Box<dyn Tree>,
     pub pid: Option<u32>,
@@ -33,13 +33,13 @@ pub struct DriverProcess {
 
 impl DriverProcess {
     pub fn new(
-        kind: Driver,
+        protocol: Protocol,
         channel: Channel,
         tree: Box<dyn Tree>,
         pid: Option<u32>,
         ended: CancellationToken,
     ) -> Self {
-        Self { kind, channel, tree, pid, between: None, ended, signalled: false }
+        Self { protocol, channel, tree, pid, between: None, ended, signalled: false }
     }
 
     pub fn interrupt(&mut self, signal: Signal) {

@@ -2,12 +2,12 @@
 
 use runcode_base::deadline::{after, until};
 use runcode_base::sync::BoxFuture;
-use runcode_languages::session::Driver;
+use runcode_languages::session::{Protocol, Speech};
 use tokio::time::Instant;
 
 use super::driver::{DriverLost, DriverProcess, copy_between};
 use super::reply::{Reply, Word};
-use crate::backend::resident::rules::{INTERRUPT_TIMEOUTS, START_TIME};
+use crate::backend::resident::rules::START_TIME;
 use crate::base::signal::Signal;
 use crate::os::launch::{Change, Exit};
 use crate::process::ending::Ending;
@@ -26,6 +26,8 @@ pub struct Exchange {
     pub stopping: Option<Ending>,
     /// The code has begun.
     pub begun: bool,
+    /// The interpreter is waited for, and not killed, if it takes no notice of interrupts.
+    pub is_patient: bool,
     /// The driver has said that it started, and has not replied since.
     in_code: bool,
     /// The run has pipes of its own, in an interpreter that is to outlive it.
@@ -45,6 +47,7 @@ impl Exchange {
             inputs,
             stopping: None,
             begun: false,
+            is_patient: false,
             in_code: false,
             in_session: false,
             timeout_ms,
@@ -71,10 +74,12 @@ impl Exchange {
         task: &mut Task,
     ) -> Result<Reply, DriverLost> {
         self.in_code = false;
-        let mut folder_check = after(FOLDER_CHECK_MS).filter(|_| driver.kind == Driver::Shell);
+        let mut folder_check =
+            after(FOLDER_CHECK_MS).filter(|_| driver.protocol.speech == Speech::Shell);
         loop {
             // Until the driver has opened them, a run's own pipes look as if they had ended.
             let open = self.begun || !self.in_session;
+            let reads = open || driver.protocol.shares_outputs;
             let takes_signals = if self.in_session { self.in_code } else { self.begun };
             let Task { controls, capture, activity, .. } = &mut *task;
             tokio::select! {
@@ -126,7 +131,7 @@ impl Exchange {
                     driver.restore(capture)?;
                     folder_check = after(FOLDER_CHECK_MS);
                 }
-                () = self.outputs.copy(capture), if open => {}
+                () = self.outputs.copy(capture), if reads => {}
                 () = copy_between(&mut driver.between) => {}
             }
         }
@@ -148,15 +153,17 @@ impl Exchange {
 
     /// Takes the next step towards ending the run.
     fn stop(&mut self, why: Ending, driver: &mut DriverProcess) -> Result<(), DriverLost> {
-        let timeout = INTERRUPT_TIMEOUTS.get(self.interrupts).filter(|_| self.in_session);
-        let Some(timeout) = timeout else { return Err(DriverLost::Stopped(why)) };
-        self.deadline = Some(Instant::now() + *timeout);
+        let Protocol { interrupt_waits_ms, speech, .. } = driver.protocol;
         self.stopping = Some(why);
-        let is_shell = driver.kind == Driver::Shell;
-        if is_shell && self.interrupts > 0 {
+        let Some(wait) = interrupt_waits_ms.get(self.interrupts).filter(|_| self.in_session) else {
+            self.deadline = None;
+            return if self.is_patient { Ok(()) } else { Err(DriverLost::Stopped(why)) };
+        };
+        self.deadline = after(*wait);
+        if speech == Speech::Shell && self.interrupts > 0 {
             // A shell waits for its command, so a command that ignores SIGINT gets another signal.
             driver.interrupt(Signal::ALARM);
-        } else if self.in_code || !is_shell {
+        } else if self.in_code || speech == Speech::Fields {
             // SIGINT could end a shell that is between steps. `begin` sends it, if code is to come.
             driver.interrupt(Signal::INTERRUPT);
         }

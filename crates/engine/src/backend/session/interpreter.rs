@@ -1,32 +1,33 @@
 //! An interpreter that outlives its runs.
 
-use std::collections::VecDeque;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::ops::ControlFlow;
-use std::sync::Arc;
+use std::path::Path;
 
-use runcode_languages::session::{Driver, names_request, shell_errors};
-use runcode_policy::Statement;
+use runcode_languages::session::{Channel, Speech, names_request, shell_look_request};
 use tokio::task::AbortHandle;
 
 use super::driver::{DriverLost, DriverProcess, copy_between};
 use super::exchange::Exchange;
 use super::reply::{Reply, Word};
+use super::sending::{Sending, Text};
 use super::shell::ShellState;
 use super::start::Started;
 use super::steps::Steps;
-use crate::backend::resident::code::FinalCode;
+use crate::backend::resident::looks::{Looks, expression_of};
 use crate::backend::resident::registry::Resident;
 use crate::backend::resident::rules::report_lost;
 use crate::confine::confinement::Confinement;
 use crate::gate::Approved;
+use crate::model::caller::Caller;
 use crate::model::event::Stream;
+use crate::model::inspect::Look;
 use crate::model::not_run::NotRun;
 use crate::model::plan::Plan;
 use crate::model::result::{RunResult, Status};
 use crate::os::launch::Exit;
-use crate::os::workspace::TempFolder;
-use crate::process::artifacts;
 use crate::process::ending::Ending;
 use crate::process::inputs::Inputs;
 use crate::process::outcome::Outcome;
@@ -36,15 +37,6 @@ use crate::run::task::Task;
 
 /// For how many earlier runs the output of what they left running is still read.
 const MAX_FOLLOWED: usize = 64;
-
-/// What an interpreter is given to run.
-#[derive(Clone, Copy)]
-pub enum Text<'a> {
-    Code(&'a FinalCode<'a>),
-    /// The plan's source.
-    Command,
-    Script(&'a [Statement]),
-}
 
 #[derive(Debug, thiserror::Error)]
 #[error("the session's interpreter did not start")]
@@ -56,7 +48,11 @@ pub struct Interpreter {
     confinement: Confinement,
     /// The tasks that read what earlier runs left running.
     followed: VecDeque<AbortHandle>,
-    folder: Arc<TempFolder>,
+    looks: Looks,
+    /// The folder that it started in.
+    home: String,
+    /// The width of the window that it was last told of.
+    columns: Option<u16>,
     /// Its working folder, as it last reported.
     cwd: Option<String>,
     is_alive: bool,
@@ -84,7 +80,7 @@ impl Resident for Interpreter {
 impl Interpreter {
     /// Waits until it is ready. What it prints until then is the run's.
     pub async fn ready(started: Started, timeout_ms: u64, task: &mut Task) -> Result<Self, NotRun> {
-        let Started { mut driver, outputs, inputs, confinement, folder } = started;
+        let Started { mut driver, outputs, inputs, confinement, .. } = started;
         let mut exchange = Exchange::on_own_pipes(outputs, inputs, timeout_ms);
         let ready = exchange.reply(&mut driver, task).await;
         exchange.outputs.sweep(&mut task.capture);
@@ -95,14 +91,16 @@ impl Interpreter {
                 return Err(lost.ending().before_ready(NotReady.into()));
             }
         };
-        driver.channel.pipes.remove_control_names();
+        driver.channel.link.remove_control_names();
         driver.between = Some((exchange.outputs, task.capture.split_off_late()));
         Ok(Self {
             driver,
             shell: ShellState::new(&ready),
             confinement,
             followed: VecDeque::new(),
-            folder,
+            looks: Looks::default(),
+            home: ready.cwd,
+            columns: None,
             cwd: None,
             is_alive: true,
         })
@@ -126,12 +124,20 @@ impl Interpreter {
     /// Makes a run's pipes, and gives their names too.
     fn open(&mut self, plan: &Plan) -> io::Result<(Exchange, [String; 3])> {
         let restored = self.driver.channel.restore();
-        // Only these drivers find their pipes in the folder. The others can run most code without it.
-        if matches!(self.driver.kind, Driver::Node | Driver::Shell) {
+        // The others can run most code without their folder.
+        if self.driver.protocol.channel != Channel::Socket {
             restored?;
         }
-        let streams = self.driver.channel.pipes.streams(plan.stdin.is_some())?;
-        let outputs = Outputs::new(streams.stdout, Some(streams.stderr));
+        let has_input = plan.stdin.is_some() && self.driver.protocol.speech != Speech::Sql;
+        let streams = self.driver.channel.link.streams(has_input)?;
+        let outputs = match (streams.outputs, &mut self.driver.between) {
+            (Some([stdout, stderr]), _) => Outputs::new(stdout, Some(stderr)),
+            (None, Some((own, earlier_run))) => {
+                own.sweep(earlier_run);
+                std::mem::take(own)
+            }
+            (None, None) => Outputs::default(),
+        };
         let inputs = Inputs::new(plan.stdin.as_ref(), streams.stdin, None);
         let exchange = Exchange::in_session(outputs, inputs, plan.timeout_ms);
         Ok((exchange.watching(streams.input_closed), streams.names))
@@ -157,13 +163,26 @@ impl Interpreter {
         if names.is_empty() {
             return ControlFlow::Continue(Vec::new());
         }
+        let request = names_request(self.driver.protocol.speech, &plan.language, names);
+        self.question(&request, plan, task).await.map_continue(|reply| match reply.word {
+            Word::Has(answer) => answer,
+            _ => Vec::new(),
+        })
+    }
+
+    /// Sends a request that needs no pipes, and waits for the reply.
+    async fn question(
+        &mut self,
+        request: &str,
+        plan: &Plan,
+        task: &mut Task,
+    ) -> ControlFlow<RunResult, Reply> {
         // What an earlier run left may keep it busy, so this wait too can be interrupted.
         let mut exchange =
             Exchange::in_session(Outputs::default(), Inputs::default(), plan.timeout_ms);
-        self.driver.channel.send(&names_request(self.driver.kind, &plan.language, names));
+        self.driver.channel.send(request);
         match (exchange.reply(&mut self.driver, task).await, exchange.stopping) {
-            (Ok(Reply { word: Word::Has(answer), .. }), None) => ControlFlow::Continue(answer),
-            (Ok(_), None) => ControlFlow::Continue(Vec::new()),
+            (Ok(reply), None) => ControlFlow::Continue(reply),
             (Ok(reply), Some(why)) => {
                 self.driver.await_pending_signal().await;
                 self.note_cwd(&reply);
@@ -181,6 +200,42 @@ impl Interpreter {
         }
     }
 
+    pub async fn look(
+        &mut self,
+        look: &Look,
+        approved: &Approved,
+        task: &mut Task,
+    ) -> Result<Outcome, NotRun> {
+        let encoded = self.looks.begin(look)?;
+        let mut outcome = if self.driver.protocol.speech == Speech::Shell {
+            // A shell has no expressions, so that can only be a variable's name.
+            let mut query = look.query.clone();
+            let name = look.kept.as_deref().unwrap_or(expression_of(&approved.plan));
+            query.path.splice(..0, (!name.is_empty()).then(|| name.trim_start_matches('$').into()));
+            match self.question(&shell_look_request(&query), &approved.plan, task).await {
+                ControlFlow::Continue(Reply { value, .. }) => {
+                    RunResult { value, ..RunResult::default() }.into()
+                }
+                ControlFlow::Break(result) => result.into(),
+            }
+        } else {
+            self.run(Text::Look(&look.query, &encoded), approved, task).await
+        };
+        self.looks.finish(look, approved, &mut outcome.result);
+        Ok(outcome)
+    }
+
+    /// The variables that a run sets first: its own, and the window's width if that has changed.
+    fn variables<'p>(&mut self, plan: &'p Plan, task: &Task) -> Cow<'p, BTreeMap<String, String>> {
+        let mut variables = Cow::Borrowed(&plan.env);
+        if let Some(columns) = task.columns().filter(|_| plan.caller == Caller::User)
+            && self.columns.replace(columns) != Some(columns)
+        {
+            variables.to_mut().entry("COLUMNS".into()).or_insert(columns.to_string());
+        }
+        variables
+    }
+
     pub async fn run(&mut self, text: Text<'_>, approved: &Approved, task: &mut Task) -> Outcome {
         let plan = &approved.plan;
         let (mut exchange, streams) = match self.open(plan) {
@@ -193,25 +248,30 @@ impl Interpreter {
                 return result.into();
             }
         };
-        let in_shell = self.driver.kind == Driver::Shell;
-        let dir = &self.driver.channel.dir;
-        let (errors, report) = match text {
-            Text::Code(code) if !in_shell => (code.fragment.errors.clone(), &code.report),
-            Text::Code(code) => (shell_errors(dir, &code.fragment.name), &code.report),
-            Text::Command => (shell_errors(dir, &plan.language), &plan.report),
-            Text::Script(_) => (shell_errors(dir, "script"), &plan.report),
-        };
+        let (errors, report) = text.explanation(&self.driver, plan);
         task.capture.filter(Stream::Stderr, errors.filter());
+        exchange.is_patient = approved.checked.only_looks();
+        let is_look = matches!(text, Text::Look(..));
+        if !is_look {
+            self.looks.code_ran();
+        }
 
         self.confinement.ask_through(|| Some(approved.host_asker(task)));
         let mut steps = Steps::default();
-        let streams = streams.each_ref().map(String::as_str);
-        let reply = match text {
-            Text::Code(code) if !in_shell => {
-                self.send_code(code, streams, approved, &mut exchange, task).await
-            }
-            _ => self.send_to_shell(text, streams, approved, &mut steps, &mut exchange, task).await,
+        let env = if is_look { Cow::Borrowed(&plan.env) } else { self.variables(plan, task) };
+        // Only a folder on a target can be relative.
+        let cwd = approved.requested_cwd().map(|cwd| Path::new(&self.home).join(cwd));
+        let sending = Sending {
+            text,
+            approved,
+            streams: streams.each_ref().map(String::as_str),
+            cwd: cwd.as_deref().and_then(Path::to_str),
+            env: &env,
+            exchange: &mut exchange,
+            driver: &mut self.driver,
+            task,
         };
+        let reply = sending.send(&mut self.shell, &mut steps).await;
         self.confinement.ask_through(|| None);
         task.controls.input.close();
         let ending = exchange.stopping.unwrap_or(match &reply {
@@ -225,74 +285,33 @@ impl Interpreter {
         let has_leftovers = self.finish_output(exchange.outputs, task).await;
 
         steps.end(ending, task);
-        let mut result = ending.result(in_shell);
+        let speech = self.driver.protocol.speech;
+        let mut result = match (ending, &plan.target) {
+            (Ending::Exited(Exit::Lost), Some(target)) => {
+                RunResult::new(Status::Failed, format!("the connection to {target} was lost"))
+            }
+            _ => ending.result(speech == Speech::Shell),
+        };
         result.left_in_session = has_leftovers;
         if matches!(text, Text::Script(_)) {
             steps.report(&mut result);
         }
-        let may_have_drawn = match &reply {
-            Ok(reply) => reply.word == Word::Drew,
+        let has_left_files = match &reply {
+            Ok(reply) => reply.word == Word::Drew || (is_look && speech == Speech::Sql),
             Err(_) => exchange.begun,
         };
-        if may_have_drawn {
-            artifacts::collect(self.folder.path(), &task.workspace, &mut result);
+        if has_left_files {
+            self.driver.channel.link.collect(&task.workspace, &mut result);
         }
         match reply {
             Ok(reply) => {
                 self.note_cwd(&reply);
-                result.value = reply.value;
+                result.value = reply.value.or(result.value);
             }
             Err(lost) => report_lost(&mut result, self.how_lost(lost)),
         }
         let confinement = self.confinement.clone();
         Outcome { errors, report: report.clone(), confinement, ..result.into() }
-    }
-
-    /// Has a driver other than a shell run the code, which takes one request.
-    async fn send_code(
-        &mut self,
-        code: &FinalCode<'_>,
-        streams: [&str; 3],
-        approved: &Approved,
-        exchange: &mut Exchange,
-        task: &mut Task,
-    ) -> Result<Reply, DriverLost> {
-        let plan = &approved.plan;
-        let request =
-            code.fragment.request(&plan.language, streams, approved.requested_cwd(), &plan.env);
-        self.driver.channel.send_run(&request).map_err(|error| {
-            DriverLost::unreachable(&format!("nothing was run: {error}"), &mut task.capture)
-        })?;
-        exchange.reply(&mut self.driver, task).await
-    }
-
-    /// Connects a shell to the run's pipes, has it run the text, and disconnects it.
-    async fn send_to_shell(
-        &mut self,
-        text: Text<'_>,
-        streams: [&str; 3],
-        approved: &Approved,
-        steps: &mut Steps,
-        exchange: &mut Exchange,
-        task: &mut Task,
-    ) -> Result<Reply, DriverLost> {
-        let (shell, driver, plan) = (&mut self.shell, &mut self.driver, &approved.plan);
-        driver.channel.send(&shell.connect(streams, approved.requested_cwd(), &plan.env));
-        let is_connected = exchange.reply(driver, task).await?.word == Word::Connected;
-        let reply = match text {
-            _ if !is_connected || exchange.stopping.is_some() => {
-                Reply { status: 1, ..Reply::default() }
-            }
-            Text::Code(code) => shell.run(&code.fragment.text, 1, exchange, driver, task).await?,
-            Text::Command => shell.run(&plan.source, 1, exchange, driver, task).await?,
-            Text::Script(statements) => {
-                let stop_on_error = approved.checked.request.stop_on_error;
-                shell.script(statements, stop_on_error, steps, exchange, driver, task).await?
-            }
-        };
-        driver.await_pending_signal().await;
-        driver.channel.send(&shell.disconnect());
-        Ok(Reply { cwd: exchange.reply(driver, task).await?.cwd, ..reply })
     }
 
     async fn kill(&mut self) {
@@ -304,6 +323,10 @@ impl Interpreter {
     /// and this is true.
     async fn finish_output(&mut self, mut outputs: Outputs, task: &mut Task) -> bool {
         outputs.sweep(&mut task.capture);
+        if self.driver.protocol.shares_outputs {
+            self.driver.between = Some((outputs, task.capture.split_off_late()));
+            return false;
+        }
         if !outputs.has_ended() {
             let _ = tokio::time::timeout(DRAIN_TIMEOUT, outputs.copy_all(&mut task.capture)).await;
             outputs.sweep(&mut task.capture);
@@ -315,7 +338,7 @@ impl Interpreter {
         if outputs.has_ended() {
             return false;
         }
-        self.driver.channel.pipes.leave_streams();
+        self.driver.channel.link.leave_streams();
         let (mut capture, ended) = (task.capture.split_off_late(), self.driver.ended.clone());
         let follow = async move { ended.run_until_cancelled(outputs.copy_all(&mut capture)).await };
         self.followed.retain(|follower| !follower.is_finished());

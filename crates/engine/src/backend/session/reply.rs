@@ -28,6 +28,8 @@ pub enum Word {
     Started,
     /// It has ended. Only a shell gives the details.
     Done(AfterCode),
+    /// SQL has had no error. `Done` follows.
+    Succeeded,
     /// It has ended, and left pictures.
     Drew,
     /// For each name that the driver was asked about, whether it has it.
@@ -80,6 +82,7 @@ impl From<&str> for Word {
                 shadowed: parts.next() == Some("1"),
                 pipeline: parts.flat_map(str::parse).take(MAX_PIPELINE).collect(),
             }),
+            "succeeded" => Self::Succeeded,
             "drew" => Self::Drew,
             "has" => Self::Has(parse_answer(parts.next().unwrap_or_default())),
             "connected" => Self::Connected,

@@ -148,7 +148,7 @@ impl ShellState {
         task: &mut Task,
     ) -> Result<Reply, DriverLost> {
         driver.restore(&mut task.capture)?;
-        let written = driver.channel.pipes.write_file(SHELL_CODE, &self.file(code, line));
+        let written = driver.channel.link.write_file(SHELL_CODE, &self.file(code, line));
         self.undelivered = written.is_err();
         if let Err(error) = written {
             let message = format!("could not write to {}: {error}\n", driver.channel.dir);

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use runcode_languages::session::Driver;
+use runcode_base::text::random_name;
+use runcode_languages::session::{Speech, sql};
 use tokio_util::sync::CancellationToken;
 
 use super::channel::Channel;
 use super::driver::DriverProcess;
-use super::pipes::Setup;
-use super::program::{driver_of, interpreter_program, without_driver};
+use super::marked_replies::MarkedReplies;
+use super::pipes::{Pipes, Setup};
+use super::program::{interpreter_program, protocol_of, without_driver};
 use super::shell::load_driver;
 use crate::confine::confinement::Confinement;
 use crate::gate::Approved;
@@ -29,10 +31,28 @@ pub struct Started {
     pub outputs: Outputs,
     pub inputs: Inputs,
     pub confinement: Confinement,
-    pub folder: Arc<TempFolder>,
+    /// Its folder, if that is on this machine.
+    pub folder: Option<Arc<TempFolder>>,
 }
 
 impl Started {
+    /// Sends the lines that make an interpreter with no driver of its own say that it is ready.
+    pub fn greeting(
+        mut driver: DriverProcess,
+        outputs: Outputs,
+        inputs: Inputs,
+        confinement: Confinement,
+        in_session: bool,
+    ) -> Self {
+        let channel = &mut driver.channel;
+        match driver.protocol.speech {
+            Speech::Shell => load_driver(channel, in_session),
+            Speech::Sql => channel.send(&sql::ending_lines(&channel.mark, "ready")),
+            _ => {}
+        }
+        Self { driver, outputs, inputs, confinement, folder: None }
+    }
+
     /// An interpreter that outlives the run, until `ended` is cancelled.
     pub async fn for_session(
         ended: CancellationToken,
@@ -53,7 +73,7 @@ impl Started {
         task: &mut Task,
     ) -> Result<Self, NotRun> {
         let (checked, services) = (Arc::clone(&approved.checked), Arc::clone(&task.services));
-        let (kind, sandboxed) = (driver_of(&checked), approved.plan.sandbox);
+        let (protocol, sandboxed) = (protocol_of(&checked), approved.plan.sandbox);
         // A folder that a cleaner removes can be made again, but a running sandbox would not see it.
         if sandboxed
             && let Some(lasting) =
@@ -71,12 +91,9 @@ impl Started {
         approved.folder.create().map_err(unwritable)?;
         let folder = Arc::new(approved.take_folder(task));
         let setup =
-            Setup { driver: kind, folder: Arc::clone(&folder), files: program.files, sandboxed };
-        let mut channel = Channel::open(setup).map_err(unwritable)?;
+            Setup { protocol, folder: Arc::clone(&folder), files: program.files, sandboxed };
+        let (mut pipes, mut control) = Pipes::open(setup).map_err(unwritable)?;
         let in_session = session_end.is_some();
-        if kind == Driver::Shell {
-            load_driver(&mut channel, in_session);
-        }
 
         let confinement = approved.confine(&folder, task).await?;
         let invocation = Invocation {
@@ -85,15 +102,20 @@ impl Started {
             confinement: &confinement,
             gets_input: !in_session,
         };
-        let attach = |launch: &mut _| channel.pipes.attach(launch);
-        let (process, inputs) = invocation.start_with(attach, approved, task).await?;
+        let attach = |launch: &mut _| pipes.attach(launch);
+        let (mut process, inputs) = invocation.start_with(attach, approved, task).await?;
+        // It must fit in sqlite3's prompt.
+        let mark = random_name()[..10].to_owned();
+        if protocol.speech == Speech::Sql {
+            let replies = MarkedReplies::new(&mark, false);
+            process.stdout = replies.take_from(process.stdout);
+            control.replies = Box::new(replies);
+        }
+        let channel = Channel::new(Box::new(pipes), control, dir.to_string_lossy().into(), mark);
         let ended = session_end.unwrap_or_default();
-        Ok(Self {
-            driver: DriverProcess::new(kind, channel, process.tree, process.pid, ended),
-            outputs: Outputs::new(process.stdout, process.stderr),
-            inputs,
-            confinement,
-            folder,
-        })
+        let driver = DriverProcess::new(protocol, channel, process.tree, process.pid, ended);
+        let outputs = Outputs::new(process.stdout, process.stderr);
+        let started = Self::greeting(driver, outputs, inputs, confinement, in_session);
+        Ok(Self { folder: Some(folder), ..started })
     }
 }

@@ -4,10 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use runcode_base::deadline::{after, until};
-use runcode_base::environment::Env;
 use runcode_base::sync::{lock, unblock};
 use runcode_languages::session::{SHELL_CODE, shell_errors};
-use runcode_languages::{Program, Report, Shell, Site};
+use runcode_languages::{Program, Report, Shell};
 
 use super::connect::{Connection, connect};
 use super::conversation::{Findings, converse};
@@ -26,7 +25,7 @@ use crate::model::plan::Plan;
 use crate::model::request::Kind;
 use crate::model::result::{RunResult, Status};
 use crate::plan::capabilities::{Capabilities, Queueing, Sandboxing};
-use crate::plan::draft::{Draft, PlanError};
+use crate::plan::draft::{Draft, PlanError, far_site};
 use crate::process::ending::Ending;
 use crate::process::inputs::Inputs;
 use crate::process::outcome::Outcome;
@@ -71,7 +70,7 @@ impl Backend for TargetBackend {
 
     fn plan(&self, draft: &mut Draft) -> Result<Route, PlanError> {
         let checked = draft.checked;
-        let route = Route::new(&self.name, checked)?;
+        let route = self.describe(draft)?;
         let (program, report) = program(checked, SHOWN_FOLDER)?;
         let plan = &mut draft.plan;
         (plan.language, draft.shell) = match checked.kind {
@@ -82,9 +81,6 @@ impl Backend for TargetBackend {
         plan.argv = program.run;
         plan.compile = program.compile;
         plan.report = report;
-        plan.cwd = checked.request.cwd.clone().unwrap_or_else(|| ".".into());
-        plan.target = Some(self.name.clone());
-        plan.connection = Some(route.shown());
         Ok(route)
     }
 
@@ -95,15 +91,16 @@ impl Backend for TargetBackend {
         task: &mut Task,
     ) -> Result<Outcome, NotRun> {
         let plan = &approved.plan;
-        if approved.checked.wants_snapshot() {
-            task.warnings.push("no snapshot was taken: a run on a target can't be undone".into());
-        }
+        warn_of_no_snapshot(&approved, task);
         let connection = self.connect(&route, &approved, task).await?;
 
         let (checked, remote) = (Arc::clone(&approved.checked), connection.remote.clone());
         let writing = unblock(move || -> Result<_, PlanError> {
             let (program, _) = program(&checked, &remote.folder)?;
-            Ok((upload_script(&checked, &program, &remote), program))
+            Ok((
+                upload_script(&checked, checked.request.cwd.as_deref(), &program, &remote),
+                program,
+            ))
         });
         let (upload, program) = writing.await?;
         task.capture.filter(Stream::Stderr, program.errors.filter());
@@ -140,9 +137,24 @@ impl Backend for TargetBackend {
     }
 }
 
+pub fn warn_of_no_snapshot(approved: &Approved, task: &mut Task) {
+    if approved.checked.wants_snapshot() {
+        task.warnings.push("no snapshot was taken: a run on a target can't be undone".into());
+    }
+}
+
 impl TargetBackend {
+    /// Makes a plan say where it runs.
+    pub fn describe(&self, draft: &mut Draft) -> Result<Route, PlanError> {
+        let route = Route::new(&self.name, draft.checked)?;
+        draft.plan.cwd = draft.checked.request.cwd.clone().unwrap_or_else(|| ".".into());
+        draft.plan.target = Some(self.name.clone());
+        draft.plan.connection = Some(route.shown());
+        Ok(route)
+    }
+
     /// Gets a shell on the target, unless the run is cancelled or times out first.
-    async fn connect(
+    pub async fn connect(
         &self,
         route: &Route,
         approved: &Approved,
@@ -178,17 +190,7 @@ fn program(checked: &CheckedRequest, folder: &str) -> Result<(Program, Report), 
         };
         return Ok((program, Report::default()));
     }
-    let here = Path::new(".");
-    let site = Site {
-        dir: Path::new(folder),
-        root: here,
-        cwd: here,
-        env: &Env::new(),
-        nvim: None,
-        remote: true,
-        sandboxed: false,
-        terminal: false,
-    };
+    let site = far_site(Path::new(folder));
     let language = checked.language()?;
     Ok(runcode_languages::plan(language, &checked.input(), &site)?)
 }

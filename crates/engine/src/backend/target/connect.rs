@@ -11,7 +11,7 @@ use super::failure::{ConnectFailure, start_command};
 use super::master::Masters;
 use super::notice::Notice;
 use super::route::Route;
-use super::wire::{Message, Wire};
+use crate::backend::marked::{Marked, Message};
 use crate::gate::Approved;
 use crate::os::launch::{Launch, Process, Sink, Tree};
 use crate::run::task::Task;
@@ -39,8 +39,8 @@ pub struct RemoteShell {
 pub struct Connection {
     pub remote: RemoteShell,
     pub input: Sink,
-    pub stdout: Wire,
-    pub stderr: Wire,
+    pub stdout: Marked,
+    pub stderr: Marked,
     pub messages: Receiver<Message>,
     /// The command has been seen to carry the shell's standard error. Not every command does.
     pub has_errors: bool,
@@ -79,8 +79,8 @@ pub async fn connect(
 
     let (mark, id) = (random_name(), random_name());
     let (sender, mut messages) = mpsc::channel(MESSAGES);
-    let mut stdout = Wire::new(Some(stdout), true, &mark, sender.clone());
-    let mut stderr = Wire::new(stderr, false, &mark, sender);
+    let mut stdout = Marked::new(Some(stdout), true, &mark, sender.clone());
+    let mut stderr = Marked::new(stderr, false, &mark, sender);
     let mut input = stdin.unwrap_or_else(|| Box::new(tokio::io::sink()));
     let script = first_input(&mark, &id);
 

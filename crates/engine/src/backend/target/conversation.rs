@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::connect::Connection;
 use super::notice::{Notice, Trouble};
-use super::wire::Message;
+use crate::backend::marked::Message;
 use crate::base::signal::Signal;
 use crate::model::result::RunResult;
 use crate::os::launch::{Change, Exit, Process, Sink, Tree};

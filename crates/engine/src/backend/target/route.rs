@@ -54,7 +54,7 @@ pub(super) enum Transport {
 }
 
 impl Route {
-    pub(super) fn new(name: &str, checked: &CheckedRequest) -> Result<Self, Error> {
+    pub fn new(name: &str, checked: &CheckedRequest) -> Result<Self, Error> {
         let target = configured(name, checked)?;
         let (program, transport) = match target.exec.as_deref() {
             Some([program, rest @ ..]) => (program.as_str(), Transport::Exec(rest.to_vec())),

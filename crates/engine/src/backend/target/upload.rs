@@ -33,10 +33,16 @@ const RESERVED: &[&str] = &[
     "UID",
 ];
 
-pub fn upload_script(checked: &CheckedRequest, program: &Program, remote: &RemoteShell) -> Vec<u8> {
+/// The program starts in `cwd`, or else where the shell has.
+pub fn upload_script(
+    checked: &CheckedRequest,
+    cwd: Option<&str>,
+    program: &Program,
+    remote: &RemoteShell,
+) -> Vec<u8> {
     let steps = [("compile", program.compile.as_ref()), ("run", Some(&program.run))];
     let steps = steps.into_iter().filter_map(|(name, argv)| {
-        Some((format!("runcode_{name}"), step(name, argv?, checked, program, remote)))
+        Some((format!("runcode_{name}"), step(name, argv?, checked, cwd, program, remote)))
     });
     let mut script = String::new();
     for (name, text) in program.files.iter().chain(&steps.collect::<Vec<_>>()) {
@@ -57,6 +63,7 @@ fn step(
     name: &str,
     argv: &[String],
     checked: &CheckedRequest,
+    cwd: Option<&str>,
     program: &Program,
     remote: &RemoteShell,
 ) -> String {
@@ -67,9 +74,9 @@ fn step(
          [ ! -e {folder}/runcode_stop ] || exit\n\
          {say} 'started {name}' >&3\n"
     );
-    if let Some(cwd) = &checked.request.cwd {
+    if let Some(cwd) = cwd {
         // Or `-` and CDPATH would mean something.
-        let cwd = quote(&if cwd.starts_with('/') { cwd.clone() } else { format!("./{cwd}") });
+        let cwd = quote(&if cwd.starts_with('/') { cwd.to_owned() } else { format!("./{cwd}") });
         script += &format!("cd {cwd} || {{ {say} no-folder >&3; exit 1; }}\n");
     }
 

@@ -9,6 +9,7 @@ use super::margins::margins;
 use super::subject::{LongTexts, Subject};
 use super::words::count;
 use crate::model::caller::Caller;
+use crate::model::inspect::Inspection;
 use crate::model::request::Kind;
 
 /// Describes a plan. The time that it takes grows with the plan, so call it for a large one on a
@@ -50,10 +51,15 @@ fn title(subject: &Subject, front_end: FrontEnd) -> String {
         Caller::Agent => format!("{} wants", front_end.agent_name()),
         Caller::User => "You (user) asked".to_owned(),
     };
-    let what = match plan.input_for {
-        Some(id) => format!("type into run {id}"),
-        None if plan.kind == Kind::Code => format!("run {}", plan.language),
-        None => format!("run a {}", plan.kind.field()),
+    let what = match (plan.input_for, &plan.batch, plan.inspection) {
+        (Some(id), ..) => format!("type into run {id}"),
+        (_, Some(batch), _) => format!("run {}", count(batch.count, "cell")),
+        (.., Some(Inspection::Look)) => format!("look at {} variables", plan.language),
+        (.., Some(Inspection::Expression)) => {
+            format!("evaluate {} and see its value", plan.language)
+        }
+        _ if plan.kind == Kind::Code => format!("run {}", plan.language),
+        _ => format!("run a {}", plan.kind.field()),
     };
     let wider = match &plan.permissions {
         permissions if permissions.unsandboxed => " with no sandbox",

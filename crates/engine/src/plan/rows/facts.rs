@@ -6,6 +6,7 @@ use super::description::{Position, Row, Tone};
 use super::hidden::Revealer;
 use super::subject::{LongTexts, SHOWN_INPUT_BYTES, Subject};
 use super::words::{command_line, count, duration, size};
+use crate::model::inspect::Inspection;
 use crate::model::plan::Plan;
 use crate::model::request::Stdin;
 
@@ -22,11 +23,11 @@ pub fn rows(subject: &Subject, texts: &LongTexts, revealer: &mut Revealer) -> Ve
     judgement(&mut rows, subject);
     permissions(&mut rows, subject);
     report(&mut rows, plan);
-    destination(&mut rows, subject);
-    commands(&mut rows, plan, &texts.source);
-    environment(&mut rows, plan);
-    input(&mut rows, plan, texts);
-    protections(&mut rows, subject);
+    match &plan.batch {
+        Some(batch) => setups(&mut rows, subject, &batch.setups, texts),
+        None if plan.inspection == Some(Inspection::Look) => look(&mut rows, subject),
+        None => setup(&mut rows, subject, plan, texts),
+    }
     leading_words(&mut rows, subject);
     rows.all
 }
@@ -73,6 +74,40 @@ impl Rows<'_> {
         let value = self.revealer.lines(lines);
         self.all.push(Row { label, value, tone: Tone::Plain, position });
     }
+}
+
+/// Where and how a plan runs.
+fn setup(rows: &mut Rows, subject: &Subject, plan: &Plan, texts: &LongTexts) {
+    destination(rows, subject, plan);
+    commands(rows, plan, &texts.source);
+    environment(rows, plan);
+    input(rows, plan, texts);
+    protections(rows, subject, plan);
+}
+
+/// The same for several plans. Each row is there once, and beside the others with its label.
+fn setups(rows: &mut Rows, subject: &Subject, plans: &[Plan], texts: &LongTexts) {
+    let start = rows.all.len();
+    plans.iter().for_each(|plan| setup(rows, subject, plan, texts));
+    for row in rows.all.split_off(start) {
+        if !rows.all.contains(&row) {
+            let last_alike = rows.all.iter().rposition(|other| other.label == row.label);
+            rows.all.insert(last_alike.map_or(rows.all.len(), |index| index + 1), row);
+        }
+    }
+}
+
+/// A look starts nothing and changes nothing.
+fn look(rows: &mut Rows, subject: &Subject) {
+    let plan = &subject.plan;
+    let place = plan.target.as_ref().map(|target| format!(" on {target}")).unwrap_or_default();
+    let label = if plan.kernel.is_some() { "Kernel" } else { "Session" };
+    let name = plan.resident_name();
+    rows.add(label, format!("reads \"{name}\"{place}, and evaluates nothing"), Tone::Warning);
+    if plan.leaves_sandbox {
+        rows.add("Sandbox", "the session is outside the sandbox", Tone::Warning);
+    }
+    rows.add("Key a", "allows all looking there until Neovim exits, but no expression", Tone::Info);
 }
 
 /// What the rules said.
@@ -169,8 +204,7 @@ fn added_lines(rows: &mut Rows, plan: &Plan) {
 }
 
 /// Where it runs.
-fn destination(rows: &mut Rows, subject: &Subject) {
-    let plan = &subject.plan;
+fn destination(rows: &mut Rows, subject: &Subject, plan: &Plan) {
     if plan.leaves_sandbox {
         rows.add("Sandbox", "this call leaves the sandbox", Tone::Danger);
     } else if plan.enters_agents_sandbox {
@@ -241,8 +275,7 @@ fn input(rows: &mut Rows, plan: &Plan, texts: &LongTexts) {
 }
 
 /// The timeout and the snapshot.
-fn protections(rows: &mut Rows, subject: &Subject) {
-    let plan = &subject.plan;
+fn protections(rows: &mut Rows, subject: &Subject, plan: &Plan) {
     match plan.timeout_ms {
         _ if plan.input_for.is_some() => {}
         0 => rows.add("Timeout", "none", Tone::Plain),

@@ -12,7 +12,9 @@ mod test_report;
 mod testing;
 
 pub use self::drivers::FRAGMENT_DRIVER;
-use crate::spec::{DEFAULTS, Driver, LanguageSpec, SessionSpec, driver};
+use crate::spec::{
+    Channel, DEFAULTS, LanguageSpec, PIPED_FIELDS, Protocol, SessionSpec, Start, driver,
+};
 
 const NODE: LanguageSpec = LanguageSpec {
     run: &["node", "{file}"],
@@ -46,14 +48,15 @@ pub static TYPESCRIPT: LanguageSpec = LanguageSpec {
 };
 
 static SESSION: SessionSpec = SessionSpec {
-    driver: Driver::Node,
+    protocol: Protocol { channel: Channel::Input, has_interrupt_pipe: true, ..PIPED_FIELDS },
+    start: Start::Replacing("runcode_main.cjs"),
     files: &[
         driver!("runcode_session.cjs"),
         driver!("runcode_globals.cjs"),
+        driver!("runcode_look.cjs"),
         driver!("runcode_scan.cjs"),
         driver!("runcode_terminate.cjs"),
         driver!("runcode_work.cjs"),
     ],
-    replaces: "runcode_main.cjs",
     rewrite: |code| code.into(),
 };

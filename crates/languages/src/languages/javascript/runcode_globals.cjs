@@ -39,6 +39,14 @@ function hasMember([name, ...members], known) {
   return found !== undefined;
 }
 
+/** The name and the property descriptor of each global that the code has given a value, in order. */
+function variables() {
+  const names = Object.getOwnPropertyNames(globalThis).filter((name) => !name.startsWith("__runcode") && has(name, false, false));
+  // A shared function's global is a getter that `share` made, so it is safe to call.
+  const describe = (name) => (setters.has(name) ? { value: globalThis[name] } : Reflect.getOwnPropertyDescriptor(globalThis, name));
+  return names.sort().map((name) => [name, describe(name)]);
+}
+
 function declare(name) {
   if (setters.has(name)) return;
   if (!declared.has(name)) declared.set(name, globalThis[name]);
@@ -142,4 +150,4 @@ function withGlobals(text, { module, typescript }) {
   return edited(text, edits);
 }
 
-module.exports = { has, withGlobals };
+module.exports = { has, variables, withGlobals };

@@ -222,6 +222,7 @@ function serve() {
   }
 
   async function evaluate(run, [cwd, , saved, folder, kind, text, valued, ...env]) {
+    if (kind.endsWith(" look")) return finish(run, 0, require("./runcode_look.cjs").answer(text, valued));
     if (cwd) process.chdir((process.env.PWD = cwd));
     for (let at = 0; at < env.length; at += 2) process.env[env[at]] = env[at + 1];
     const form = { module: kind.includes("module"), typescript: kind.includes("typescript") };

@@ -10,7 +10,7 @@ use runcode_source::program::Program;
 use runcode_source::project::Project;
 use runcode_source::snippet::Snippet;
 
-use crate::spec::{DEFAULTS, LanguageSpec, driver};
+use crate::spec::{DEFAULTS, LanguageSpec, PIPED_FIELDS, Protocol, SessionSpec, Start, driver};
 
 #[rustfmt::skip]
 pub static SPEC: LanguageSpec = LanguageSpec {
@@ -20,12 +20,26 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     run: &["julia", "--startup-file=no", "--project=@.", "{file}"],
     launch: &["{dir}/runcode_main.jl"],
     programs: "julia",
-    files: &[driver!("runcode_main.jl"), driver!("runcode_value.jl")],
+    files: &[driver!("runcode_main.jl"), driver!("runcode_fragment.jl"), driver!("runcode_value.jl")],
     env: &[("JULIA_STACKTRACE_CONTRACT_HOMEDIR", "false")],
     syntax: &SYNTAX,
     imports: Some(&IMPORTS),
     adapt: julia_depot,
+    session: Some(&SESSION),
     ..DEFAULTS
+};
+
+static SESSION: SessionSpec = SessionSpec {
+    protocol: Protocol {
+        shares_outputs: true,
+        // Julia breaks into a loop that allocates nothing only after several interrupts in quick
+        // succession. And it can't be interrupted while it compiles.
+        interrupt_waits_ms: &[2000, 20, 20, 20, 20, 20, 8000],
+        ..PIPED_FIELDS
+    },
+    start: Start::Replacing("runcode_main.jl"),
+    files: &[driver!("runcode_session.jl"), driver!("runcode_look.jl")],
+    rewrite: |code| code.into(),
 };
 
 static SYNTAX: Syntax = Syntax {

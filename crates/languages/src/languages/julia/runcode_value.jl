@@ -1,14 +1,10 @@
-# Gives a function that writes the value of a program's last expression to a file.
-# All of it runs once, so compiling it well would only cost time.
-Base.Experimental.@compiler_options optimize = 0 infer = false
-
+# Makes the text of a program's last value. It is included after runcode_fragment.jl.
 const TIMEOUT_SECONDS = 2.0
 const MAX_LENGTH = 2^20 + 1
 const STATEMENTS = (:function, :macro, :struct, :abstract, :primitive, :module, :const, :global, :local)
 # What these return was printed already, or only says that they worked.
 const QUIET = Symbol.(split("write include atexit run @show @doc @enum @test @testset @test_throws @btime"))
 
-is(node, heads...) = node isa Expr && node.head in heads
 name_of(node) = node isa GlobalRef ? node.name : node isa QuoteNode ? node.value :
     is(node, :.) ? name_of(node.args[end]) : is(node, :call, :where, :(::)) ? name_of(node.args[1]) : node
 assigns(node) = endswith(String(node.head), "=")
@@ -62,11 +58,11 @@ function describe(value)
     is_full(io) || istaskdone(task) && !istaskfailed(task) ? take!(io.buffer) : "<$(nameof(typeof(value)))>"
 end
 
-function keep(value, code, text, path)
+function value_text(value, code, text)
     try
-        value isa Union{IO,Task} || ends_in_value(code, text) && write(path, describe(value))
+        value isa Union{IO,Task} || !ends_in_value(code, text) ? nothing : describe(value)
     catch
-        # The program succeeded, so a failure to write its value is not an error.
+        # The program succeeded, so a failure to show its value is not an error.
+        nothing
     end
-    nothing
 end

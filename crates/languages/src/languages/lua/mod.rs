@@ -6,7 +6,9 @@ mod session;
 mod shape;
 mod syntax;
 
-use crate::spec::{DEFAULTS, Driver, LanguageSpec, SessionSpec, driver};
+use crate::spec::{
+    Channel, DEFAULTS, LanguageSpec, PIPED_FIELDS, Protocol, SessionSpec, Start, driver,
+};
 
 #[rustfmt::skip]
 pub static SPEC: LanguageSpec = LanguageSpec {
@@ -32,8 +34,8 @@ pub static SPEC: LanguageSpec = LanguageSpec {
 pub const FRAGMENT_DRIVER: (&str, &str) = driver!("runcode_fragment.lua");
 
 static SESSION: SessionSpec = SessionSpec {
-    driver: Driver::Lua,
-    files: &[driver!("runcode_session.lua")],
-    replaces: "runcode_main.lua",
+    protocol: Protocol { channel: Channel::Socket, has_interrupt_pipe: true, ..PIPED_FIELDS },
+    start: Start::Replacing("runcode_main.lua"),
+    files: &[driver!("runcode_session.lua"), driver!("runcode_look.lua")],
     rewrite: |code| session::keeping_locals(code).into(),
 };

@@ -307,11 +307,50 @@ local function connect(pipes)
   io.output(io.stdout)
 end
 
+--- The globals that the code has set, and its outermost locals.
+---@return table<string, any>
+local function variables()
+  local found = {}
+  for name, value in next, _G do
+    local is_own = not rawequal(value, own_globals[name]) and name ~= "arg" and name ~= "__runcode_keep"
+    if is_own then
+      found[name] = value
+    end
+  end
+  for name, place in pairs(locals) do
+    found[name] = select(2, debug.getupvalue(place[1], place[2]))
+  end
+  return found
+end
+
+---@type table?
+local look_module
+
+---@param expression string
+---@param text string The query.
+---@return boolean ok
+---@return string? text
+local function look(expression, text)
+  look_module = look_module or setfenv(assert(loadfile(here .. "runcode_look.lua")), own_globals)()
+  local query = vim.split(text, "\31", { plain = true })
+  if expression ~= "" then
+    local chunk, problem = compile("return " .. expression, nil, "expression")
+    if not chunk then
+      return false, problem
+    end
+    look_module.kept[query[2]] = chunk()
+  end
+  return true, look_module.answer(variables(), query)
+end
+
 ---@param fields string[]
 ---@return boolean ok
 ---@return string? text
 local function evaluate(fields)
-  local cwd, name, file, folder, _, text, valued = unpack(fields, 4, 10)
+  local cwd, name, file, folder, kind, text, valued = unpack(fields, 4, 10)
+  if kind == "lua look" then
+    return look(text, valued)
+  end
   if cwd ~= "" then
     local moved, problem = pcall(vim.api.nvim_set_current_dir, cwd)
     if not moved then
@@ -386,6 +425,7 @@ local function next_run()
 end
 
 fragment.use_stdout()
+own_globals.print = _G.print
 own_globals.watcher = allow_interrupts()
 follow_callbacks()
 reply("ready", 0)

@@ -1,6 +1,4 @@
-//! The code that runs a fragment in Python, and that prepares a kernel.
-
-use serde_json::{Value, json};
+//! The code that runs a fragment in Python, and that a kernel is given.
 
 /// Lines of Python that put the text of each part in `SOURCES`. A part may not contain `'''`.
 macro_rules! sources {
@@ -32,15 +30,17 @@ pub const FRAGMENT_DRIVER: (&str, &str) = (
     ),
 );
 
-/// A cell that lets a kernel's spawned workers use what other cells define. It sets no variable.
-///
-/// Large values wait for the workers in `folder`, or else in a temporary folder of the kernel's own.
-pub fn kernel_setup(folder: Option<&str>) -> String {
-    let code = Value::from(concat!(
-        worker_sources!(),
-        "exec(SOURCES['runcode_load'])\n",
-        "load_workers(SOURCES).start_in_kernel(folder)\n"
-    ));
-    let variables = json!({ "SOURCES": {}, "folder": folder.unwrap_or_default() });
-    format!("__import__('builtins').exec({code}, {variables})")
-}
+/// Code that loads the modules that a kernel needs. It takes the variables `SOURCES` and `folder`.
+pub const KERNEL_SETUP: &str = concat!(
+    worker_sources!(),
+    sources!(
+        "runcode_kernel",
+        "runcode_look",
+        "runcode_previews",
+        "runcode_project",
+        "runcode_tables"
+    ),
+    "exec(SOURCES['runcode_load'])\n",
+    "load_workers(SOURCES).start_in_kernel(folder)\n",
+    "load(SOURCES, 'runcode_project', 'runcode_kernel', 'runcode_previews', 'runcode_tables', 'runcode_look')\n",
+);

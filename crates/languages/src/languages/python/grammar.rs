@@ -9,6 +9,7 @@ static DIALECT: Dialect =
 
 #[rustfmt::skip]
 pub static GRAMMAR: Grammar = Grammar {
+    mask: super::magics::mask,
     scoping: Scoping { declares_ahead: true, assignment_creates: true, heads_run_at_once: true,
         stars_override: true, ..SCOPING },
     kinds: Kinds { closed: "function_definition class_definition", is_indented: true, ..KINDS },

@@ -4,14 +4,20 @@ mod conda;
 mod drivers;
 mod grammar;
 mod imports;
+pub mod kernel;
+mod magics;
 mod poetry;
 mod project;
 mod shape;
 mod syntax;
 mod testing;
 
-pub use self::drivers::{FRAGMENT_DRIVER, kernel_setup};
-use crate::spec::{DEFAULTS, Driver, LanguageSpec, SessionSpec, driver};
+use runcode_source::prompts::Prompt;
+
+pub use self::drivers::FRAGMENT_DRIVER;
+use crate::spec::{
+    Channel, DEFAULTS, LanguageSpec, PIPED_FIELDS, Protocol, SessionSpec, Start, driver,
+};
 
 #[rustfmt::skip]
 pub static SPEC: LanguageSpec = LanguageSpec {
@@ -27,6 +33,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     session: Some(&SESSION),
     grammar: Some(&grammar::GRAMMAR),
     syntax: &syntax::SYNTAX,
+    prompt: Some(Prompt::Python),
     keeps_shebang: true,
     imports: Some(&imports::IMPORTS),
     shape: shape::shape,
@@ -36,8 +43,15 @@ pub static SPEC: LanguageSpec = LanguageSpec {
 };
 
 static SESSION: SessionSpec = SessionSpec {
-    driver: Driver::Python,
-    files: &[driver!("runcode_session.py")],
-    replaces: "runcode_main.py",
+    protocol: Protocol { channel: Channel::Socket, runs_on_targets: true, ..PIPED_FIELDS },
+    start: Start::Replacing("runcode_main.py"),
+    files: &[
+        driver!("runcode_session.py"),
+        driver!("runcode_far.py"),
+        driver!("runcode_look.py"),
+        driver!("runcode_magics.py"),
+        driver!("runcode_previews.py"),
+        driver!("runcode_tables.py"),
+    ],
     rewrite: |code| code.into(),
 };

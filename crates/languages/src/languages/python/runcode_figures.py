@@ -42,11 +42,14 @@ class Figures:
         pyplot.Figure.show = pyplot.Figure.waitforbuttonpress = lambda *_, **__: None
         pyplot.Figure.ginput = lambda *_, **__: []
 
+    def is_figure(self, value: Any) -> bool:
+        return isinstance(value, getattr(sys.modules.get("matplotlib.figure"), "Figure", ()))
+
     def save(self, value: Any = None) -> None:
         """Saves and closes the open figures, and `value` if it is a figure."""
         pyplot = self._pyplot
         figures = [pyplot.figure(number) for number in pyplot.get_fignums()] if pyplot else []
-        if isinstance(value, getattr(sys.modules.get("matplotlib.figure"), "Figure", ())) and value not in figures:
+        if self.is_figure(value) and value not in figures:
             figures.append(value)
         for figure in figures:
             self.count += 1

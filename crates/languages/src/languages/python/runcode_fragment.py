@@ -35,7 +35,6 @@ _PART_OF = {
     "Figures": "runcode_figures",
     "add_sources": "runcode_project",
     "copies": "runcode_copies",
-    "enter_project": "runcode_project",
     "project_folder": "runcode_project",
 }
 
@@ -53,6 +52,12 @@ def __getattr__(name: str) -> Any:
     if name not in _PART_OF:
         raise AttributeError(name)
     return getattr(part(_PART_OF[name]), name)
+
+
+def enter_project(namespace: dict[str, Any], folder: str, cwd: str, in_file: bool, text: str | None = None) -> None:
+    """Lets `text` import what a file in `folder` could, and start copies of itself."""
+    part("runcode_copies").copies.enter(namespace, folder, cwd, in_file)
+    part("runcode_project").enter_project(namespace, folder, cwd, in_file, text)
 
 
 def with_standard_path(action: Callable[[], Any]) -> Any:
@@ -106,14 +111,16 @@ def _publish_lines(linecache: Any) -> None:
         getattr(linecache, "cache", {})[name] = (0, None, lines, name)
 
 
-def _remember(text: str, name: str) -> None:
+def remember(text: str, name: str) -> None:
     """Makes tracebacks quote the code that ran. Blank lines leave earlier fragments of the file in place."""
     lines = _lines.setdefault(name, [])
-    new = text.split("\n")
-    lines.extend(["\n"] * (len(new) - len(lines)))
-    for index, line in enumerate(new):
-        if line:
-            lines[index] = line + "\n"
+    # If two pieces share a line, as a function and its call do, the first is the buffer's.
+    for piece in reversed(_pieces(text)):
+        new = [] if piece.lstrip().startswith("#local ") else piece.split("\n")
+        lines.extend(["\n"] * (len(new) - len(lines)))
+        for index, line in enumerate(new):
+            if line:
+                lines[index] = line + "\n"
     when_imported("linecache", _publish_lines)
 
 
@@ -238,11 +245,7 @@ def _compile_statements(pieces: list[str], name: str, yields: bool = False) -> C
 def compile_fragment(text: str, name: str, line: int = 1) -> CodeType:
     """Compiles `text`, which begins at `line` of the file `name`. It may `await`, `return` and `yield`."""
     text = "\n" * (line - 1) + text
-    pieces = _pieces(text)
-    # If two pieces share a line, as a function and its call do, remember the first, which is the
-    # buffer's.
-    for piece in reversed(pieces):
-        _remember("" if piece.lstrip().startswith("#local ") else piece, name)
+    remember(text, name)
     part("runcode_copies").copies.follow(text, name)
     # Compile a single expression directly, as building a syntax tree takes longer. Skip code with a
     # backslash: if it were compiled twice, a bad escape would be warned of twice.
@@ -253,7 +256,7 @@ def compile_fragment(text: str, name: str, line: int = 1) -> CodeType:
         except SyntaxError:
             pass
     try:
-        return _compile_statements(pieces, name)
+        return _compile_statements(_pieces(text), name)
     except SyntaxError as error:
         if error.lineno and error.lineno <= len(_lines[name]):
             error.text = _lines[name][error.lineno - 1]

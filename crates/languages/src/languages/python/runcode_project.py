@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 import sys
 
-from runcode_fragment import part
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Iterable, Iterator
@@ -93,7 +91,6 @@ def _standard_names() -> set[str]:
 
 def enter_project(namespace: dict[str, Any], folder: str, cwd: str, in_file: bool, text: str | None = None) -> None:
     """Lets `text` import what a file in `folder` could: its siblings, its package, `src/` and the working folder."""
-    part("runcode_copies").copies.enter(namespace, folder, cwd, in_file)
     is_new = folder not in sys.path
     if is_new:
         sys.path.insert(0, folder)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import _imp
 import _signal  # type: ignore[import-not-found]
 import _socket
+import builtins
 import io
 import os
 import sys
@@ -32,10 +33,60 @@ def write_all(descriptor: int, rest: bytes) -> None:
         rest = rest[os.write(descriptor, rest) :]
 
 
+def load(*names: str) -> Any:
+    """Imports these modules of this folder in turn, and gives the last."""
+    for name in names:
+        if name not in fragment.SOURCES:
+            with open(os.path.join(HERE, name + ".py"), encoding="utf-8") as file:
+                fragment.SOURCES[name] = file.read()
+    return fragment.with_standard_path(lambda: [fragment.part(name) for name in names][-1])
+
+
+def ends_in_semicolon(text: str) -> bool:
+    """Whether the last token is `;`, which in a notebook hides the value."""
+    if ";" not in text:
+        return False
+    tokenize = fragment.standard("tokenize")
+    try:
+        tokens = list(tokenize.generate_tokens(io.StringIO(text).readline))
+    except (SyntaxError, tokenize.TokenError):
+        return text.rstrip().endswith(";")
+    words = [token.string for token in tokens if token.string.strip() and token.type != tokenize.COMMENT]
+    return words[-1:] == [";"]
+
+
+def exit_code(error: SystemExit) -> int:
+    """The code that Python would exit with. Like Python, it prints one that is not a number."""
+    if error.code is None or isinstance(error.code, int):
+        return (error.code or 0) & 0xFF
+    print(error.code, file=sys.stderr)
+    return 1
+
+
+class SocketLink:
+    """The link to an engine on this machine, which passes each run's pipes along with its request."""
+
+    def __init__(self) -> None:
+        self.socket = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM, 0, os.dup(0))
+        self.socket.setblocking(True)
+        self.send = self.socket.sendall
+        self.passed: list[int] = []
+
+    def receive(self, size: int) -> bytes:
+        piece, attached, _, _ = self.socket.recvmsg(size, _socket.CMSG_SPACE(3 * 4))
+        for _, _, numbers in attached:
+            self.passed.extend(memoryview(numbers).cast("i"))
+        return bytes(piece)
+
+    def take_pipes(self, _names: list[str]) -> list[int]:
+        pipes, self.passed = self.passed, []
+        return pipes
+
+
 class Session:
     def __init__(self) -> None:
-        self.control = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM, 0, os.dup(0))
-        self.control.setblocking(True)
+        mark = os.environ.pop("RUNCODE_MARK", "")
+        self.link = load("runcode_far").FarLink(mark) if mark else SocketLink()
         self.null = os.open(os.devnull, os.O_RDONLY)
         os.dup2(self.null, 0)
         self.idle = [os.dup(1), os.dup(2)]
@@ -53,11 +104,42 @@ class Session:
         self.namespace = vars(sys.modules["__main__"])
         self.namespace["__builtins__"] = sys.modules["builtins"]
         self.initial = {*self.namespace, "__file__"}
+        self.last_value: Any = None
+        vars(builtins).setdefault("display", self.display)
         _signal.signal(_signal.SIGINT, self.interrupt)
+        fragment.when_imported("pdb", self.adapt_debugger)
 
     def interrupt(self, *_: Any) -> None:
         if self.busy:
             raise KeyboardInterrupt
+
+    def adapt_debugger(self, pdb: Any) -> None:
+        """Makes a stop end the run where pdb would prompt, and keeps pdb from stepping into this driver."""
+        interaction = pdb.Pdb.interaction
+
+        def interact(debugger: Any, frame: Any, *more: Any) -> None:
+            if frame and os.path.dirname(frame.f_code.co_filename) == HERE:
+                debugger.set_continue()
+            else:
+                interaction(debugger, frame, *more)
+
+        def ask(debugger: Any) -> None:
+            debugger.cmdloop()
+
+        pdb.Pdb.interaction, pdb.Pdb._cmdloop, pdb.Pdb.sigint_handler = interact, ask, self.interrupt
+
+    def display(self, *values: Any) -> None:
+        """Shows each value: a figure as a picture, and any other as its text."""
+        for value in values:
+            if self.figures.is_figure(value):
+                self.figures.save(value)
+            else:
+                print(fragment.describe(value))
+
+    def keep_as_underscore(self, value: Any) -> None:
+        """Sets `_`, unless something else has, as gettext does."""
+        if value is not None and vars(builtins).get("_", self.last_value) is self.last_value:
+            vars(builtins)["_"] = self.last_value = value
 
     def reply(self, word: str, status: int = 0, value: str | None = None) -> None:
         try:
@@ -66,17 +148,14 @@ class Session:
             folder = b""
         text = "" if value is None else "=" + value.replace("\0", "\ufffd")
         shown = text[:MAX_VALUE].encode("utf-8", "backslashreplace")[:MAX_VALUE]
-        self.control.sendall(b"%s\0%d\0%s\0%s\0" % (word.encode(), status, folder, shown))
+        self.link.send(b"%s\0%d\0%s\0%s\0" % (word.encode(), status, folder, shown))
 
-    def read(self, size: int, passed: list[int]) -> bytes:
-        """Reads from the engine, and adds the descriptors that come along to `passed`."""
+    def read(self, size: int) -> bytes:
         pieces = []
         while size:
-            piece, attached, _, _ = self.control.recvmsg(min(size, 1 << 16), _socket.CMSG_SPACE(3 * 4))
+            piece = self.link.receive(min(size, 1 << 16))
             if not piece:
                 raise SystemExit
-            for _, _, numbers in attached:
-                passed.extend(memoryview(numbers).cast("i"))
             pieces.append(piece)
             size -= len(piece)
         return b"".join(pieces)
@@ -179,34 +258,51 @@ class Session:
         if env:
             os.environ.update(zip(env[::2], env[1::2]))
         if self.location != (file, folder):
-            self.location = (file, folder)
+            self.location, folder = (file, folder), os.path.abspath(folder)
             self.namespace["__file__"] = sys.argv[0] = file or os.path.join(folder, "snippet.py")
             fragment.enter_project(self.namespace, folder, os.environ.get("PWD", folder), bool(file))
         if self.unnamed:
             self.retire(self.unnamed)
         self.unnamed = None
-        code = fragment.compile_fragment(text, name)
+        try:
+            code = fragment.compile_fragment(text, name)
+        except SyntaxError as error:
+            code = load("runcode_magics").compile_with_magics(text, name, error)
         self.unnamed = code if name == "snippet.py" else None
         return fragment.run(code, self.namespace, self.wait)
 
-    def run(self, fields: list[str], pipes: list[int]) -> None:
-        cwd, name, file, folder, _, text, _, *env = fields[3:]
+    def look(self, expression: str, query: str) -> str:
+        look = load("runcode_previews", "runcode_tables", "runcode_look")
+        if expression:
+            code = fragment.compile_fragment(expression, "<expression>")
+            look.kept[query.split("\x1f")[1]] = fragment.run(code, self.namespace, self.wait)
+        return str(look.answer(self.namespace, query))
+
+    def run(self, fields: list[str]) -> None:
+        cwd, name, file, folder, kind, text, query, *env = fields[3:]
+        is_cell = kind.endswith(" cell")
         if self.figures.count:
             self.figures.count = 0
             fragment.standard("shutil").rmtree(self.figures.folder, ignore_errors=True)
-        self.connect(pipes)
+        self.connect(self.link.take_pipes(fields[:3]))
         status, value, shown, failure = 0, None, None, None
         try:
             try:
                 self.busy = True
-                self.control.send(b"started\x000\0\0\0")
-                value = self.evaluate(cwd, name, file, folder, text, env)
-                shown = fragment.describe(value)
+                self.link.send(b"started\x000\0\0\0")
+                if kind.endswith(" look"):
+                    shown = self.look(text, query)
+                else:
+                    value = self.evaluate(cwd, name, file, folder, text, env)
+                    shown = None if is_cell and ends_in_semicolon(text) else fragment.describe(value)
+                    self.keep_as_underscore(value)
             finally:
                 self.busy = False
-        except SystemExit:
-            self.figures.save()
-            raise
+        except SystemExit as error:
+            if kind.endswith(" script") or os.getpid() != self.process:
+                self.figures.save()
+                raise
+            status = exit_code(error)
         except BaseException as error:
             status = 130 if isinstance(error, KeyboardInterrupt) else 1
             failure = error
@@ -229,12 +325,11 @@ class Session:
     def serve(self) -> None:
         self.reply("ready")
         while True:
-            pipes: list[int] = []
-            fields = self.read(int(self.read(HEADER, pipes)), pipes).decode().split("\0")
+            fields = self.read(int(self.read(HEADER))).decode().split("\0")
             if fields[0] == "names":
                 self.reply("has " + "".join("1" if self.has(word) else "0" for word in fields[2:]))
             else:
-                self.run(fields, pipes)
+                self.run(fields)
 
 
 Session().serve()

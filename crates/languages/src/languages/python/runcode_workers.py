@@ -93,7 +93,8 @@ def start_in_kernel(folder: str) -> None:
     from multiprocessing import pool, spawn
 
     if not isinstance(spawn.get_preparation_data, _Spawning):
-        watch_spawn(spawn, folder, None, True)
+        # `__file__` names the buffer, which a worker must not run.
+        watch_spawn(spawn, folder, lambda: None, True)
         watch_pools(pool)
         shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
         if shell:

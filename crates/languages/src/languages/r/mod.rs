@@ -1,6 +1,7 @@
 //! R.
 
 mod grammar;
+pub mod kernel;
 
 use runcode_source::draft::{Draft, Shaped};
 use runcode_source::imports::{Import, ImportRules, Item, each};
@@ -10,7 +11,9 @@ use runcode_source::project::Project;
 use runcode_source::snippet::Snippet;
 use runcode_source::source::Source;
 
-use crate::spec::{DEFAULTS, LanguageSpec, driver, utf8_locale};
+use crate::spec::{
+    DEFAULTS, LanguageSpec, PIPED_FIELDS, Protocol, SessionSpec, Start, driver, utf8_locale,
+};
 
 #[rustfmt::skip]
 pub static SPEC: LanguageSpec = LanguageSpec {
@@ -20,13 +23,21 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     run: &["Rscript", "{file}"],
     launch: &["{dir}/runcode_main.R"],
     programs: "Rscript",
-    files: &[driver!("runcode_main.R")],
+    files: &[driver!("runcode_main.R"), driver!("runcode_fragment.R")],
     grammar: Some(&grammar::GRAMMAR),
     syntax: &SYNTAX,
     imports: Some(&IMPORTS),
     shape,
     adapt: utf8_locale,
+    session: Some(&SESSION),
     ..DEFAULTS
+};
+
+static SESSION: SessionSpec = SessionSpec {
+    protocol: Protocol { shares_outputs: true, ..PIPED_FIELDS },
+    start: Start::Replacing("runcode_main.R"),
+    files: &[driver!("runcode_session.R"), driver!("runcode_look.R"), driver!("runcode_plots.R")],
+    rewrite: |code| code.into(),
 };
 
 static SYNTAX: Syntax = Syntax {

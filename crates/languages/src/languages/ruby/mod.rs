@@ -7,7 +7,7 @@ mod syntax;
 
 use runcode_source::errors::Rewrite;
 
-use crate::spec::{DEFAULTS, LanguageSpec, driver};
+use crate::spec::{DEFAULTS, LanguageSpec, PIPED_FIELDS, SessionSpec, Start, driver};
 
 #[rustfmt::skip]
 pub static SPEC: LanguageSpec = LanguageSpec {
@@ -23,5 +23,13 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     imports: Some(&imports::IMPORTS),
     shape: shape::shape,
     rewrites: &[("{dir}/runcode_main.rb:", Rewrite::DropLine), ("<compiled>'", Rewrite::ReplaceWith("<main>'"))],
+    session: Some(&SESSION),
     ..DEFAULTS
+};
+
+static SESSION: SessionSpec = SessionSpec {
+    protocol: PIPED_FIELDS,
+    start: Start::Replacing("runcode_main.rb"),
+    files: &[driver!("runcode_session.rb"), driver!("runcode_look.rb")],
+    rewrite: |code| code.into(),
 };

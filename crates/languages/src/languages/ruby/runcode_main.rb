@@ -23,8 +23,13 @@ lambda do
   rescue SyntaxError => error
     abort(error.message)
   end
-  keep = RubyVM::InstructionSequence.compile_file(File.join(__dir__, "runcode_value.rb")).eval
+  value_text = RubyVM::InstructionSequence.compile_file(File.join(__dir__, "runcode_value.rb")).eval
   value_file, process = File.join(__dir__, "value"), Process.pid
   value = program.eval
-  keep.call(value, text, value_file) if Process.pid == process
+  shown = value_text.call(value, text) if Process.pid == process
+  begin
+    File.binwrite(value_file, shown) if shown
+  rescue SystemCallError
+    # The program succeeded, so a failure to write its value is not an error.
+  end
 end.call

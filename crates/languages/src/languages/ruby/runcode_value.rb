@@ -1,4 +1,4 @@
-# Gives a lambda that writes the value of a program's last expression to a file. It defines no name.
+# Gives a lambda that gives the text of a program's last value, or nil. It defines no name.
 timeout_seconds = 2
 max_length = (1 << 20) + 1
 
@@ -47,14 +47,16 @@ ensure
   $VERBOSE = verbose
 end
 
+mute = Module.new { define_method(:write) { |*texts| Thread.current[:runcode_muted] ? 0 : super(*texts) } }
+mute_warnings = Module.new do
+  define_method(:warn) { |text, **how| super(text, **how) unless Thread.current[:runcode_muted] }
+end
+
 # `inspect` may fail, print or never end, so it gets a muted thread and a time limit.
 describe = lambda do |value|
   text = "#<#{Kernel.instance_method(:class).bind(value).call}>"
-  mute = Module.new { define_method(:write) { |*texts| Thread.current[:runcode_muted] ? 0 : super(*texts) } }
   [STDOUT, STDERR, $stdout, $stderr].each { |stream| stream.singleton_class.prepend(mute) unless stream.frozen? }
-  Warning.singleton_class.prepend(Module.new do
-    define_method(:warn) { |text, **how| super(text, **how) unless Thread.current[:runcode_muted] }
-  end)
+  Warning.singleton_class.prepend(mute_warnings)
   thread = Thread.new do
     Thread.current[:runcode_muted] = true
     # Shorten a huge value before inspecting it. Its text is still longer than the limit, so it
@@ -69,11 +71,11 @@ describe = lambda do |value|
   text
 end
 
-lambda do |value, text, path|
+lambda do |value, text|
   next if [NilClass, IO, Thread].any? { |kind| kind === value } || !ends_in_value.call(text)
 
-  File.binwrite(path, describe.call(value))
+  describe.call(value)
 rescue StandardError, ScriptError, SystemStackError
-  # The program succeeded, so a failure to write its value is not an error.
+  # The program succeeded, so a failure to show its value is not an error.
   nil
 end

@@ -6,13 +6,16 @@ mod itself;
 mod shape;
 mod syntax;
 
-use crate::spec::{DEFAULTS, Driver, LanguageSpec, SessionSpec, Shell, driver};
+use runcode_source::prompts::Prompt;
+
+use crate::spec::{DEFAULTS, LanguageSpec, SHELL_LINES, SessionSpec, Shell, Start, driver};
 
 const POSIX: LanguageSpec = LanguageSpec {
     shell: Some(Shell::Posix),
     session: Some(&SESSION),
     grammar: Some(&grammar::GRAMMAR),
     syntax: &syntax::SYNTAX,
+    prompt: Some(Prompt::Shell),
     keeps_shebang: true,
     shape: shape::shape,
     adapt: itself::adapt,
@@ -44,6 +47,9 @@ pub const SESSION_FUNCTIONS: (&str, &str) = driver!("runcode_session.sh");
 pub const SESSION_DIALECTS: [(&str, &str); 2] =
     [driver!("runcode_session.bash"), driver!("runcode_session.zsh")];
 
-/// A live shell reads its requests as its script, so it has no file to start from.
-static SESSION: SessionSpec =
-    SessionSpec { driver: Driver::Shell, files: &[], replaces: "", rewrite: |code| code.into() };
+static SESSION: SessionSpec = SessionSpec {
+    protocol: SHELL_LINES,
+    start: Start::ReadingRequests,
+    files: &[],
+    rewrite: |code| code.into(),
+};

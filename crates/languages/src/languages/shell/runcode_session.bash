@@ -67,5 +67,14 @@ __runcode_stay() {
 __runcode_is_function() { [[ $1$__runcode_shadowed = command1 ]] || \command typeset -f -- "$1"; }
 __runcode_is_variable() { \command typeset -p -- "$1"; }
 
+__runcode_with_items() {
+  [[ $(\command typeset -p -- "$1") =~ ^declare\ -[a-zA-Z]*[aA] ]] || \command return 1
+  __runcode_items=()
+  \command eval "for __runcode_key in \"\${!$1[@]}\"; do
+    __runcode_items+=(\"\$__runcode_key\" \"\${$1[\$__runcode_key]}\")
+  done"
+  "$2" "${__runcode_items[@]}"
+}
+
 # The environment may have exported a function named `command`.
 __runcode_set_aside

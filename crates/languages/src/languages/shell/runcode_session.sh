@@ -54,6 +54,9 @@ __runcode_is_function() {
 }
 __runcode_is_variable() { \eval "\\__runcode_do [ -n \"\${$1+set}\" ]"; }
 
+# If the variable $1 is an array, sets the parameters to its keys and values in turn, and runs $2.
+__runcode_with_items() { \return 1; }
+
 # ---
 
 # Has SIGINT and SIGALRM run $1 while the code runs.
@@ -83,6 +86,7 @@ __runcode_repeat() {
 
 # Prepares the shell of a session: records its first variables, and sets its traps.
 __runcode_settle() {
+  case $__runcode_dialect in bash) __runcode_do shopt -s expand_aliases ;; esac
   __runcode_initial=$(\__runcode_do set)
   __runcode_stay
 }
@@ -155,6 +159,97 @@ __runcode_names() {
   __runcode_reply "has $__runcode_answer"
   __runcode_do unset __runcode_answer __runcode_name __runcode_line
 }
+
+# Prints a variable or an array's item as a record of a look's answer: $1 is its name, $2 its value.
+# `__runcode_count` counts them, and only those from `__runcode_from` up to `__runcode_to` are printed.
+__runcode_part() {
+  __runcode_count=$((__runcode_count + 1))
+  case $((__runcode_count > __runcode_from && __runcode_count <= __runcode_to)) in
+    1) __runcode_do printf '%s\037%s\037%s\037%.200s\037%s\036' "$1" "${3-string}" "${4-${#2}}" "$2" "${3+parts}" ;;
+  esac
+}
+
+__runcode_items() {
+  while __runcode_do [ $# -gt 1 ]; do
+    __runcode_part "$1" "$2"
+    \shift 2
+  done
+}
+
+__runcode_array() { __runcode_part "$__runcode_name" "${__runcode_line#*=}" array $(($# / 2)); }
+
+# Prints the variables that the code has set, from the lines of `set` on its input.
+__runcode_variables() {
+  while IFS='' __runcode_do read -r __runcode_line; do
+    __runcode_name=${__runcode_line%%=*}
+    case $__runcode_name in
+      "$__runcode_line" | "" | [0-9_]* | *[!A-Za-z0-9_]* | BASH* | ZSH_* | zsh_* | TRY_BLOCK_* | EPOCH*) ;;
+      COLUMNS | FUNCNAME | IFS | LINENO | PIPESTATUS | pipestatus | RANDOM | SECONDS | SHELLOPTS | TTYIDLE | status) ;;
+      *)
+        case "
+$__runcode_initial
+" in *"
+$__runcode_line
+"*) ;; *)
+          __runcode_with_items "$__runcode_name" __runcode_array ||
+            \eval "case \${$__runcode_name+set} in set) \\__runcode_part $__runcode_name \"\$$__runcode_name\" ;; esac"
+          ;;
+        esac
+        ;;
+    esac
+  done
+  __runcode_do printf '%s' "$__runcode_count"
+}
+
+# Prints the answer about the variable $1.
+__runcode_variable() {
+  case $1 in
+    "" | [0-9]* | *[!A-Za-z0-9_]*) __runcode_do printf 'error\037a shell can only show a variable: give its name\036' ;;
+    *)
+      if __runcode_line=$(\__runcode_with_items "$1" __runcode_items && \__runcode_do printf '%s' "$__runcode_count"); then
+        __runcode_counted array
+      elif __runcode_is_variable "$1" >/dev/null; then
+        \eval "__runcode_line=\$$1"
+        __runcode_do printf 'parts\0370\0370\037string\037%s\037%.200s\036' "${#__runcode_line}" "$__runcode_line"
+      else
+        __runcode_do printf 'error\037there is no `%s`\036' "$1"
+      fi
+      ;;
+  esac
+}
+
+# Prints an answer from `__runcode_line`, which has the records of its parts and then their total.
+__runcode_counted() {
+  __runcode_count=${__runcode_line##*[!0-9]}
+  __runcode_do printf 'parts\037%s\0370\037%s\036%s' "$__runcode_count" "$1" "${__runcode_line%"$__runcode_count"}"
+}
+
+# Replies with the answer to a look: see src/look.rs. It takes an offset, a limit, and perhaps a variable's name.
+__runcode_look() {
+  __runcode_value=$(
+    \__runcode_do set +eu
+    __runcode_count=0 __runcode_from=$1 __runcode_to=$(($1 + $2))
+    case $# in
+      2) __runcode_line=$( (\__runcode_do unset __runcode_initial && \__runcode_do set) | \__runcode_variables) && \__runcode_counted '' ;;
+      3) \__runcode_variable "$3" ;;
+      *) \__runcode_variable '' ;;
+    esac
+  ) || __runcode_spare=''
+  __runcode_reply "done"
+  __runcode_do unset __runcode_value
+}
+
+# On another machine the replies travel in the output, between marks.
+case ${RUNCODE_MARK-} in ?*)
+  __runcode_mark=$RUNCODE_MARK
+  \unset RUNCODE_MARK
+  __runcode_reply() {
+    __runcode_do printf '\036%s flushed\n' "$__runcode_mark" >|"$__runcode_dir/runcode_stderr"
+    __runcode_do printf '\036%s value\n%s\000%s\000%s\n\000%s\000\036%s sent\n' "$__runcode_mark" "$1" "$__runcode_last" \
+      "${PWD-}" "${__runcode_value+=}${__runcode_value-}" "$__runcode_mark" >|"$__runcode_dir/runcode_stdout"
+  }
+  ;;
+esac
 
 # shellcheck disable=SC1091
 case ${ZSH_VERSION:+zsh}${BASH_VERSION:+bash} in

@@ -43,5 +43,17 @@ __runcode_caught() {
 __runcode_is_function() { [[ $1$__runcode_shadowed = builtin1 ]] || \builtin typeset -f -- "$1"; }
 __runcode_is_variable() { \builtin typeset -p -- "$1"; }
 
+__runcode_with_items() {
+  case ${(Pt)1} in
+    association*) "$2" "${(@Pkv)1}" ;;
+    array*)
+      __runcode_items=()
+      for __runcode_item in "${(@P)1}"; do __runcode_items+=($((${#__runcode_items} / 2 + 1)) "$__runcode_item"); done
+      "$2" "${__runcode_items[@]}"
+      ;;
+    *) \builtin return 1 ;;
+  esac
+}
+
 # A .zshenv may have defined a function named `builtin`.
 __runcode_set_aside

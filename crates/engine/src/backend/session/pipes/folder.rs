@@ -33,6 +33,10 @@ impl OpenFolder {
         Ok(Self { folder, descriptor })
     }
 
+    pub fn path(&self) -> &std::path::Path {
+        self.folder.path()
+    }
+
     /// Whether the folder's path still leads to the folder that is open.
     pub fn is_in_place(&self) -> bool {
         match (rustix::fs::lstat(self.folder.path()), rustix::fs::fstat(&self.descriptor)) {

@@ -10,19 +10,21 @@ use std::task::Poll;
 use std::time::Duration;
 
 use runcode_base::sync::BoxFuture;
-use runcode_languages::session::{Driver, INTERRUPTS, REPLIES, REQUESTS};
+use runcode_languages::session::{Channel, INPUT, INTERRUPTS, Protocol, REPLIES, REQUESTS, Speech};
 use rustix::fs::{FileType, OFlags};
 use tokio::io::Interest;
 use tokio::time::MissedTickBehavior;
 
 use super::fifo::FifoWatcher;
 use super::folder::OpenFolder;
-use super::types::{Control, Setup, Streams};
+use super::setup::Setup;
+use crate::backend::session::link::{Control, Link, Streams};
+use crate::model::result::RunResult;
 use crate::os::launch::stdio::PipeEnd;
 use crate::os::launch::{Launch, Sink, Source};
+use crate::os::workspace::Workspace;
+use crate::process::artifacts;
 
-/// The named pipe for a run's input.
-const INPUT: &str = "runcode_stdin";
 /// How often [`watch_named_input`] checks for a reader.
 const INPUT_POLL_INTERVAL: Duration = Duration::from_millis(20);
 
@@ -42,7 +44,7 @@ enum PipeDelivery {
 }
 
 pub struct Pipes {
-    driver: Driver,
+    protocol: Protocol,
     folder: OpenFolder,
     files: Vec<(String, String)>,
     sandboxed: bool,
@@ -56,7 +58,7 @@ pub struct Pipes {
 impl Pipes {
     /// Writes the driver's files, and makes its control channel.
     pub fn open(setup: Setup) -> io::Result<(Self, Control)> {
-        let Setup { driver, folder, files, sandboxed } = setup;
+        let Setup { protocol, folder, files, sandboxed } = setup;
         let folder = OpenFolder::new(folder)?;
         for (name, text) in &files {
             folder.write_file(name, text)?;
@@ -64,14 +66,14 @@ impl Pipes {
         // A control pipe is opened for both reading and writing, so that opening it doesn't wait
         // for the driver, and it doesn't end when its last other writer closes it.
         let control_pipe = |name| folder.new_pipe(name, OFlags::RDWR);
-        let (delivery, control, driver_input) = if matches!(driver, Driver::Python | Driver::Lua) {
+        let (delivery, control, driver_input) = if protocol.channel == Channel::Socket {
             let (socket, theirs) = UnixStream::pair()?;
             let ours = PipeEnd::new(socket.try_clone()?, Interest::READABLE | Interest::WRITABLE)?;
             let control = Control { requests: Box::new(ours.clone()), replies: Box::new(ours) };
             (PipeDelivery::OverSocket { socket, ends: Vec::new() }, control, Some(theirs.into()))
         } else {
             let watcher = FifoWatcher::start()?;
-            let (requests, theirs): (Sink, _) = if driver == Driver::Shell {
+            let (requests, theirs): (Sink, _) = if protocol.channel == Channel::NamedPipe {
                 (watcher.add(control_pipe(REQUESTS)?), None)
             } else {
                 let (ours, theirs) = PipeEnd::input_pipe()?;
@@ -80,26 +82,27 @@ impl Pipes {
             let control = Control { requests, replies: watcher.add(control_pipe(REPLIES)?) };
             (PipeDelivery::ByName { watcher, generation: 0 }, control, theirs)
         };
-        let has_interrupt_pipe = matches!(driver, Driver::Node | Driver::Lua);
-        let interrupts = if has_interrupt_pipe { Some(control_pipe(INTERRUPTS)?) } else { None };
-        Ok((Self { driver, folder, files, sandboxed, delivery, driver_input, interrupts }, control))
+        let interrupts =
+            protocol.has_interrupt_pipe.then(|| control_pipe(INTERRUPTS)).transpose()?;
+        Ok((
+            Self { protocol, folder, files, sandboxed, delivery, driver_input, interrupts },
+            control,
+        ))
     }
 
     /// Gives the interpreter its end of the control channel.
     pub fn attach(&mut self, launch: &mut Launch) {
         launch.input = self.driver_input.take();
     }
+}
 
-    /// Unlinks the pipes that lead to the driver. Call it once the driver has opened them, so that
-    /// no other process can send it a request.
-    pub fn remove_control_names(&self) {
+impl Link for Pipes {
+    fn remove_control_names(&self) {
         self.folder.remove(REQUESTS);
         self.folder.remove(INTERRUPTS);
     }
 
-    /// Recreates the folder and its files if they have been removed. Returns a new pipe for a
-    /// shell's replies if the old one is gone. Other drivers keep theirs open, and need no new one.
-    pub fn restore(&mut self) -> io::Result<Option<Box<dyn Source>>> {
+    fn restore(&mut self) -> io::Result<Option<Box<dyn Source>>> {
         if !self.folder.is_in_place() {
             if self.sandboxed {
                 // A new folder would not be mounted in the sandbox.
@@ -114,7 +117,7 @@ impl Pipes {
         }
         match &self.delivery {
             PipeDelivery::ByName { watcher, .. }
-                if self.driver == Driver::Shell
+                if self.protocol.speech == Speech::Shell
                     && self.folder.kind(REPLIES) != Some(FileType::Fifo) =>
             {
                 Ok(Some(watcher.add(self.folder.new_pipe(REPLIES, OFlags::RDWR)?)))
@@ -123,9 +126,7 @@ impl Pipes {
         }
     }
 
-    /// Makes a run's pipes. The input pipe is always new, so that no process left by an earlier run
-    /// can read from it.
-    pub fn streams(&mut self, has_input: bool) -> io::Result<Streams> {
+    fn streams(&mut self, has_input: bool) -> io::Result<Streams> {
         let input_name = if has_input { INPUT } else { "" }.to_owned();
         match &mut self.delivery {
             PipeDelivery::OverSocket { ends, .. } => {
@@ -136,8 +137,7 @@ impl Pipes {
                 let watch = stdin.as_ref().map(PipeEnd::input_watch).unwrap_or_default();
                 Ok(Streams {
                     stdin: stdin.map(|end| Box::new(end) as Sink),
-                    stdout: Box::new(stdout),
-                    stderr: Box::new(stderr),
+                    outputs: Some([Box::new(stdout), Box::new(stderr)]),
                     names: [input_name, "stdout".into(), "stderr".into()],
                     input_closed: Box::pin(poll_fn(move |context| watch.poll_closed(context))),
                 })
@@ -157,29 +157,24 @@ impl Pipes {
                     stdin = Some(watcher.add(folder.open_pipe(INPUT, OFlags::WRONLY)?));
                     input_closed = Box::pin(watch_named_input(folder.clone(), placeholder_reader));
                 }
-                Ok(Streams {
-                    stdin,
-                    stdout: watcher.add(reader(&output)?),
-                    stderr: watcher.add(reader(&errors)?),
-                    names: [input_name, output, errors],
-                    input_closed,
-                })
+                let outputs: Option<[Box<dyn Source>; 2]> = match self.protocol.shares_outputs {
+                    true => None,
+                    false => Some([watcher.add(reader(&output)?), watcher.add(reader(&errors)?)]),
+                };
+                Ok(Streams { stdin, outputs, names: [input_name, output, errors], input_closed })
             }
         }
     }
 
-    /// For a driver with a socket, sends the start of a run's request with the driver's ends of the
-    /// pipes attached. Returns how many bytes were sent, which is 0 for other drivers. The socket
-    /// has room, as the driver has answered all earlier requests.
-    pub fn pass_streams(&mut self, request: &[u8]) -> io::Result<usize> {
+    /// The socket has room, as the driver has answered all earlier requests.
+    fn pass_streams(&mut self, request: &[u8]) -> io::Result<usize> {
         let PipeDelivery::OverSocket { socket, ends } = &mut self.delivery else { return Ok(0) };
         let ends = std::mem::take(ends);
         let ends: Vec<_> = ends.iter().map(AsFd::as_fd).collect();
         runcode_supervisor::protocol::send(socket.as_fd(), request, &ends)
     }
 
-    /// Stops reusing the last run's output pipes, as a process that it left still holds them.
-    pub fn leave_streams(&mut self) {
+    fn leave_streams(&mut self) {
         if let PipeDelivery::ByName { generation, .. } = &mut self.delivery {
             for name in output_names(*generation) {
                 self.folder.remove(&name);
@@ -188,15 +183,20 @@ impl Pipes {
         }
     }
 
-    /// Tells the driver which request to interrupt. If the pipe is full, the message is dropped.
-    pub fn interrupt(&self, serial: u8) {
+    /// If the pipe is full, the message is dropped.
+    fn interrupt(&self, serial: u8) {
         if let Some(mut pipe) = self.interrupts.as_ref() {
             let _ = pipe.write(&[serial]);
         }
     }
 
-    pub fn write_file(&self, name: &str, text: &str) -> io::Result<()> {
+    fn write_file(&self, name: &str, text: &str) -> io::Result<()> {
         self.folder.write_file(name, text)
+    }
+
+    fn collect(&mut self, workspace: &Arc<Workspace>, result: &mut RunResult) {
+        artifacts::collect(self.folder.path(), workspace, result);
+        self.folder.remove(runcode_languages::VALUE_FILE);
     }
 }
 

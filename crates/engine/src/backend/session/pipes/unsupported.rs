@@ -1,30 +1,33 @@
-//! A stand-in for systems that have no sessions. A request for one is refused before it gets here.
+//! Stands in for the pipes on a system that has no live interpreters.
 
 use std::io;
+use std::sync::Arc;
 
-use super::types::{Control, Setup, Streams};
-use crate::os::launch::{Launch, Source};
+use super::setup::Setup;
+use crate::backend::session::link::{Control, Link, Streams};
+use crate::model::result::RunResult;
+use crate::os::launch::Launch;
+use crate::os::workspace::Workspace;
 
-pub struct Pipes;
+/// No value of this type exists.
+pub enum Pipes {}
 
 impl Pipes {
     pub fn open(_: Setup) -> io::Result<(Self, Control)> {
         Err(io::ErrorKind::Unsupported.into())
     }
+
     pub fn attach(&mut self, _: &mut Launch) {}
-    pub fn remove_control_names(&self) {}
-    pub fn restore(&mut self) -> io::Result<Option<Box<dyn Source>>> {
-        Err(io::ErrorKind::Unsupported.into())
+}
+
+impl Link for Pipes {
+    fn streams(&mut self, _: bool) -> io::Result<Streams> {
+        match *self {}
     }
-    pub fn streams(&mut self, _: bool) -> io::Result<Streams> {
-        Err(io::ErrorKind::Unsupported.into())
+
+    fn write_file(&self, _: &str, _: &str) -> io::Result<()> {
+        match *self {}
     }
-    pub fn pass_streams(&mut self, _: &[u8]) -> io::Result<usize> {
-        Err(io::ErrorKind::Unsupported.into())
-    }
-    pub fn leave_streams(&mut self) {}
-    pub fn interrupt(&self, _: u8) {}
-    pub fn write_file(&self, _: &str, _: &str) -> io::Result<()> {
-        Err(io::ErrorKind::Unsupported.into())
-    }
+
+    fn collect(&mut self, _: &Arc<Workspace>, _: &mut RunResult) {}
 }

@@ -1,6 +1,8 @@
-//! Takes the far side's messages out of its outputs.
+//! Takes the messages of a target, or of an interpreter, out of its outputs.
 //!
-//! A message is a line that begins, anywhere, with the byte 0x1E and the run's random mark.
+//! A message is a line that begins, anywhere, with the byte 0x1E and the run's random mark. The
+//! bytes between `value` or `image` and `sent` are a file; after `more` in place of `sent`, the next such
+//! part continues it. Those after `skip` are dropped.
 
 use std::io;
 use std::pin::Pin;
@@ -46,6 +48,8 @@ struct Splitter {
     mode: Mode,
     /// What may be the start of a message.
     held: Vec<u8>,
+    /// The parts of a file so far.
+    parts: Vec<u8>,
     output: Vec<u8>,
     messages: Sender<Message>,
 }
@@ -54,7 +58,7 @@ impl Splitter {
     fn new(mark: &str, messages: Sender<Message>) -> Self {
         let mark = Finder::new(&format!("\x1e{mark} ")).into_owned();
         let mode = Mode::Greeting(Vec::new());
-        Self { mark, mode, held: Vec::new(), output: Vec::new(), messages }
+        Self { mark, mode, held: Vec::new(), parts: Vec::new(), output: Vec::new(), messages }
     }
 
     fn push(&mut self, bytes: &[u8]) {
@@ -91,15 +95,19 @@ impl Splitter {
 
     fn hear(&mut self, line: String) {
         let next = match line.as_str() {
-            "value" => Mode::File(Message::Value, Vec::new()),
-            "image" => Mode::File(Message::Image, Vec::new()),
+            "value" => Mode::File(Message::Value, std::mem::take(&mut self.parts)),
+            "image" => Mode::File(Message::Image, std::mem::take(&mut self.parts)),
+            "skip" => Mode::Greeting(Vec::new()),
             _ => Mode::Output,
         };
-        // The far side waits for answers, so only one that is not ours could fill the queue.
-        let _ = self.messages.try_send(match std::mem::replace(&mut self.mode, next) {
+        let message = match std::mem::replace(&mut self.mode, next) {
             Mode::File(message, file) if line == "sent" => message(file),
-            _ => Message::Line(line),
-        });
+            Mode::File(_, file) if line == "more" => return self.parts = file,
+            _ if matches!(self.mode, Mode::Output) => Message::Line(line),
+            _ => return,
+        };
+        // The other side waits for answers, so only one that is not ours could fill the queue.
+        let _ = self.messages.try_send(message);
     }
 
     fn close(&mut self, is_stdout: bool) {
@@ -114,7 +122,7 @@ impl Splitter {
 }
 
 /// One of the connection's outputs, with only the program's bytes left in it.
-pub struct Wire {
+pub struct Marked {
     /// Until its end.
     source: Option<Box<dyn Source>>,
     is_stdout: bool,
@@ -122,7 +130,7 @@ pub struct Wire {
     buffer: Vec<u8>,
 }
 
-impl Wire {
+impl Marked {
     pub fn new(
         source: Option<Box<dyn Source>>,
         is_stdout: bool,
@@ -151,7 +159,7 @@ impl Wire {
     }
 }
 
-impl Source for Wire {
+impl Source for Marked {
     fn read_now(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while let Some(source) = self.source.as_mut().filter(|_| self.splitter.output.is_empty()) {
             match source.read_now(&mut self.buffer) {
@@ -163,7 +171,7 @@ impl Source for Wire {
     }
 }
 
-impl AsyncRead for Wire {
+impl AsyncRead for Marked {
     fn poll_read(
         self: Pin<&mut Self>,
         context: &mut Context,
@@ -189,7 +197,7 @@ mod tests {
     #[test]
     fn splits_the_same_wherever_a_read_ends() {
         let stream =
-            b"motd\n\x1eM ready\na\x1e\x1eMb\x1eM got\nc\x1eM value\n4\n2\x1eM sent\nd\x1e";
+            b"motd\n\x1eM ready\na\x1e\x1eMb\x1eM got\nc\x1eM value\n4\n\x1eM more\nd\x1eM value\n2\x1eM sent\n\x1eM skip\nx\x1eM got\n\x1e";
         for size in 1..=stream.len() {
             let (sender, mut messages) = tokio::sync::mpsc::channel(16);
             let mut splitter = Splitter::new("M", sender);
@@ -200,7 +208,7 @@ mod tests {
             let closed = Message::Closed { is_stdout: true, greeting: Vec::new() };
             assert_eq!(
                 std::iter::from_fn(|| messages.try_recv().ok()).collect::<Vec<_>>(),
-                [line("ready"), line("got"), line("value"), Message::Value(b"4\n2".into()), closed]
+                [line("ready"), line("got"), Message::Value(b"4\n2".into()), line("got"), closed]
             );
         }
     }

@@ -1,6 +1,7 @@
 //! SQL, on an empty SQLite database in memory.
 
-use runcode_source::errors::Rewrite;
+pub mod look;
+pub mod session;
 
 use crate::spec::{DEFAULTS, LanguageSpec};
 
@@ -12,9 +13,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     run: &["sqlite3", "-batch", "-bail", ":memory:", ".read '{file}'"],
     // sqlite3 would run arguments as more SQL.
     takes_arguments: false,
-    rewrites: &[
-        ("Parse error near", Rewrite::ReplaceWith("Parse error in {name} near")),
-        ("Runtime error near", Rewrite::ReplaceWith("Runtime error in {name} near")),
-    ],
+    session: Some(&session::SESSION),
+    rewrites: session::REWRITES,
     ..DEFAULTS
 };
