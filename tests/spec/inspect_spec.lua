@@ -110,6 +110,9 @@ t.test("sql: tables, views and queries, whatever the output mode", function()
   t.eq({ variables["it's"].size, variables["it's"].preview, variables.big.type }, { "4×2", "city, n", "view" })
   check_cities(s, "it's")
   t.eq(s.look({ expression = "select count(*) AS k, x'00' AS b from big;" }).table.rows, { { "2", "X'00'" } })
+  local far = { expression = "SELECT value FROM generate_series(1, 30000)", offset = 29998, sort = "value" }
+  t.eq(s.look(far).table.rows, { { "29999" }, { "30000" } })
+  t.eq(s.look(vim.tbl_extend("error", far, { descending = true })).table.rows, { { "2" }, { "1" } })
   t.eq(vim.tbl_count(s.variables()), 2)
   t.eq(s.variables({ path = { "big" }, show = "members" }).city.type, "TEXT")
   t.eq(s.inspect({ path = { "nothing" } }).message, "there is no `nothing`")
@@ -214,10 +217,12 @@ delayedAssign("promised", calls <<- calls + 1)
 makeActiveBinding("active", function() calls <<- calls + 1, globalenv())
 print.odd <- format.odd <- length.odd <- as.character.odd <- function(x, ...) repeat calls <<- calls + 1
 odd <- structure(list(1, b = 2), class = "odd"); when <- as.Date("2020-02-29"); kind <- factor("x"); data(mtcars)
+for (i in 1:3) half <- i / 2
 ]])
   local variables = s.variables()
   t.eq({ variables.promised.type, variables.active.type, variables.odd.size }, { "unevaluated", "active binding", "2" })
   t.eq({ variables.when.preview, variables.kind.preview, variables.mtcars.size }, { "2020-02-29", "x", "32×11" })
+  t.eq({ variables.i.preview, variables.half.preview }, { "3", "1.5" })
   t.eq(s.look({ expression = "iris", limit = 1 }).table.rows, { { "5.1", "3.5", "1.4", "0.2", "setosa" } })
   t.eq(s.ok("cat(calls)").stdout, "0")
 

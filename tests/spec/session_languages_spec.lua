@@ -119,3 +119,12 @@ t.test("bash: aliases last", function()
   s.ok("alias greet='echo hello' printf=false command=false cd=false")
   t.eq(s.ok("greet you").stdout, "hello you\n")
 end)
+
+t.test("each of them keeps its state in the sandbox", function()
+  t.need("bwrap", "Rscript", "julia", "ruby", "sqlite3")
+  local s = sessions.open({ session = "s", sandbox = true })
+  for language, code in pairs({ r = "x <- 1", julia = "x = 1", ruby = "x = 1", sql = "CREATE TABLE x(a);" }) do
+    s.ok(code, { language = language })
+    t.eq(vim.tbl_keys(s.variables({ language = language })), { "x" }, language)
+  end
+end)

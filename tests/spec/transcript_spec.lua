@@ -64,7 +64,7 @@ t.test("typed input shows after its prompt, and pdb needs no key for each comman
   wait_text(child, "(Pdb) c\nbye Ada\n> ")
   t.contains(text(child), "\nName: Ada\n")
   child:type("while True: pass<CR>")
-  child:see("running")
+  wait_text(child, "> while True: pass\n")
   child:type("<C-c>")
   t.eq(editor.ended(child).status, "cancelled")
   editor.calm(child)

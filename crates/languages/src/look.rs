@@ -92,6 +92,11 @@ impl Query {
             .chain(path.iter().cloned());
         fields.map(|field| field.replace(FIELD, "?")).collect::<Vec<_>>().join(FIELD)
     }
+
+    /// The token in what [`Self::encode`] has given.
+    pub(crate) fn token_in(encoded: &str) -> &str {
+        encoded.split(FIELD).nth(11).unwrap_or_default()
+    }
 }
 
 fn unquoted(text: &str) -> &str {

@@ -6,9 +6,10 @@ use runcode_engine::{Request, RunResult};
 /// As in lua/runcode/ui/insert.lua.
 const MAX_LINES: usize = 1000;
 
-/// A run's value, unless its output shows that already, as R's does.
+/// A run's value, unless its output shows that already, as R's and SQL's do.
 pub fn unprinted_value<'a>(request: &Request, result: &'a RunResult) -> Option<&'a str> {
-    let is_printed = request.language.as_deref() == Some("r") && request.kernel.is_none();
+    let is_printed =
+        matches!(request.language.as_deref(), Some("r" | "sql")) && request.kernel.is_none();
     result.value.as_deref().filter(|_| !is_printed)
 }
 

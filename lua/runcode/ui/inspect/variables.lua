@@ -228,4 +228,13 @@ function M.run_ended(session, is_persons)
   end
 end
 
+vim.api.nvim_create_autocmd("WinResized", {
+  group = vim.api.nvim_create_augroup("runcode.variables", {}),
+  callback = function()
+    if current then
+      draw(current)
+    end
+  end,
+})
+
 return M

@@ -80,8 +80,8 @@ impl Sending<'_> {
                 )
                 .await;
             }
-            (Text::Look(query, _), Speech::Sql) => {
-                let code = sql_look(expression_of(plan), query, &self.driver.channel.dir);
+            (Text::Look(query, encoded), Speech::Sql) => {
+                let code = sql_look(expression_of(plan), query, encoded, &self.driver.channel.dir);
                 return super::sql::run(&code, None, self.exchange, self.driver, self.task).await;
             }
             (Text::Code(code), Speech::Fields) => {

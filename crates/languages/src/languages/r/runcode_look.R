@@ -26,7 +26,8 @@ binding <- function(environment, name) {
   if (bindingIsActive(name, environment)) return(unread("active binding", ""))
   # This copies a promise unevaluated, and `substitute` then gives its code.
   copy <- new.env()
-  .Internal(importIntoEnv(copy, "it", environment, name))
+  # It fails for a number that compiled code has stored, such as a loop's counter, which is safe to read.
+  tryCatch(.Internal(importIntoEnv(copy, "it", environment, name)), error = function(e) copy$it <- environment[[name]])
   held <- list(substitute(it, copy))
   is_code <- is.language(held[[1]]) && !is.object(held[[1]]) && !is.expression(held[[1]])
   if (!is_code) return(held[[1]])

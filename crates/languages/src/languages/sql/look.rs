@@ -3,12 +3,16 @@
 //! The statements print nothing, so the person's output mode does not matter. They write files with
 //! the shell's `writefile`: first more SQL, as a statement can't choose its columns, and then the answer.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use runcode_source::program::VALUE_FILE;
 
 use super::session::argument;
 use crate::look::{MAX_COLUMNS, Mode, Query};
 
 const GENERATED_FILE: &str = "runcode_look.sql";
+/// A later page of a sorted table comes from a sorted copy, as sorting for it takes ever longer.
+const MAX_SORTED_AFRESH: u64 = 2000;
 /// The schema, name and type of each table and view.
 const TABLES: &str = "(SELECT * FROM pragma_table_list \
     WHERE name NOT LIKE 'sqlite^_%' ESCAPE '^' AND name NOT LIKE 'runcode^_%' ESCAPE '^' \
@@ -33,8 +37,8 @@ fn record(fields: &[&str]) -> String {
 }
 
 /// The code that writes the answer to [`VALUE_FILE`] in `dir`. An expression is a query, or the name
-/// of a table.
-pub fn code(expression: &str, query: &Query, dir: &str) -> String {
+/// of a table. `encoded` is the same query.
+pub fn code(expression: &str, query: &Query, encoded: &str, dir: &str) -> String {
     let kept = format!("runcode_kept_{}", query.slot);
     let mut code = String::new();
     if !expression.is_empty() {
@@ -46,15 +50,51 @@ pub fn code(expression: &str, query: &Query, dir: &str) -> String {
     }
     let (answer, generated) = (format!("{dir}/{VALUE_FILE}"), format!("{dir}/{GENERATED_FILE}"));
     let table = if query.slot.is_empty() { query.path.first() } else { Some(&kept) };
+    let is_far_into_order = !query.sort.is_empty() && query.offset > MAX_SORTED_AFRESH;
     let text = match table {
         None => tables(query),
-        Some(table) if query.mode == Mode::Auto => checked(table, query, &rows(table, query)),
+        Some(table) if query.mode == Mode::Auto && is_far_into_order => {
+            let copy = format!("runcode_sorted_{:x}", digest(Query::token_in(encoded)));
+            code += &keep_sorted(table, query, &copy, &generated);
+            checked(table, query, &rows(&copy, query, ""))
+        }
+        Some(table) if query.mode == Mode::Auto => {
+            checked(table, query, &rows(table, query, &order(query)))
+        }
         Some(table) => checked(table, query, &literal(&columns(table, query))),
     };
     let before = literal(&format!("SELECT 1 WHERE writefile({}, ", literal(&answer)));
     let after = literal(") IS NULL;");
     code += &write(&generated, &format!("{before} || {text} || {after}"));
     code + &format!("\n.read {}\n", argument(&generated))
+}
+
+fn digest(text: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(text)
+}
+
+/// The query's `ORDER BY` clause, or nothing.
+fn order(query: &Query) -> String {
+    let direction = if query.descending { "DESC" } else { "" };
+    match query.sort.as_str() {
+        "" => String::new(),
+        sort => format!(" ORDER BY {} {direction} NULLS LAST", identifier(sort)),
+    }
+}
+
+/// Code that makes a sorted copy of a table unless there is one, and drops every other such copy.
+fn keep_sorted(table: &str, query: &Query, copy: &str, generated: &str) -> String {
+    let drops = format!(
+        "(SELECT ifnull(group_concat(printf('DROP TABLE temp.\"%w\";', name), ''), ';') \
+         FROM sqlite_temp_master WHERE name GLOB 'runcode_sorted_*' AND name != '{copy}')"
+    );
+    format!(
+        "{}\n.read {}\nCREATE TEMP TABLE IF NOT EXISTS {copy} AS SELECT * FROM {}{};\n",
+        write(generated, &drops),
+        argument(generated),
+        identifier(table),
+        order(query)
+    )
 }
 
 /// In this and the next two, the result is an expression whose value is an expression for the answer.
@@ -90,7 +130,7 @@ fn checked(table: &str, query: &Query, text: &str) -> String {
     format!("CASE {cases} ELSE {text} END")
 }
 
-fn rows(table: &str, query: &Query) -> String {
+fn rows(table: &str, query: &Query, order: &str) -> String {
     let Query { offset, limit, first_column, .. } = query;
     let info = format!("pragma_table_info({})", literal(table));
     let shown = format!("(SELECT * FROM {info} LIMIT {MAX_COLUMNS} OFFSET {first_column})");
@@ -122,13 +162,6 @@ fn rows(table: &str, query: &Query) -> String {
     };
     let condition =
         if comparison.is_empty() { "'1'".into() } else { for_each(&searched, &passes, " OR ") };
-    let order = match query.sort.as_str() {
-        "" => String::new(),
-        sort => {
-            let direction = if query.descending { "DESC" } else { "" };
-            format!(" ORDER BY {} {direction} NULLS LAST", identifier(sort))
-        }
-    };
 
     let cell = "CASE typeof(\"%w\") WHEN 'null' THEN 'NULL' WHEN 'blob' THEN quote(substr(\"%w\", 1, 90)) \
         ELSE replace(replace(substr(\"%w\", 1, 200), char(30), '?'), char(31), '?') END";
