@@ -20,6 +20,7 @@ local CASES = {
   { "plan", "Ruby" },
   { "session" },
   { "table" },
+  { "trace" },
   { "sandbox" },
   { "snapshot" },
   { "startup" },

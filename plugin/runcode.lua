@@ -84,10 +84,12 @@ end
 for _, mode in ipairs({ "n", "x" }) do
   map(mode, "run", call(""))
   map(mode, "insert", call("'insert'"))
+  map(mode, "trace", call("'trace'"))
   map(mode, "view", call("'view'"))
   map(mode, "operator", "<Cmd>set operatorfunc=v:lua.require'runcode.commands'.operator<CR>g@")
 end
-local names = "line cell next all above statement function test last stop list vars toggle prompt errors clear"
+local names =
+  "line cell next all above statement function test watch values last stop list vars toggle prompt errors clear"
 for name in names:gmatch("%S+") do
   map("n", name, call("'" .. name .. "'"))
 end

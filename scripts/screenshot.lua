@@ -1,6 +1,6 @@
 -- Makes the README's picture from a real Neovim under tmux: `make screenshot`.
 local root = vim.fn.fnamemodify(arg[0], ":p:h:h")
-local COLUMNS, ROWS = 100, 25
+local COLUMNS, ROWS = 100, 26
 local socket, project = vim.fn.tempname(), "/tmp/primes"
 
 ---@param ... string
@@ -23,6 +23,8 @@ end
 local function take()
   vim.fn.writefile({
     "def is_prime(n):",
+    "    if n < 2:",
+    "        raise ValueError(n)",
     "    return all(n % d for d in range(2, n))",
     "",
     "ps = [n for n in range(2, 60) if is_prime(n)]",
@@ -34,7 +36,7 @@ local function take()
     vim.opt.runtimepath:prepend(%q)
     vim.o.termguicolors, vim.o.number, vim.o.showcmd, vim.o.ruler = true, true, false, false
     vim.keymap.set("n", "Q", function()
-      vim.cmd("2resize 3 | echo")
+      vim.cmd("2resize 4 | 2wincmd w | execute 'normal! Gzb' | wincmd p | echo")
       require("runcode.tools").call("executeCode", { code = %s, session = "default" })
     end)
   ]]):format(root, vim.inspect(code)):gsub("\n", " ")
@@ -45,6 +47,8 @@ local function take()
   see("def is_prime")
   tmux("send-keys", ":RunCode! session=default", "Enter")
   see("53, 59]")
+  tmux("send-keys", ":RunCode! watch", "Enter")
+  see("n=2 | n=3")
   tmux("send-keys", "Q")
   see("refuse")
   return tmux("capture-pane", "-p", "-e", "-N")

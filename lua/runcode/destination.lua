@@ -51,7 +51,7 @@ end
 ---@param fallback? string The session to use if the option names none.
 function M.choose(request, fallback)
   local is_open = not request.session and not request.kernel
-  local kernel = is_open and not request.target and not need_of_process(request)
+  local kernel = is_open and not request.target and not request.trace and not need_of_process(request)
   request.kernel = request.kernel or kernel and kernel_for(request.language or "python") or nil
   local option = config.get().session
   if not request.session and (request.kernel or "") == "" and (option or fallback) then

@@ -65,6 +65,8 @@ local M = {}
 ---@field frame fun(id: integer): runcode.Frame?, more: boolean, replaces: boolean?
 ---@field call_tool fun(name: string, arguments: any, caller: runcode.CallerContext): integer, runcode.native.CallRun?
 ---@field cancel_call fun(number: integer)
+---@field watch fun(buf: integer, request: runcode.Request, caller: runcode.CallerContext): integer?, string?
+---@field end_watch fun(buf: integer)
 ---@field text_limit fun(): integer The most bytes of code, and of the buffer around it.
 ---@field is_text fun(text: string): boolean Whether it is UTF-8 without NUL, as the engine needs.
 ---@field fences fun(text: string): runcode.Fence[]

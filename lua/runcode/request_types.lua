@@ -48,5 +48,7 @@
 ---@field test? boolean
 ---Stop the program after this many milliseconds.
 ---@field timeout_ms? integer
+---Also give each line's first values and how often it ran, in place of adding print statements. For python, javascript, typescript and lua.
+---@field trace? boolean
 ---An expression for each parameter that the code uses. With call, self is the method's object.
 ---@field values? table<string, string>

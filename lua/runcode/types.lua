@@ -156,6 +156,8 @@
 ---@field variables? runcode.Variable[]
 ---@field table? runcode.TablePage
 ---@field inspected? runcode.Inspected
+---@field trace? runcode.TracedLine[]
+---@field locals? runcode.Variable[] Those of the frame that failed.
 
 ---What to look at in a session. See `:help runcode.inspect()`.
 ---@class runcode.Inspect: runcode.Session
@@ -171,6 +173,14 @@
 ---@field filter? string
 ---@field confirm? boolean
 ---@field timeout_ms? integer
+
+---@class runcode.TracedLine
+---@field line integer
+---@field text string Its first values, or nothing.
+---@field count integer How often it ran.
+---@field values? string[] The same values, less shortened.
+---@field last? integer The last line of its statement, if that is another.
+---@field at_least? true It may have run more often.
 
 ---@class runcode.Variable
 ---@field name string

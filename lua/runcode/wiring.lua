@@ -163,6 +163,14 @@ function M.sessions_reset(name, language)
   end
 end
 
+local function connect_trace()
+  events.subscribe("ended", "display", function(run)
+    if run.result.trace and not run.quiet and (run.source or {}).anchor then
+      require("runcode.ui.trace").show(run)
+    end
+  end)
+end
+
 local function connect_reload()
   events.subscribe("ended", "reload", function(run)
     if run.plan and not run.quiet then
@@ -195,6 +203,7 @@ function M.connect()
   connect_display()
   connect_marks()
   connect_sessions()
+  connect_trace()
   connect_reload()
   connect_agent_log()
 end

@@ -7,6 +7,7 @@ mod sessions;
 mod source;
 mod tools;
 mod undo;
+mod watch;
 
 use runcode_lua::exports::Exports;
 
@@ -18,5 +19,6 @@ pub fn add_all(exports: &Exports) -> mlua::Result<()> {
     tools::add(exports)?;
     sessions::add(exports)?;
     source::add(exports)?;
+    watch::add(exports)?;
     undo::add(exports)
 }

@@ -24,7 +24,13 @@ local LAYERS = {
   { "runcode/ui/prompt/" },
   { "runcode/ui/inspect/" },
   -- What is done for the person.
-  { "runcode/reload.lua", "runcode/agent_runs.lua", "runcode/destination.lua", "runcode/completion/" },
+  {
+    "runcode/reload.lua",
+    "runcode/agent_runs.lua",
+    "runcode/destination.lua",
+    "runcode/watch.lua",
+    "runcode/completion/",
+  },
   { "runcode/undo/" },
   { "runcode/launch.lua" },
   { "runcode/history.lua" },

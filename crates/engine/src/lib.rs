@@ -55,6 +55,7 @@ pub use runcode_jupyter::spec::{kernel_language, kernel_names};
 pub use runcode_languages::documents;
 pub use runcode_languages::look::{Inspected, Shape, TablePage, Variable};
 pub use runcode_languages::session::{Driver, Protocol, is_possible as can_keep_session};
+pub use runcode_languages::trace::TracedLine;
 pub use runcode_languages::{
     Callable, Cause, Diagnostic, Include, Language, Located, Missing, Origin, Override, Part,
     Refusal, Report, Role, Severity, Span, Table,
@@ -63,6 +64,7 @@ pub use runcode_policy::Verdict;
 pub use runcode_sandbox::IdleEntry;
 pub use runcode_snapshots::{FileChange, Undone};
 
+pub use crate::backend::watched::Watch;
 pub use crate::base::error::{Error, ErrorKind};
 pub use crate::base::limits;
 pub use crate::base::signal::Signal;

@@ -21,6 +21,7 @@ mod query_tests;
 pub mod session;
 mod spec;
 mod table;
+pub mod trace;
 
 pub use runcode_source::error::{Error, Refusal};
 pub use runcode_source::errors::{Diagnostic, ErrorFilter, ErrorMap, Reading, Severity};

@@ -165,6 +165,16 @@ fn add_node_option(program: &mut Program, site: &Site) {
     program.env.push((NAME.into(), options));
 }
 
+/// How a session treats a run.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Manner {
+    /// As a cell of a notebook: if it exits, the session goes on.
+    pub is_cell: bool,
+    /// Its folder has the files from [`crate::trace::files_for`].
+    pub is_traced: bool,
+}
+
 impl Fragment {
     /// The request that runs this. `streams` names the pipes for stdin, stdout and stderr, the
     /// first of which is empty if there is no input. `cwd` and `env` are applied first, and last
@@ -176,13 +186,13 @@ impl Fragment {
         cwd: Option<&str>,
         env: &BTreeMap<String, String>,
     ) -> String {
-        self.request_as(false, language, streams, cwd, env)
+        self.request_as(Manner::default(), language, streams, cwd, env)
     }
 
-    /// The same, for code that may be a cell of a notebook. If a cell exits, the session goes on.
+    /// The same, for code that may be a cell or be traced.
     pub fn request_as(
         &self,
-        is_cell: bool,
+        manner: Manner,
         language: &str,
         streams: [&str; 3],
         cwd: Option<&str>,
@@ -196,7 +206,9 @@ impl Fragment {
             texts.map(|text| session.map_or(text.into(), |session| (session.rewrite)(text)));
         let folder = self.folder.to_string_lossy();
         let form = if self.module { "module" } else { "script" };
-        let kind = format!("{language} {form}{}", if is_cell { " cell" } else { "" });
+        let traced = if manner.is_traced { " traced" } else { "" };
+        let cell = if manner.is_cell { " cell" } else { "" };
+        let kind = format!("{language}{traced} {form}{cell}");
         let fields = (streams.into_iter())
             .chain([cwd.unwrap_or_default(), &self.name, file, &folder, &kind])
             .chain(texts.iter().map(AsRef::as_ref))

@@ -20,6 +20,8 @@ use runcode_source::prompts::Prompt;
 use runcode_source::source::Numbering;
 use runcode_source::testing::{TestError, TestRun, Tests};
 
+use crate::trace::probes::Tracing;
+
 type Pairs = &'static [(&'static str, &'static str)];
 
 /// Plans a run of the project's test runner. Unless [`Tests::asked`], it may return `None`, and the
@@ -67,6 +69,7 @@ pub(crate) struct LanguageSpec {
     pub rewrites: &'static [(&'static str, Rewrite)],
     pub neighbours_need: NeighboursNeed,
     pub run_tests: Option<TestRunner>,
+    pub tracing: Option<Tracing>,
     /// Fits the commands to the project.
     pub adapt: fn(&Draft, &mut Program),
 }
@@ -104,6 +107,7 @@ pub(crate) const DEFAULTS: LanguageSpec = LanguageSpec {
     rewrites: &[],
     neighbours_need: |_, _, _| BTreeSet::new(),
     run_tests: None,
+    tracing: None,
     adapt: |_, _| {},
 };
 

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 
 use mlua::{FromLua, Lua, Table, Value};
 use runcode_engine::tools::Call;
-use runcode_engine::{Caller, Context, Engine, Env, Feed, FrameReader, Run, Size, TextReader};
+use runcode_engine::{
+    Caller, Context, Engine, Env, Feed, FrameReader, Run, Size, TextReader, Watch,
+};
 
 use crate::environment::Environment;
 use crate::mailbox::{Mailbox, Message, PendingAnswer};
@@ -16,6 +18,8 @@ pub struct State {
     pub mailbox: Mailbox,
     /// The tool calls that have no reply yet, by number.
     pub tool_calls: RefCell<HashMap<u64, Call>>,
+    /// The watch of each buffer that has one.
+    pub watches: RefCell<HashMap<u64, Watch>>,
     environment: RefCell<Environment>,
     runs: RefCell<HashMap<u64, TrackedRun>>,
     last_call_number: Cell<u64>,
@@ -72,6 +76,7 @@ impl State {
             engine,
             mailbox,
             tool_calls: RefCell::default(),
+            watches: RefCell::default(),
             environment: RefCell::default(),
             runs: RefCell::default(),
             last_call_number: Cell::default(),

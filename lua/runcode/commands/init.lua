@@ -51,8 +51,11 @@ local function stop(call)
     error(("%q is not a run's id"):format(word), 0)
   end
   local count = require("runcode.runs").stop(word and tonumber(word))
+  local watched = not word and package.loaded["runcode.watch"] and require("runcode.watch").stop_all() or 0
   if count > 0 then
     message.info("stopping " .. text.count(count, "run"))
+  elseif watched > 0 then
+    message.info("stopped watching " .. text.count(watched, "buffer"))
   elseif word then
     message.info(("run %s is not running"):format(word))
   else
@@ -92,6 +95,17 @@ local function on_cells(name)
     takes_fields = true,
     run = function(call)
       require("runcode.commands.documents")[name](call)
+    end,
+  }
+end
+
+---@param name "trace"|"watch"
+---@return runcode.Subcommand
+local function tracing(name)
+  return {
+    takes_fields = true,
+    run = function(call)
+      require("runcode.commands.trace")[name](call)
     end,
   }
 end
@@ -150,6 +164,13 @@ local SUBCOMMANDS = {
   },
   all = on_cells("all"),
   above = on_cells("above"),
+  trace = tracing("trace"),
+  watch = tracing("watch"),
+  values = {
+    run = function()
+      require("runcode.ui.trace").open()
+    end,
+  },
   vars = inspecting("vars"),
   view = inspecting("view"),
   statement = at_cursor("statement"),
@@ -229,6 +250,7 @@ local SUBCOMMANDS = {
       require("runcode.ui.display.inline").clear(vim.api.nvim_get_current_buf(), region.first, region.last)
       require("runcode.ui.marks").clear(vim.api.nvim_get_current_buf(), region.first, region.last)
       require("runcode.ui.errors").clear()
+      require("runcode.ui.trace").clear(vim.api.nvim_get_current_buf(), region.first, region.last)
     end,
   },
   build = {

@@ -161,6 +161,22 @@ function M.inspect(inspect, on_done)
   return run
 end
 
+--- Starts one run of a watched buffer. An invalid request raises an error that names the field.
+---@param buf integer
+---@param request runcode.Request
+---@param source table
+---@param on_done fun(result: runcode.Result, run: runcode.Run)
+---@return runcode.Run
+function M.watch(buf, request, source, on_done)
+  local id, problem = native.get().watch(buf, request, M.caller_context("user", config.root()))
+  id = id or error("runcode: " .. problem, 0)
+  local run = M.register({ id = id, kind = "code", request = request, caller = "user", source = source, quiet = true })
+  run.on_done = function(result)
+    on_done(result, run)
+  end
+  return run
+end
+
 --- A run that is going on, or that has left something behind.
 ---@param id integer
 ---@return runcode.Run?

@@ -3,6 +3,9 @@ local M = {}
 
 local namespace = vim.api.nvim_create_namespace("runcode.anchor")
 
+---@diagnostic disable-next-line: deprecated
+local diff = vim.text.diff or vim.diff
+
 --- Past this many, the oldest anchor's marks are deleted. It is more than the cells behind one prompt.
 local MAX_ANCHORS = 1200
 
@@ -52,6 +55,37 @@ function M.rows(anchor)
   local from = math.min(count, first[1] + 1)
   local to = last[3].invalid and last[1] or last[1] + 1
   return from, math.min(count, math.max(from, to))
+end
+
+--- The edits that lead from `old_lines` to the buffer as it is now.
+---@param old_lines string[]
+---@param buf integer
+---@return integer[][] hunks Each has the start and the count of the old lines, and then of the new.
+function M.edits_since(old_lines, buf)
+  local old = table.concat(old_lines, "\n") .. "\n"
+  local new = table.concat(vim.api.nvim_buf_get_lines(buf, 0, -1, false), "\n") .. "\n"
+  return diff(old, new, { result_type = "indices" }) --[[@as integer[][] ]]
+end
+
+--- Makes a function that gives the row of a line from when the anchor was made, unless that line has been changed.
+---@param anchor runcode.Anchor
+---@param old_lines? string[] The buffer then.
+---@return fun(line: integer): integer?
+function M.row_finder(anchor, old_lines)
+  local is_changed = anchor.tick ~= vim.b[anchor.buf].changedtick
+  local hunks = is_changed and old_lines and M.edits_since(old_lines, anchor.buf) or {}
+  return function(line)
+    local row = line
+    for _, hunk in ipairs(hunks) do
+      local start, removed, _, added = unpack(hunk)
+      if start + math.max(removed, 1) <= line then
+        row = row + added - removed
+      elseif start <= line and removed > 0 then
+        return nil
+      end
+    end
+    return (old_lines or not is_changed) and row or nil
+  end
 end
 
 return M

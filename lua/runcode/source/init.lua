@@ -189,7 +189,21 @@ function M.piece_if_any(region, language)
   return { code = code .. "\n", language = language, origin = origin, anchor = anchor, lines = whole }
 end
 
---- The same, but it raises an error if there is none.
+--- Stands for a buffer that has no code yet.
+---@param language? string
+---@return runcode.Piece
+function M.empty_piece(language)
+  local anchor = anchors.new(vim.api.nvim_get_current_buf(), 1, 1)
+  local comment = vim.bo.commentstring:gsub("%%s", "no code yet")
+  return {
+    code = comment:find("%S") and comment or "0",
+    language = language or buffer_language(),
+    origin = { name = "", line = 1 },
+    anchor = anchor,
+  }
+end
+
+--- Like `piece_if_any`, but it raises an error if there is none.
 ---@param region? runcode.Region
 ---@param language? string
 ---@return runcode.Piece

@@ -8,9 +8,6 @@ local namespace = vim.api.nvim_create_namespace("runcode")
 
 local SEVERITY = { error = "ERROR", warning = "WARN", note = "INFO" }
 
----@diagnostic disable-next-line: deprecated
-local diff = vim.text.diff or vim.diff
-
 --- The id of the run whose errors are shown.
 local shown_id = 0
 
@@ -34,16 +31,6 @@ local function source_buffer(run)
   return nil, 0
 end
 
---- The edits that lead from `old_lines` to the buffer as it is now.
----@param old_lines string[]
----@param buf integer
----@return integer[][] hunks Each has the start and the count of the old lines, and then of the new.
-local function edits_since(old_lines, buf)
-  local old = table.concat(old_lines, "\n") .. "\n"
-  local new = table.concat(vim.api.nvim_buf_get_lines(buf, 0, -1, false), "\n") .. "\n"
-  return diff(old, new, { result_type = "indices" }) --[[@as integer[][] ]]
-end
-
 --- Makes a function that maps a line number from when the run's code was taken to that line's row now.
 ---@param run runcode.Run
 ---@param buf integer
@@ -58,7 +45,7 @@ local function row_finder(run, buf, moved)
       return line + moved
     end
     -- A line that was taken from elsewhere in the buffer has moved by what was edited above it.
-    hunks = hunks or edits_since(source.lines, buf)
+    hunks = hunks or anchors.edits_since(source.lines, buf)
     local row = line
     for _, hunk in ipairs(hunks) do
       local start, removed, _, added = unpack(hunk)

@@ -9,6 +9,7 @@ mod resident;
 mod script;
 mod session;
 mod target;
+pub(crate) mod watched;
 
 use std::sync::Arc;
 

@@ -22,15 +22,16 @@ use crate::process::artifacts;
 use crate::process::ending::Ending;
 use crate::process::outcome::Outcome;
 use crate::process::start::{Invocation, Unwritable};
+use crate::process::traces;
 use crate::process::watch::{Leftovers, watch};
 use crate::run::task::Task;
 
 pub(super) struct OneOffBackend;
 
-pub(super) struct OneOff {
-    program: Program,
+pub(crate) struct OneOff {
+    pub program: Program,
     /// The program's whole environment.
-    env: Env,
+    pub env: Env,
 }
 
 impl Backend for OneOffBackend {
@@ -100,6 +101,13 @@ impl Backend for OneOffBackend {
 
         if !program.files.is_empty() {
             artifacts::collect(approved.folder.path(), &task.workspace, &mut outcome.result);
+            let is_traced = approved.plan.trace && approved.plan.report.runner.is_none();
+            traces::collect(
+                approved.folder.path(),
+                is_traced,
+                &program.errors,
+                &mut outcome.result,
+            );
         }
         let folder = Arc::new(approved.folder);
         for left in leftovers {
@@ -114,7 +122,12 @@ fn plan_code(draft: &mut Draft, env: &Env) -> Result<Program, PlanError> {
     let checked = draft.checked;
     let language = checked.language()?;
     let site = local_site(checked, draft.host, draft.folder.path(), env, draft.plan.sandbox);
-    let (mut program, report) = runcode_languages::plan(language, &checked.input(), &site)?;
+    let (mut program, mut report) = runcode_languages::plan(language, &checked.input(), &site)?;
+    match &report.runner {
+        _ if !checked.request.trace => {}
+        Some(runner) => report.notes.push(format!("what {runner} runs is not traced")),
+        None => runcode_languages::trace::add_to(&mut program, language),
+    }
     draft.plan.language = language.name().to_owned();
     draft.plan.source = std::mem::take(&mut program.source);
     draft.plan.report = report;

@@ -38,3 +38,9 @@ pub(crate) fn running() -> usize {
     (descriptors.unwrap_or(u64::MAX).saturating_sub(SPARE) / DESCRIPTORS_PER_RUN).clamp(8, 1024)
         as usize
 }
+/// The timeout of a watched run in milliseconds, and the longest that a request may ask for.
+pub const WATCH_MS: u64 = 3000;
+/// See [`WATCH_MS`].
+pub const MAX_WATCH_MS: u64 = 30_000;
+/// The memory of a watched run, in MiB.
+pub const WATCH_MEMORY_MB: u64 = 1024;

@@ -12,6 +12,7 @@ pub(crate) mod confinement;
 mod network;
 mod protected;
 mod report;
+pub(crate) mod sealed;
 pub(crate) mod shared;
 pub(crate) mod spare;
 pub(crate) mod spec;

@@ -64,7 +64,8 @@ impl Blueprint {
             ("sandbox.ports", !options.ports.is_empty()),
         ];
         let needs_proxy = needs_proxy.into_iter().find(|(_, is_given)| *is_given);
-        if let Some((field, _)) = needs_proxy.filter(|_| !network::IS_BUILT && !options.network) {
+        let lacks_proxy = !network::IS_BUILT && !options.network && !checked.is_watched;
+        if let Some((field, _)) = needs_proxy.filter(|_| lacks_proxy) {
             return Err(NoSandbox::NoProxy(field));
         }
         Ok(Self {
@@ -86,18 +87,23 @@ impl Blueprint {
         let Self { checked, services, .. } = self;
         let helper = services.helpers.sandbox().ok_or(NoSandbox::NoHelper)?;
         let options = &checked.settings.options.sandbox;
-        let [writable, hidden] = [&options.writable, &options.hidden]
+        let [mut writable, hidden] = [&options.writable, &options.hidden]
             .map(|entries| entries.iter().map(PathBuf::from).collect::<Vec<_>>());
+        let mut read_only = protected::read_only(checked, &services.host, &helper);
+        if checked.is_watched {
+            writable.clear();
+            read_only.push(checked.root.clone());
+        }
         let writes_more = !writable.is_empty() || !self.granted.is_empty();
         let spec = Spec {
             root: &checked.root,
             cwd: &checked.cwd,
             private: &self.private,
-            network: options.network,
+            network: options.network && !checked.is_watched,
             writable: &writable,
             env: &checked.env,
             hidden: &protected::hidden(checked, &services.host, &self.workspace, writes_more),
-            read_only: &protected::read_only(checked, &services.host, &helper),
+            read_only: &read_only,
             terminal: checked.is_terminal(),
             helper: &helper,
         };

@@ -5,6 +5,7 @@ mod inspect;
 mod locate;
 mod permissions;
 mod undo;
+mod watch;
 
 use std::io;
 use std::sync::{Arc, Mutex};

@@ -25,6 +25,7 @@ impl Identity {
             reason: None,
             timeout_ms: 0,
             snapshot: false,
+            trace: false,
             session_live: false,
             ..Plan::clone(&proposal.plan)
         };

@@ -66,6 +66,7 @@ impl History {
         let is_run = result.status != Status::DryRun
             && !is_input
             && !result.unsaved
+            && !checked.is_watched
             && !checked.only_looks();
         let Some(path) = self.path.as_ref().filter(|_| is_enabled && is_run) else { return };
         let writer = self.writer.get_or_init(|| {

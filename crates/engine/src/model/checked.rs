@@ -7,7 +7,7 @@ use std::sync::Arc;
 use runcode_base::environment::Env;
 use runcode_base::paths::real_path;
 use runcode_base::text::title;
-use runcode_languages::{Include, Input};
+use runcode_languages::{Include, Input, trace};
 
 use crate::base::error::Error;
 use crate::base::limits;
@@ -51,6 +51,8 @@ pub(crate) struct CheckedRequest {
     pub look: Option<Arc<Look>>,
     /// It is one of a document's cells, which all run in order.
     pub is_in_batch: bool,
+    /// It is a buffer that is being typed.
+    pub is_watched: bool,
 }
 
 impl CheckedRequest {
@@ -81,9 +83,11 @@ impl CheckedRequest {
             context_dropped: dropped.is_some(),
             look: None,
             is_in_batch: false,
+            is_watched: false,
         };
         checked.check_fields_for_kind()?;
         checked.check_permissions()?;
+        checked.check_trace()?;
         Ok(checked)
     }
 
@@ -106,6 +110,7 @@ impl CheckedRequest {
             ("include", request.include.is_some()),
             ("call", request.call.is_some()),
             ("values", !request.values.is_empty()),
+            ("trace", request.trace),
         ]));
         if let Some(field) = for_code
             && self.kind != Kind::Code
@@ -121,6 +126,17 @@ impl CheckedRequest {
             return Err(Error::invalid("call", "origin.context lacks the code at origin.line"));
         }
         Ok(())
+    }
+
+    fn check_trace(&self) -> Result<(), Error> {
+        let problem = match &self.destination {
+            _ if !self.request.trace => None,
+            _ if self.request.test == Some(true) => Some("can't follow a test runner".to_owned()),
+            Destination::Process | Destination::Session(_) => trace::obstacle(self.language()?),
+            Destination::Kernel(_) => Some("can't be used in a kernel; give kernel=".to_owned()),
+            _ => Some("can't be used with a target".to_owned()),
+        };
+        problem.map_or(Ok(()), |problem| Err(Error::invalid("trace", problem)))
     }
 
     fn check_permissions(&self) -> Result<(), Error> {

@@ -89,6 +89,12 @@ pub struct Plan {
     /// Set if it stands for several plans at one prompt. Its source then has all of theirs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub batch: Option<BatchSummary>,
+    /// Each line's values are recorded.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub trace: bool,
+    /// It stands for every later text of its buffer too, each in a sealed sandbox.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub watch: bool,
 }
 
 /// The plans that one prompt asks about.

@@ -174,6 +174,11 @@ pub struct Request {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(extend("usage" = usage().code_only().no_flag()))]
     pub values: BTreeMap<String, String>,
+    /// Also give each line's first values and how often it ran, in place of adding print statements. For python, javascript, typescript and lua.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(extend("usage" = usage().code_only().in_tools()
+        .help("Record each line's first values, which --json gives")))]
+    pub trace: bool,
     /// Where in a buffer the code comes from.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(skip)]

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use runcode_languages::look::{Inspected, TablePage, Variable};
+use runcode_languages::trace::TracedLine;
 use runcode_languages::{Diagnostic, Missing};
 use runcode_policy::Verdict;
 use serde::{Deserialize, Serialize};
@@ -114,6 +115,12 @@ pub struct RunResult {
     /// With a snapshot, the files that changed, relative to the root.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changed_files: Option<Vec<String>>,
+    /// For a traced run whose code began: what each line did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Vec<TracedLine>>,
+    /// After an uncaught error in Python or Lua: the variables of the code's innermost frame.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub locals: Vec<Variable>,
     /// For an inspection: a session's variables, or a value's parts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variables: Option<Vec<Variable>>,

@@ -107,6 +107,8 @@ impl<'a> Draft<'a> {
             missing_sentences: Vec::new(),
             inspection: None,
             batch: None,
+            trace: request.trace,
+            watch: checked.is_watched,
         };
         Ok(Self { checked, host, plan, folder, shell: None, capabilities })
     }

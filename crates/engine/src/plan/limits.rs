@@ -1,5 +1,6 @@
 //! The limits on memory and processes that a run is held to.
 
+use crate::base::limits::WATCH_MEMORY_MB;
 use crate::model::caller::Caller;
 use crate::model::options::LimitOptions;
 use crate::model::plan::Plan;
@@ -7,6 +8,7 @@ use crate::os::launch::Limits;
 
 /// A build on 256 cores has about a thousand.
 const DEFAULT_PROCESSES: u64 = 4096;
+const WATCH_PROCESSES: u64 = 64;
 
 /// An agent's runs and sandboxed ones have limits.
 pub(crate) fn for_plan(plan: &Plan, options: &LimitOptions) -> Limits {
@@ -15,9 +17,12 @@ pub(crate) fn for_plan(plan: &Plan, options: &LimitOptions) -> Limits {
     }
     let memory_mb = options.memory_mb.or_else(|| Some((machine_memory()? >> 20) / 4 * 3));
     let processes = options.processes.unwrap_or(DEFAULT_PROCESSES);
+    let at_most = |limit: Option<u64>, if_watched: u64| {
+        limit.filter(|it| *it > 0).into_iter().chain(plan.watch.then_some(if_watched)).min()
+    };
     Limits {
-        memory_mb: memory_mb.filter(|it| *it > 0),
-        processes: Some(processes).filter(|it| *it > 0),
+        memory_mb: at_most(memory_mb, WATCH_MEMORY_MB),
+        processes: at_most(Some(processes), WATCH_PROCESSES),
     }
 }
 

@@ -43,6 +43,18 @@ pub fn collect(folder: &Path, workspace: &Arc<Workspace>, result: &mut RunResult
     }
 }
 
+/// Removes a file in `folder`, and gives the start of its text, or nothing.
+pub fn take_text(folder: &Path, name: &str, most: u64) -> String {
+    let mut bytes = Vec::new();
+    if let Ok(folder) = OpenFolder::open(folder)
+        && let Ok(file) = folder.file(name.as_ref())
+    {
+        drop(file.take(most).read_to_end(&mut bytes));
+        folder.remove(name);
+    }
+    String::from_utf8_lossy(&bytes).replace('\0', "\u{fffd}")
+}
+
 /// A value as text of bounded size.
 pub fn value_text(bytes: &[u8]) -> String {
     let kept = bytes.get(..MAX_VALUE_BYTES as usize).unwrap_or(bytes);
@@ -101,6 +113,10 @@ impl OpenFolder {
         let file = Self::open_at(&self.0, name)?;
         if file.metadata()?.is_file() { Ok(file) } else { Err(io::ErrorKind::InvalidData.into()) }
     }
+
+    fn remove(&self, name: &str) {
+        _ = rustix::fs::unlinkat(&self.0, name, rustix::fs::AtFlags::empty());
+    }
 }
 
 /// A path is enough on these systems, as they have no sandbox that a link could lead out of.
@@ -119,5 +135,9 @@ impl OpenFolder {
 
     fn file(&self, name: &Path) -> io::Result<File> {
         File::open(self.0.join(name))
+    }
+
+    fn remove(&self, name: &str) {
+        drop(fs::remove_file(self.0.join(name)));
     }
 }

@@ -6,4 +6,5 @@ pub(crate) mod inputs;
 pub(crate) mod outcome;
 pub(crate) mod outputs;
 pub(crate) mod start;
+pub(crate) mod traces;
 pub(crate) mod watch;

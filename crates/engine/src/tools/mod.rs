@@ -15,6 +15,7 @@ mod replier;
 mod reply;
 mod search;
 mod text;
+mod traces;
 
 use runcode_base::text::title;
 use serde_json::Value;

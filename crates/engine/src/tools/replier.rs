@@ -13,6 +13,7 @@ use super::excerpt::Excerpt;
 use super::pictures::{self, Shown};
 use super::reply::{Content, LONGEST_JSON, ROOM, Reply};
 use super::text::{self, short_list, shorten};
+use super::traces;
 use crate::capture::Position;
 use crate::model::event::Stream;
 use crate::model::result::{RunResult, Status, exit_message};
@@ -121,6 +122,7 @@ impl Replier {
         if let Some(files) = &result.changed_files {
             body["changed_files"] = short_list(files);
         }
+        traces::add(result, body);
     }
 
     /// Whether nothing has to be cut.
@@ -166,8 +168,8 @@ impl Replier {
         let mut fields: Vec<_> =
             ["output", "error", "value", "edited"].into_iter().filter_map(size_of).collect();
         fields.sort_unstable();
-        let lists = body["warnings"].to_string().len() + body["changed_files"].to_string().len();
-        let mut room = ROOM - lists;
+        let lists = ["warnings", "changed_files"].iter().chain(&traces::FIELDS);
+        let mut room = ROOM.saturating_sub(lists.map(|list| body[list].to_string().len()).sum());
         for (index, (_, field)) in fields.iter().enumerate() {
             let shown = render(body, field, room / (fields.len() - index)).unwrap_or_default();
             room = room.saturating_sub(text::size(&shown));

@@ -22,7 +22,10 @@ fn shared_cases() {
         let bench = Bench::new();
         let program = bench.prepare(language, request["code"].as_str().unwrap(), None);
         let until = expect["stdout"].as_str().filter(|_| expect["status"] == "timeout");
-        let outcome = bench.run(&program, request["stdin"].as_str().unwrap_or(""), until);
+        let stdin = request["stdin"].as_str().unwrap_or("");
+        let outcome = bench.run(&program, stdin, until);
+        let traced = bench.difference_when_traced(language, &program, (stdin, until), &outcome);
+        assert_eq!(traced, None, "{}", case["name"]);
         let about = format!("{}: {outcome:?}", case["name"]);
         assert_eq!(outcome.code == Some(0), expect["status"] == "ok", "{about}");
         assert!(

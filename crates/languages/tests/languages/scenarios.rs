@@ -1,7 +1,7 @@
 //! Runs the files in `tests/scenarios`, each named after its language. `SCENARIO=words` picks some by title.
 //!
 //! [`crate::scenario_file`] describes their form. Each scenario runs with `LC_ALL=C`, must leave the
-//! project as it was, and must not mind CRLF or a BOM.
+//! project as it was, must not mind CRLF or a BOM, and must give the same when it is traced.
 
 use runcode_languages::{Input, Origin, Refusal, Severity, Table};
 
@@ -86,6 +86,13 @@ fn check(language: &str, scenario: &Scenario) -> Result<(), Failure> {
     let hangs = argument("hangs").is_some();
     let outcome = bench.run(&program, &body("stdin"), hangs.then_some(&stdout));
     let (stderr, source) = (&outcome.stderr, &program.source);
+    let stdin = body("stdin");
+    let input = (&*stdin, hangs.then_some(&*stdout));
+    let traced = report
+        .runner
+        .is_none()
+        .then(|| bench.difference_when_traced(language, &program, input, &outcome))
+        .flatten();
     let diagnostic = |name, severity| {
         argument(name).is_none_or(|expected| {
             let (line, text) = expected.split_once(' ').unwrap();
@@ -166,16 +173,18 @@ fn check(language: &str, scenario: &Scenario) -> Result<(), Failure> {
         ),
         ("project unchanged", kept_files() == before),
         ("CRLF and BOM", same),
+        ("the same when traced", traced.is_none()),
     ];
     let failed: Vec<_> = checks.iter().filter(|check| !check.1).map(|check| check.0).collect();
     let details = format!(
-        "{source}\n-> {:?} {:?} {:?} {:?} {:?} {missing:?} {:?}\n{stderr}",
+        "{source}\n-> {:?} {:?} {:?} {:?} {:?} {missing:?} {:?}\n{stderr}\n{}",
         outcome.code,
         outcome.stdout,
         outcome.value,
         outcome.diagnostics,
         outcome.failure,
-        report.notes
+        report.notes,
+        traced.unwrap_or_default()
     );
     if failed.is_empty() { Ok(()) } else { Err(Failure::Checks { checks: failed, details }) }
 }

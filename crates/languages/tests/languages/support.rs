@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use runcode_languages::{
     Diagnostic, IMAGES_DIR, Input, Origin, Program, Refusal, Report, Site, Table, VALUE_FILE, plan,
-    prepare,
+    prepare, trace,
 };
 
 const PATIENCE: Duration = Duration::from_secs(90);
@@ -124,6 +124,37 @@ impl Bench {
 
     pub fn plan(&self, language: &str, input: &Input) -> Result<(Program, Report), Refusal> {
         plan(self.table.resolve(Some(language), input.code).unwrap(), input, &self.site())
+    }
+
+    /// Runs the program again with probes, and says how that differs from the `plain` outcome.
+    pub fn difference_when_traced(
+        &self,
+        language: &str,
+        program: &Program,
+        (stdin, until): (&str, Option<&str>),
+        plain: &Outcome,
+    ) -> Option<String> {
+        let language = self.table.resolve(Some(language), "").unwrap();
+        if trace::obstacle(language).is_some() {
+            return None;
+        }
+        let mut program = program.clone();
+        trace::add_to(&mut program, language);
+        let traced = self.run(&program, stdin, until);
+        let recorded = fs::read_to_string(self.dir.join(trace::TRACE_FILE)).unwrap_or_default();
+        let has_trace = trace::read(&recorded, &program.errors, true).is_some();
+        let visible = |it: &Outcome| {
+            let place = |found: &Diagnostic| (found.line, found.column, found.message.clone());
+            let errors: Vec<_> = it.diagnostics.iter().map(place).collect();
+            // node:test prints its times, and the column of each test as V8 has it.
+            let varies = |line: &&str| {
+                ["duration_ms", "ms)", "location: ", "test at "].iter().any(|it| line.contains(it))
+            };
+            let stdout: String = it.stdout.split_inclusive('\n').filter(|it| !varies(it)).collect();
+            format!("{:?}", (it.code, stdout, &it.stderr, &it.value, it.images.len(), errors))
+        };
+        let is_same = visible(plain) == visible(&traced) && (has_trace || plain.code != Some(0));
+        (!is_same).then(|| format!("{}\n{}\ntraced: {has_trace}", visible(plain), visible(&traced)))
     }
 
     /// Runs to the end, or kills the program once it has printed `until`.

@@ -9,5 +9,5 @@ mod text;
 mod values;
 
 pub use mask::mask;
-pub use names::is_secret_name;
+pub use names::{is_secret_name, is_secret_name_in_code};
 pub use values::MASK;

@@ -20,3 +20,5 @@ pub mod query;
 mod scopes;
 pub(crate) mod surroundings;
 mod walk;
+
+pub use self::parse::sound_tree;

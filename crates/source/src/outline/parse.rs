@@ -134,6 +134,13 @@ pub fn parse(
     Ok(parsed)
 }
 
+/// The tree of a text that is within the limits and has no syntax error.
+pub fn sound_tree(grammar: &Grammar, text: &str) -> Option<Tree> {
+    check_limits(grammar, text).ok()?;
+    let Parsed { tree, .. } = parse(grammar, (grammar.dialect)(text), text, false).ok()?;
+    (!tree.root_node().has_error()).then_some(tree)
+}
+
 /// Describes to tree-sitter a change to whole lines that keeps their lengths.
 fn edit_in_place(bytes: &[u8], lines: &Range<usize>) -> InputEdit {
     let point = |at: usize| Point::new(memchr::memchr_iter(b'\n', &bytes[..at]).count(), 0);

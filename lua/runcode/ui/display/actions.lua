@@ -47,6 +47,15 @@ local function open_picture_or_log(run)
   end
 end
 
+---@param run runcode.Run
+local function show_locals(run)
+  local variables = (run.result or {}).locals or error("only an uncaught error in Python or Lua leaves variables", 0)
+  local lines = vim.tbl_map(function(variable)
+    return ("%s: %s = %s"):format(variable.name, variable.type, variable.preview)
+  end, variables)
+  require("runcode.ui.popup")(table.concat(lines, "\n"), "runcode.locals")
+end
+
 --- The keys of a pane with a run's output.
 ---@param get_run fun(): runcode.Run Gives the run that they act on.
 ---@param rerun runcode.Rerun
@@ -65,6 +74,7 @@ function M.keys(get_run, rerun)
     r = rerun.again,
     c = rerun.with_missing,
     o = open_picture_or_log,
+    K = show_locals,
     ["<CR>"] = function(run)
       require("runcode.ui.errors").jump(run)
     end,
@@ -104,6 +114,9 @@ function M.hints(run, piped)
     local work, parameters = require("runcode.ui.values").lacks(run)
     if work or parameters then
       hints[#hints + 1] = { "c", work and "add work" or "give a value" }
+    end
+    if result.locals and not (work or parameters) then
+      hints[#hints + 1] = { "K", "locals" }
     end
     if result.images and #result.images > 0 then
       hints[#hints + 1] = { "o", "picture" }

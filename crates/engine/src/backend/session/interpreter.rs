@@ -32,6 +32,7 @@ use crate::process::ending::Ending;
 use crate::process::inputs::Inputs;
 use crate::process::outcome::Outcome;
 use crate::process::outputs::Outputs;
+use crate::process::traces;
 use crate::process::watch::{DRAIN_TIMEOUT, KILL_TIMEOUT, STOP_TIMEOUT, end_tree, kill_tree};
 use crate::run::task::Task;
 
@@ -302,6 +303,9 @@ impl Interpreter {
         };
         if has_left_files {
             self.driver.channel.link.collect(&task.workspace, &mut result);
+        }
+        if plan.target.is_none() && matches!(text, Text::Code(_) | Text::Look(..)) {
+            traces::collect(Path::new(&self.driver.channel.dir), plan.trace, &errors, &mut result);
         }
         match reply {
             Ok(reply) => {

@@ -1,10 +1,12 @@
 //! Hands a run to an interpreter, in whichever way that takes one.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use runcode_base::sync::unblock;
 use runcode_languages::look::Query;
-use runcode_languages::session::{Speech, look_request, shell_errors, sql, sql_look};
-use runcode_languages::{ErrorMap, Report};
+use runcode_languages::session::{Manner, Speech, look_request, shell_errors, sql, sql_look};
+use runcode_languages::{ErrorMap, Fragment, Report, trace};
 use runcode_policy::Statement;
 
 use super::driver::{DriverLost, DriverProcess};
@@ -67,7 +69,7 @@ impl Sending<'_> {
         steps: &mut Steps,
     ) -> Result<Reply, DriverLost> {
         let Self { text, approved, streams, cwd, env, .. } = self;
-        let (plan, is_cell) = (&approved.plan, approved.checked.is_cell());
+        let plan = &approved.plan;
         let request = match (text, self.driver.protocol.speech) {
             (Text::Code(code), Speech::Sql) => {
                 let code = &code.fragment.text;
@@ -85,7 +87,10 @@ impl Sending<'_> {
                 return super::sql::run(&code, None, self.exchange, self.driver, self.task).await;
             }
             (Text::Code(code), Speech::Fields) => {
-                code.fragment.request_as(is_cell, &plan.language, streams, cwd, env)
+                let mut manner = Manner::default();
+                manner.is_cell = approved.checked.is_cell();
+                manner.is_traced = plan.trace && write_probes(code, approved, self.driver).await;
+                code.fragment.request_as(manner, &plan.language, streams, cwd, env)
             }
             (Text::Look(_, query), _) => {
                 look_request(&plan.language, streams, expression_of(plan), query)
@@ -122,4 +127,16 @@ impl Sending<'_> {
         driver.channel.send(&shell.disconnect());
         Ok(Reply { cwd: exchange.reply(driver, task).await?.cwd, ..reply })
     }
+}
+
+/// Writes the files of a traced run, and says whether there are any.
+async fn write_probes(
+    code: &FinalCode<'_>,
+    approved: &Approved,
+    driver: &mut DriverProcess,
+) -> bool {
+    let (fragment, checked) = (Fragment::clone(&code.fragment), Arc::clone(&approved.checked));
+    let files = unblock(move || trace::files_for(&fragment, checked.language().ok()?)).await;
+    let link = &driver.channel.link;
+    files.is_some_and(|files| files.iter().all(|(name, text)| link.write_file(name, text).is_ok()))
 }

@@ -58,6 +58,8 @@ fn title(subject: &Subject, front_end: FrontEnd) -> String {
         (.., Some(Inspection::Expression)) => {
             format!("evaluate {} and see its value", plan.language)
         }
+        _ if plan.watch => format!("watch this {} buffer", plan.language),
+        _ if plan.trace => format!("trace {}", plan.language),
         _ if plan.kind == Kind::Code => format!("run {}", plan.language),
         _ => format!("run a {}", plan.kind.field()),
     };

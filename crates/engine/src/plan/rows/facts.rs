@@ -209,6 +209,14 @@ fn destination(rows: &mut Rows, subject: &Subject, plan: &Plan) {
         rows.add("Sandbox", "this call leaves the sandbox", Tone::Danger);
     } else if plan.enters_agents_sandbox {
         rows.add("Sandbox", "on, because an agent started this session", Tone::Warning);
+    } else if plan.watch {
+        rows.add(
+            "Watch",
+            "runs it after each pause in your typing, and asks no more",
+            Tone::Warning,
+        );
+        rows.add("Sandbox", "on: it can't write the project, or reach the network", Tone::Ok);
+        rows.add("To stop", ":RunCode watch again", Tone::Info);
     } else if plan.sandbox {
         rows.add("Sandbox", "on", Tone::Ok);
     } else if !plan.permissions.is_empty() {

@@ -16,8 +16,8 @@ macro_rules! bundle {
 pub const FRAGMENT_DRIVER: (&str, &str) = bundle!(
     "runcode_fragment.cjs":
     "runcode_compilers.cjs", "runcode_copies.cjs", "runcode_lower.cjs", "runcode_modules.cjs",
-    "runcode_node_test.cjs", "runcode_output.cjs", "runcode_plain.cjs", "runcode_resolve.cjs",
-    "runcode_traces.cjs", "runcode_tsconfig.cjs"
+    "runcode_node_test.cjs", "runcode_output.cjs", "runcode_plain.cjs", "runcode_previews.cjs",
+    "runcode_resolve.cjs", "runcode_tracer.cjs", "runcode_traces.cjs", "runcode_tsconfig.cjs"
 );
 
 pub const ONE_OFF: &[(&str, &str)] = &[driver!("runcode_main.cjs"), FRAGMENT_DRIVER];

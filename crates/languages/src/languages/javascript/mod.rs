@@ -10,11 +10,13 @@ mod syntax;
 mod test_names;
 mod test_report;
 mod testing;
+mod tracing;
 
 pub use self::drivers::FRAGMENT_DRIVER;
 use crate::spec::{
     Channel, DEFAULTS, LanguageSpec, PIPED_FIELDS, Protocol, SessionSpec, Start, driver,
 };
+use crate::trace::probes::Tracing;
 
 const NODE: LanguageSpec = LanguageSpec {
     run: &["node", "{file}"],
@@ -26,6 +28,7 @@ const NODE: LanguageSpec = LanguageSpec {
     syntax: &syntax::SYNTAX,
     imports: Some(&imports::IMPORTS),
     shape: shape::shape,
+    tracing: Some(Tracing::Text(&tracing::RULES)),
     ..DEFAULTS
 };
 

@@ -6,8 +6,8 @@ const { fileURLToPath, pathToFileURL } = require("node:url");
 const util = require("node:util");
 const vm = require("node:vm");
 // Keep our own references, as a session's code may replace any global.
-const { Array, Buffer, Error, JSON, Map, Math, Object, Promise, Proxy, Reflect, RegExp, Set, SyntaxError, URL, process } =
-  globalThis;
+const { Array, Buffer, Date, Error, JSON, Map, Math, Object, Promise, Proxy, Reflect, RegExp, Set, String } = globalThis;
+const { SyntaxError, URL, process } = globalThis;
 
 /**
  * @typedef {object} Fragment
@@ -42,6 +42,11 @@ let latest;
 /** How many fragments have run. */
 let runs = 0;
 Object.defineProperty(globalThis, "__runcode_value", { value: (value) => (lastValue = value) });
+
+/** What tracing.rs has added to the code. */
+const PROBES = / \/\*rc\{\*\/.*?\/\*\}rc\*\//g;
+const hasProbes = (text) => text.includes("/*rc{*/");
+const withoutProbes = (text) => text?.replace(PROBES, "");
 
 /** Keeps an endless generator from filling the memory. */
 const MAX_YIELDED = 1000;
@@ -92,7 +97,24 @@ function scriptName(file, code) {
 }
 
 /** The fragment as the body of a function, which takes CommonJS's variables and may `await` and `return`. */
-function compileScript({ text, valued, file, saved, typescript }) {
+function compileScript(fragment) {
+  const traced = fragment.valued || fragment.text;
+  if (!hasProbes(traced)) return compileForms(fragment);
+  try {
+    return compileForms({ ...fragment, text: traced, valued: undefined });
+  } catch {
+    return compileForms(untraced(fragment));
+  }
+}
+
+/** Gives up tracing a fragment, whose errors must be those of the code as it was written. */
+function untraced(fragment) {
+  part("runcode_tracer.cjs").abandon();
+  return { ...fragment, text: withoutProbes(fragment.text), valued: withoutProbes(fragment.valued) };
+}
+
+/** Compiles the first form of a script that is valid. */
+function compileForms({ text, valued, file, saved, typescript }) {
   const mayImport = /\bimport\b/.test(text);
   const loader = vm.constants?.USE_MAIN_CONTEXT_DEFAULT_LOADER;
   const importModuleDynamically = loader ?? (mayImport ? part("runcode_modules.cjs").importerFor(file, typescript) : undefined);
@@ -152,7 +174,7 @@ function run(fragment, asWritten = fragment) {
   // In a session the settings may have been edited since the last run.
   else part("runcode_tsconfig.cjs").forget();
   lastValue = undefined;
-  part("runcode_traces.cjs").noteOpener(fragment);
+  part("runcode_traces.cjs").noteChanges(fragment);
   if (fragment.module) return part("runcode_modules.cjs").runModule(fragment, variables).then(() => ({ value: lastValue }));
   if (fragment.typescript || /\bimport\b/.test(fragment.text)) part("runcode_modules.cjs").useHooks();
   const body = compileScript(fragment)(...variables);
@@ -176,6 +198,7 @@ module.exports = {
   describe,
   hideWrapperFrames: ofPart("runcode_traces.cjs", "hideWrapperFrames"),
   nameTestsInFull: ofPart("runcode_node_test.cjs", "nameTestsInFull"),
+  part,
   printError: ofPart("runcode_traces.cjs", "printError"),
   resolveURL: ofPart("runcode_resolve.cjs", "resolveURL"),
   run,

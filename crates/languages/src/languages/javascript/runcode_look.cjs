@@ -1,15 +1,15 @@
 // Answers a query about a session's variables. src/look.rs describes the query and the answer.
 // It calls no getter, no trap of a proxy and no custom `inspect`.
 "use strict";
-const { inspect, types } = require("node:util");
+const { types } = require("node:util");
 const vm = require("node:vm");
 const { variables } = require("./runcode_globals.cjs");
 // Keep our own references, as the code may replace any global.
-const { Array, Map, Math, Number, Object, Reflect, Set, String } = globalThis;
+const { Array, Map, Number, Object, Set, String } = globalThis;
+const previews = require("./runcode_fragment.cjs").part("runcode_previews.cjs");
+const { GETTER, cell, isCollection, isList, isObject, own, preview, sizeOf, typeOf } = previews;
 
-const MAX_TEXT = 200;
 const MAX_ITEMS = 20;
-const MAX_DEPTH = 3;
 const COMPARISONS = {
   "==": (a, b) => a === b,
   "!=": (a, b) => a !== b,
@@ -18,8 +18,8 @@ const COMPARISONS = {
   ">": (a, b) => a > b,
   ">=": (a, b) => a >= b,
 };
-/** Stand for the session itself, and for a property that was not read. */
-const [SESSION, GETTER] = [Symbol("session"), Symbol("getter")];
+/** Stands for the session itself. */
+const SESSION = Symbol("session");
 
 /** The value of each caller's last expression. */
 const kept = new Map();
@@ -28,57 +28,12 @@ let lastOrder = {};
 
 class Refusal extends Error {}
 
-const shortened = (text) => (text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT - 1)}…` : text);
-const isObject = (value) => typeof value === "object" && value !== null && !types.isProxy(value);
-const isList = (value) => isObject(value) && (Array.isArray(value) || types.isTypedArray(value));
-const isCollection = (value) => types.isMap(value) || types.isSet(value);
-
-function own(object, key) {
-  const found = Object(object) === object && !types.isProxy(object) && Reflect.getOwnPropertyDescriptor(object, key);
-  return found ? ("get" in found ? GETTER : found.value) : undefined;
-}
-
-function typeOf(value) {
-  if (value === GETTER) return "getter";
-  if (types.isProxy(value)) return "Proxy";
-  if (!isObject(value)) return value === null ? "null" : typeof value;
-  return String(own(own(Object.getPrototypeOf(value), "constructor"), "name") || "Object");
-}
-
-const sizeOf = (value) => (typeof value === "string" || isList(value) ? value.length : isCollection(value) ? value.size : "");
-
-/** How many parts a value has, and a function that gives a range of them as pairs of a key and a value. */
+/** As for any value, and the session's parts are its variables. */
 function parts(value) {
-  const from = (pairs) => [pairs.length, (start, end) => pairs.slice(start, end)];
-  if (value === SESSION) return from(variables().map(([name, found]) => [name, "get" in found ? GETTER : found.value]));
-  if (!isObject(value)) return from([]);
-  if (isList(value)) {
-    const indexes = (start, end) => Array.from({ length: Math.min(end, value.length) - start }, (_, at) => start + at);
-    return [value.length, (start, end) => indexes(start, end).map((index) => [index, own(value, index)])];
-  }
-  if (types.isMap(value)) return from([...Map.prototype.entries.call(value)]);
-  if (types.isSet(value)) return from([...[...Set.prototype.values.call(value)].entries()]);
-  const keys = Object.keys(value);
-  return [keys.length, (start, end) => keys.slice(start, end).map((key) => [key, own(value, key)])];
+  if (value !== SESSION) return previews.parts(value);
+  const pairs = variables().map(([name, found]) => [name, "get" in found ? GETTER : found.value]);
+  return [pairs.length, (start, end) => pairs.slice(start, end)];
 }
-
-function preview(value, depth = 0) {
-  if (value === GETTER || types.isProxy(value)) return `<${typeOf(value)}>`;
-  if (typeof value === "function") return `function ${String(own(value, "name") ?? "")}`;
-  if (!isObject(value)) return shortened(inspect(value, { maxStringLength: MAX_TEXT, breakLength: Infinity }));
-  if (types.isDate(value) || types.isRegExp(value)) return shortened(inspect(value, { customInspect: false }));
-  if (types.isNativeError(value)) return shortened(`${typeOf(value)}: ${String(own(value, "message") ?? "")}`);
-  const [count, range] = parts(value);
-  const isKeyed = !isList(value) && !types.isSet(value);
-  const texts = [];
-  for (const [key, item] of range(0, depth < MAX_DEPTH ? MAX_ITEMS : 0)) {
-    if (texts.push((isKeyed ? `${cell(key)}: ` : "") + preview(item, depth + 1)) && texts.join().length > MAX_TEXT) break;
-  }
-  if (texts.length < count) texts.push("…");
-  return shortened(isKeyed ? `{${texts.join(", ")}}` : `[${texts.join(", ")}]`);
-}
-
-const cell = (value) => (typeof value === "string" ? shortened(value) : value === undefined ? "" : preview(value, 1));
 
 function part(value, name) {
   const [count, range] = parts(value);

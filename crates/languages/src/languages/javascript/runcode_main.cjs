@@ -29,8 +29,11 @@ function keep(value) {
   if (text !== undefined) fs.writeFileSync(beside("value"), text);
 }
 
-/** @param {import("./runcode_fragment.cjs").Fragment} job */
-function main(job) {
+/**
+ * @param {import("./runcode_fragment.cjs").Fragment} job
+ * @param {import("./runcode_fragment.cjs").Fragment} asWritten The same without probes.
+ */
+function main(job, asWritten = job) {
   fragment.hideWrapperFrames();
   if (isMainThread) {
     fragment.unbuffer();
@@ -44,7 +47,7 @@ function main(job) {
 
   let running;
   try {
-    running = fragment.run(job);
+    running = fragment.run(job, asWritten);
   } catch (error) {
     rethrow(error, job);
   }
@@ -74,8 +77,13 @@ function main(job) {
 module.exports = main;
 // runcode_enter.cjs may be the main module.
 if (path.basename(process.argv[1]) === path.basename(__filename)) {
+  const standby = read(beside("runcode_standby"));
+  if (standby !== undefined) {
+    fragment.part("runcode_tracer.cjs").warmUp(standby === "typescript");
+    fs.readSync(0, Buffer.alloc(1));
+  }
   const [, source, itself, folder, , ...flags] = read(beside("runcode_job")).split("\x1f");
-  main({
+  const job = {
     text: read(source),
     valued: read(beside("runcode_valued")),
     file: itself === source ? path.resolve(folder, path.basename(source)) : itself,
@@ -83,5 +91,8 @@ if (path.basename(process.argv[1]) === path.basename(__filename)) {
     saved: itself !== source,
     module: flags.includes("module"),
     typescript: flags.includes("typescript"),
-  });
+  };
+  const tracer = fs.existsSync(beside("runcode_trace")) && fragment.part("runcode_tracer.cjs");
+  if (tracer) process.on("exit", tracer.finish);
+  main(tracer ? { ...job, ...tracer.start() } : job, job);
 }

@@ -133,10 +133,11 @@ async function runModule(fragment, variables) {
   try {
     if (valued) source = prepare(valued);
   } catch {
+    if (hasProbes(valued)) return runModule(untraced(fragment), variables);
     // The changed code did not compile, so run the code as written, without a value.
   }
   const named = url !== plainURL && text.includes("import.meta") ? `import.meta.url = ${JSON.stringify(plainURL)};` : "";
-  const savedText = url === plainURL ? savedDeclarations(fragment) : undefined;
+  const savedText = url === plainURL ? savedDeclarations({ ...fragment, text: withoutProbes(text) }) : undefined;
   const savedURL = savedText && `${url}?saved`;
   if (savedURL) files.set(savedURL, file);
   const job = { url, savedURL, savedText, from: pathToFileURL(file).href, source: named + source, main: { file, typescript } };
@@ -145,6 +146,7 @@ async function runModule(fragment, variables) {
   Object.assign(globalThis, { require: variables[1], __filename: variables[3], __dirname: variables[4] });
   await import(url).catch((error) => {
     if (!(error instanceof SyntaxError) || /:\d+/.test(error.stack)) throw error;
+    if (hasProbes(valued || text)) return runModule(untraced(fragment), variables);
     const place = placeOfSyntaxError(plain);
     if (place) throw `${file}${place}\n${error}`;
     if (source === plain) throw error;

@@ -173,6 +173,7 @@ function serve() {
     run.over = true;
     current = undefined;
     clearInterval(run.looking);
+    if (run.tracer) run.tracer.finish();
     requests.ref();
     disconnect();
     reply("done", status || (Number(process.exitCode) || 0), value);
@@ -230,7 +231,9 @@ function serve() {
     const prepare = (code) => code && withGlobals(toJavaScript(code, { file, saved: saved !== "", ...form }), form);
     process.argv[1] = file;
     const asWritten = { text, file, itself: file, saved: saved !== "", ...form };
-    const ended = await fragment.run({ ...asWritten, text: prepare(text), valued: prepare(valued) }, asWritten);
+    run.tracer = kind.includes(" traced ") && fragment.part("runcode_tracer.cjs");
+    const code = run.tracer ? run.tracer.start() : { text, valued };
+    const ended = await fragment.run({ ...asWritten, text: prepare(code.text), valued: prepare(code.valued) }, asWritten);
     const value = fragment.describe(ended.value instanceof Promise ? await ended.value : ended.value);
     await new Promise((resolve) => owner.run(undefined, setImmediate, resolve));
     if (run === current) linger(run, value);

@@ -2,6 +2,8 @@
 
 /** Where text was put in front of the latest fragment's last expression. */
 let opener;
+/** The file and the text of that fragment. */
+let running;
 
 /** Calls each fragment by its file, and not by the name that it was loaded under. */
 function withFileNames(text) {
@@ -9,11 +11,22 @@ function withFileNames(text) {
   return text;
 }
 
-/** Notes where `valued` has text in front of its last expression. */
-function noteOpener({ valued = "", file }) {
+/** Notes where the fragment has probes, and where `valued` has text in front of its last expression. */
+function noteChanges({ text, valued: withProbes, file }) {
+  const valued = withoutProbes(withProbes) ?? "";
   const found = /(?:return )?__runcode_value\(\(/.exec(valued);
   const lines = valued.slice(0, found?.index ?? 0).split("\n");
   opener = found && { file, line: lines.length, column: lines.at(-1).length + 1, width: found[0].length };
+  running = { file, text: withProbes || text };
+}
+
+/** The column that a place in the latest fragment would have without probes. */
+function plainColumn(line, column) {
+  let plain = column;
+  for (const { 0: probe, index } of running.text.split("\n", line)[line - 1]?.matchAll(PROBES) ?? []) {
+    plain -= Math.max(0, Math.min(probe.length, column - 1 - index));
+  }
+  return plain;
 }
 
 function describeFrame(frame) {
@@ -24,6 +37,7 @@ function describeFrame(frame) {
   const { map, above } = moved.get(name) ?? {};
   const entry = map?.findEntry(line - 1 + above, column - 1);
   if (entry?.originalLine !== undefined) [line, column] = [entry.originalLine + 1 - above, entry.originalColumn + 1];
+  if (running?.file === (files.get(name) ?? name) && hasProbes(running.text)) column = plainColumn(line, column);
   if (opener && opener.file === (files.get(name) ?? name) && opener.line === line && column > opener.column) {
     column = Math.max(column - opener.width, opener.column);
   }
@@ -51,4 +65,4 @@ function printError(error) {
   process.stderr.write(withFileNames(`${text}\n`));
 }
 
-module.exports = { hideWrapperFrames, noteOpener, printError };
+module.exports = { hideWrapperFrames, noteChanges, printError };

@@ -5,10 +5,12 @@ mod imports;
 mod session;
 mod shape;
 mod syntax;
+mod tracing;
 
 use crate::spec::{
     Channel, DEFAULTS, LanguageSpec, PIPED_FIELDS, Protocol, SessionSpec, Start, driver,
 };
+use crate::trace::probes::Tracing;
 
 #[rustfmt::skip]
 pub static SPEC: LanguageSpec = LanguageSpec {
@@ -18,7 +20,8 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     run: &["nvim", "--clean", "-l", "{file}"],
     launch: &["{dir}/runcode_main.lua"],
     programs: "nvim lua luajit",
-    files: &[driver!("runcode_main.lua"), FRAGMENT_DRIVER],
+    files: &[driver!("runcode_main.lua"), FRAGMENT_DRIVER, driver!("runcode_previews.lua"), driver!("runcode_tracer.lua")],
+    tracing: Some(Tracing::Text(&tracing::RULES)),
     // Without this, Neovim would write its log to the working folder.
     sandboxed_env: &[("NVIM_LOG_FILE", "{dir}/nvim.log")],
     session: Some(&SESSION),

@@ -4,6 +4,39 @@ local M = {}
 local compile = _G.loadstring or load
 local unpack = _G.unpack or rawget(table, "unpack")
 local own_source = debug.getinfo(1, "S").source
+local here = own_source:match("^@(.*[/\\])")
+
+local MAX_LOCALS = 50
+
+--- Functions that stack traces leave out.
+---@type table<function, true>
+M.hidden = setmetatable({}, { __mode = "k" })
+--- What `print` has last printed.
+---@type string?
+M.printed = nil
+
+--- The globals as they are before any code has run, as that may replace them.
+local first_globals, loaded_parts = {}, {}
+for name, value in pairs(_G) do
+  first_globals[name] = value
+end
+
+--- Loads a file of this folder once.
+---@param name string
+---@param ... any What it gets as `...`.
+---@return table
+function M.part(name, ...)
+  if not loaded_parts[name] then
+    local chunk = assert(first_globals.loadfile(here .. name .. ".lua", "t", first_globals))
+    loaded_parts[name] = chunk(...)
+  end
+  return loaded_parts[name]
+end
+
+---@return table
+function M.tracer()
+  return M.part("runcode_tracer", M, M.part("runcode_previews"), here)
+end
 
 ---@return { n: integer }
 local function pack(...)
@@ -45,7 +78,8 @@ end
 function M.use_stdout()
   io.stdout:setvbuf("no")
   _G.print = function(...)
-    io.stdout:write(join(pack(...), tostring, "\t") .. "\n")
+    M.printed = join(pack(...), tostring, "\t")
+    io.stdout:write(M.printed .. "\n")
   end
   if vim then
     ---@diagnostic disable-next-line: duplicate-set-field
@@ -53,7 +87,8 @@ function M.use_stdout()
       local show = function(value)
         return type(value) == "string" and value or inspect(value)
       end
-      io.stdout:write(join(pack(...), show, "\n") .. "\n")
+      M.printed = join(pack(...), show, "\n")
+      io.stdout:write(M.printed .. "\n")
       return ...
     end
   end
@@ -90,26 +125,53 @@ end
 
 ---The error with the frames between it and this file.
 ---@param problem any
+---@param chunk function
 ---@return string
-local function trace(problem)
+local function trace(problem, chunk)
   local message = type(problem) == "string" and problem or inspect(problem):gsub("%s*\n%s*", " ")
   local lines = { message, "stack traceback:" }
   for level = 2, 40 do
-    local frame = debug.getinfo(level, "Sln")
+    local frame = debug.getinfo(level, "Slnf")
     if not frame or frame.source == own_source then
       break
     end
     local file = frame.source:match("^@(.*)") or frame.short_src
     local place = frame.currentline > 0 and file .. ":" .. frame.currentline or file
-    local what = frame.what == "main" and "main chunk" or "function '" .. (frame.name or "?") .. "'"
+    local what = (frame.what == "main" or frame.func == chunk) and "main chunk"
+      or "function '" .. (frame.name or "?") .. "'"
     if frame.source:match("[/\\]runcode_%a+%.lua$") then
       -- This frame is a session's interrupt hook, so the frames so far belong to the driver.
       lines = { lines[1], lines[2] }
-    else
+    elseif not M.hidden[frame.func] then
       lines[#lines + 1] = "\t" .. place .. ": in " .. what
     end
   end
   return table.concat(lines, "\n")
+end
+
+--- Records the variables of the innermost function from the file `name` that is running.
+---@param name string
+local function save_locals(name)
+  local level, frame = 1, nil
+  repeat
+    level = level + 1
+    frame = debug.getinfo(level, "Sf")
+  until not frame or (frame.source == "@" .. name and not M.hidden[frame.func])
+  local previews, records, places = M.part("runcode_previews"), {}, {}
+  -- A later variable of a name hides an earlier one. Locals come last, so that they hide upvalues.
+  for _, source in ipairs(frame and { { debug.getupvalue, frame.func }, { debug.getlocal, level } } or {}) do
+    for index = 1, 255 do
+      local variable, value = source[1](source[2], index)
+      local is_own = variable and variable:find("^[%a_]") and not variable:find("^__r") and variable ~= "_ENV"
+      if is_own and type(value) ~= "function" and (places[variable] or #records < MAX_LOCALS) then
+        places[variable] = places[variable] or #records + 1
+        records[places[variable]] = previews.record({ variable, type(value), previews.preview(value, 0) })
+      end
+    end
+  end
+  local file = assert(io.open(here .. "runcode_locals", "wb"))
+  file:write(table.concat(records))
+  file:close()
 end
 
 ---@param chunk function
@@ -121,7 +183,10 @@ function M.run(chunk, name, arguments)
   local values
   local ok, problem = xpcall(function()
     values = pack(chunk(unpack(arguments or {})))
-  end, trace)
+  end, function(thrown)
+    pcall(save_locals, name)
+    return trace(thrown, chunk)
+  end)
   if not ok then
     return false, with_whole_name(tostring(problem), name)
   end

@@ -2,7 +2,11 @@
 -- It calls no metamethod.
 local M = {}
 
-local MAX_TEXT, MAX_ITEMS, MAX_DEPTH = 200, 20, 3
+local previews = ...
+local is_before, keys_of, plain, preview = previews.is_before, previews.keys_of, previews.plain, previews.preview
+
+--- So many items tell whether a table is a list of records.
+local MAX_ITEMS = 20
 
 --- For each comparison, whether it holds when the left side is less, equal or greater.
 local COMPARISONS = {
@@ -20,63 +24,6 @@ M.kept = {}
 --- The rows that were last sorted or filtered.
 ---@type { token?: string, rows: integer[] }
 local last_order = { rows = {} }
-
----@param text string
----@return string
-local function shortened(text)
-  return #text <= MAX_TEXT and text or text:sub(1, MAX_TEXT):gsub("[\192-\255][\128-\191]*$", "") .. "…"
-end
-
---- Numbers come before all else.
----@return boolean
-local function is_before(a, b)
-  if (type(a) == "number") ~= (type(b) == "number") then
-    return type(a) == "number"
-  end
-  return a < b
-end
-
----@return string
-local function plain(value)
-  local kind = type(value)
-  local is_simple = kind == "string" or kind == "number" or kind == "boolean"
-  return is_simple and shortened(tostring(value)) or (value == nil and "" or "<" .. kind .. ">")
-end
-
---- A table's keys in order: all, or with `most` only about so many.
----@param most? integer
----@return any[]
-local function keys_of(value, most)
-  local keys, sort_keys = {}, {}
-  for key in next, type(value) == "table" and value or {} do
-    keys[#keys + 1], sort_keys[key] = key, type(key) == "number" and key or plain(key)
-    if #keys == most then
-      break
-    end
-  end
-  table.sort(keys, function(a, b)
-    return is_before(sort_keys[a], sort_keys[b])
-  end)
-  return keys
-end
-
----@param depth integer
----@return string
-local function preview(value, depth)
-  if type(value) ~= "table" then
-    return type(value) == "string" and ("%q"):format(shortened(value)) or (value == nil and "nil" or plain(value))
-  end
-  local texts, length = {}, 0
-  for index, key in ipairs(keys_of(value, MAX_ITEMS + 1)) do
-    if index > MAX_ITEMS or depth >= MAX_DEPTH or length > MAX_TEXT then
-      texts[index] = "…"
-      break
-    end
-    texts[index] = (key == index and "" or plain(key) .. " = ") .. preview(rawget(value, key), depth + 1)
-    length = length + #texts[index]
-  end
-  return shortened("{" .. table.concat(texts, ", ") .. "}")
-end
 
 ---@return string
 local function cell(value)
@@ -232,10 +179,7 @@ function M.answer(variables, query)
   local problem = not ok and (type(found) == "table" and found[1] or "it can't be shown: " .. tostring(found))
   local texts = {}
   for index, record in ipairs(problem and { { "error", problem } } or found) do
-    for at, text in ipairs(record) do
-      record[at] = tostring(text):gsub("[\30\31]", "?")
-    end
-    texts[index] = table.concat(record, "\31") .. "\30"
+    texts[index] = previews.record(record)
   end
   return table.concat(texts)
 end

@@ -14,6 +14,10 @@ local function read(path)
   return text
 end
 
+if read(here .. "runcode_standby") then
+  fragment.tracer()
+  assert(io.stdin:read(1), "no code came")
+end
 local job = assert(read(here .. "runcode_job"))
 local name, source, itself, folder, cwd = job:match(("([^\31]*)\31"):rep(5))
 fragment.use_stdout()
@@ -24,8 +28,16 @@ end
 
 local ok = false
 local chunk, text = fragment.compile(read(source), read(here .. "runcode_valued"), name)
+local tracer = chunk and read(here .. "runcode_trace") and fragment.tracer()
+if tracer then
+  chunk = tracer.start(fragment.compile, name) or chunk
+  tracer.finish_at_exit()
+end
 if chunk then
   ok, text = fragment.run(chunk, name, _G.arg)
+end
+if tracer then
+  tracer.finish()
 end
 if not ok then
   io.stderr:write(text, "\n")

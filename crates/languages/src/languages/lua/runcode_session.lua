@@ -323,15 +323,12 @@ local function variables()
   return found
 end
 
----@type table?
-local look_module
-
 ---@param expression string
 ---@param text string The query.
 ---@return boolean ok
 ---@return string? text
 local function look(expression, text)
-  look_module = look_module or setfenv(assert(loadfile(here .. "runcode_look.lua")), own_globals)()
+  local look_module = fragment.part("runcode_look", fragment.part("runcode_previews"))
   local query = vim.split(text, "\31", { plain = true })
   if expression ~= "" then
     local chunk, problem = compile("return " .. expression, nil, "expression")
@@ -342,6 +339,10 @@ local function look(expression, text)
   end
   return true, look_module.answer(variables(), query)
 end
+
+--- Set while a run is traced.
+---@type table?
+local tracer
 
 ---@param fields string[]
 ---@return boolean ok
@@ -367,7 +368,8 @@ local function evaluate(fields)
   if not chunk then
     return false, problem
   end
-  local ok, shown = fragment.run(chunk, name)
+  tracer = kind:find(" traced ") and fragment.tracer()
+  local ok, shown = fragment.run(tracer and tracer.start(compile, name) or chunk, name)
   if ok and not is_idle() and not vim.wait(LINGER_MS, is_idle, 5) then
     io.stderr:write(WORK_LEFT_NOTE)
   end
@@ -442,6 +444,10 @@ while true do
   local called, ok, text = pcall(evaluate, fields)
   local was_interrupted = interrupted[0] == serial
   serial = serial + 256
+  if tracer then
+    tracer.finish()
+    tracer = nil
+  end
   if not (called and ok) then
     io.stderr:write(tostring(called and text or ok), "\n")
   end

@@ -26,6 +26,7 @@ pub const FRAGMENT_DRIVER: (&str, &str) = (
     concat!(
         include_str!("runcode_fragment.py"),
         sources!("runcode_copies", "runcode_figures", "runcode_project"),
+        sources!("runcode_instrument", "runcode_locals", "runcode_previews", "runcode_tracer"),
         worker_sources!()
     ),
 );

@@ -18,6 +18,7 @@ pub use self::drivers::FRAGMENT_DRIVER;
 use crate::spec::{
     Channel, DEFAULTS, LanguageSpec, PIPED_FIELDS, Protocol, SessionSpec, Start, driver,
 };
+use crate::trace::probes::Tracing;
 
 #[rustfmt::skip]
 pub static SPEC: LanguageSpec = LanguageSpec {
@@ -37,6 +38,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     keeps_shebang: true,
     imports: Some(&imports::IMPORTS),
     shape: shape::shape,
+    tracing: Some(Tracing::ByDriver),
     run_tests: Some(testing::run_tests),
     adapt: project::adapt,
     ..DEFAULTS
@@ -50,7 +52,6 @@ static SESSION: SessionSpec = SessionSpec {
         driver!("runcode_far.py"),
         driver!("runcode_look.py"),
         driver!("runcode_magics.py"),
-        driver!("runcode_previews.py"),
         driver!("runcode_tables.py"),
     ],
     rewrite: |code| code.into(),

@@ -29,6 +29,8 @@ HERE = os.path.dirname(__file__)
 _STANDARD_PATH = [folder for folder in sys.path if folder not in ("", HERE)]
 _waiting: dict[str, list[Callable[[Any], None]]] = {}
 _lines: dict[str, list[str]] = {}
+# Whether the next fragment to be compiled is traced.
+traces_next = False
 # The text of each part, which drivers.rs appends to this file.
 SOURCES: dict[str, str] = {}
 _PART_OF = {
@@ -72,6 +74,44 @@ def with_standard_path(action: Callable[[], Any]) -> Any:
 def standard(name: str) -> Any:
     """Imports a standard module."""
     return with_standard_path(lambda: __import__(name))
+
+
+def load(*names: str) -> Any:
+    """Loads these parts in turn, and gives the last. What they import stays free for the project's own files."""
+    if names[-1] in sys.modules:
+        return sys.modules[names[-1]]
+    before = set(sys.modules)
+    try:
+        return with_standard_path(lambda: [part(name) for name in names][-1])
+    finally:
+        for name in set(sys.modules) - before - set(names):
+            del sys.modules[name]
+
+
+def tracer() -> Any:
+    return load("runcode_previews", "runcode_instrument", "runcode_tracer").tracer
+
+
+def warm_up() -> None:
+    """Loads all that a traced run needs, ahead of its code."""
+    tracer()
+    load("runcode_copies", "runcode_figures", "runcode_project", "runcode_locals")
+    tree: Any = compile("def f(a):\n for b in a: print(b); c = b\n return c", "", "exec", _ast.PyCF_ONLY_AST)
+    tree.body = part("runcode_instrument").Instrumenter(0).block(tree.body)
+    compile(tree, "", "exec")
+
+
+def _compile_tree(tree: Any, name: str, flags: int = 0) -> CodeType:
+    global traces_next
+
+    def compile_tree(tree: Any) -> CodeType:
+        return compile(tree, name, "exec", flags, dont_inherit=True)  # type: ignore[no-any-return]
+
+    code = compile_tree(tree)
+    if not traces_next:
+        return code
+    traces_next = False
+    return tracer().compile(tree, compile_tree, os.path.join(HERE, "runcode_trace")) or code
 
 
 class _Watcher:
@@ -172,23 +212,26 @@ def _as_function(tree: Any, name: str, local: list[str], outside: int) -> CodeTy
     # These two kinds of import are allowed only outside a function.
     outer = [n for n in body if isinstance(n, _ast.ImportFrom) and (n.module == "__future__" or n.names[0].name == "*")]
 
-    def build(keyword: str, first: list[Any]) -> tuple[CodeType, CodeType]:
+    def build(keyword: str, first: list[Any]) -> Any:
         module: Any = compile(f"{keyword} f(): pass", name, "exec", _ast.PyCF_ONLY_AST)
         module.body[0].name = _BODY
         module.body[0].body = first + [node for node in body if node not in outer]
         module.body[:0] = tree.body[:outside] + outer
-        code = compile(module, name, "exec", dont_inherit=True)
-        return code, next(item for item in code.co_consts if getattr(item, "co_name", "") == _BODY)
+        return module
+
+    def try_as(keyword: str) -> CodeType:
+        code = compile(build(keyword, []), name, "exec", dont_inherit=True)
+        return next(item for item in code.co_consts if getattr(item, "co_name", "") == _BODY)
 
     try:
-        keyword, function = "def", build("def", [])[1]
+        keyword, function = "def", try_as("def")
     except SyntaxError:
-        keyword, function = "async def", build("async def", [])[1]
+        keyword, function = "async def", try_as("async def")
     if isinstance(body[-1], _ast.Expr) and not function.co_flags & (_GENERATOR | _ASYNC_GENERATOR):
         body[-1] = _ast.Return(body[-1].value, **_position(body[-1]))
     variables = function.co_varnames + function.co_cellvars
     names = [variable for variable in variables if variable.isidentifier() and variable not in local]
-    return build(keyword, [_ast.Global(names, **_position(body[0]))] if names else [])[0]
+    return _compile_tree(build(keyword, [_ast.Global(names, **_position(body[0]))] if names else []), name)
 
 
 def _pieces(text: str) -> list[str]:
@@ -226,7 +269,7 @@ def _compile_statements(pieces: list[str], name: str, yields: bool = False) -> C
             last = tree.body[-1]
             target = _ast.Name(_VALUE, _ast.Store(), **_position(last))
             tree.body[-1] = _ast.Assign([target], last.value, **_position(last))
-        return compile(tree, name, "exec", _ALLOW_AWAIT, dont_inherit=True)
+        return _compile_tree(tree, name, _ALLOW_AWAIT)
     except SyntaxError as error:
         # Retry for a `yield` or a `nonlocal` outside a function. Python tells these errors apart
         # only by their messages, and searching the tree for them first would slow every other
@@ -250,7 +293,7 @@ def compile_fragment(text: str, name: str, line: int = 1) -> CodeType:
     # Compile a single expression directly, as building a syntax tree takes longer. Skip code with a
     # backslash: if it were compiled twice, a bad escape would be warned of twice.
     lone = text.strip()
-    if "\n" not in lone and " = " not in lone and "\\" not in lone:
+    if "\n" not in lone and " = " not in lone and "\\" not in lone and not traces_next:
         try:
             return compile(text, name, "eval", _ALLOW_AWAIT, dont_inherit=True)
         except SyntaxError:
@@ -318,6 +361,35 @@ def print_error(error: BaseException) -> None:
     _trim(error, set())
     hook = sys.excepthook if sys.excepthook is not sys.__excepthook__ else standard("traceback").print_exception
     hook(type(error), error, error.__traceback__)
+
+
+def save_locals(error: BaseException) -> None:
+    """Records the variables of the fragment's frame in which an uncaught exception arose."""
+    if isinstance(error, Exception) and error.__traceback__:
+        try:  # noqa: SIM105
+            load("runcode_previews", "runcode_locals").save(error, _lines, os.path.join(HERE, "runcode_locals"))
+        except Exception:
+            pass
+
+
+def exit_code(error: SystemExit) -> int:
+    """The code that Python would exit with. Like Python, it prints one that is not a number."""
+    if error.code is None or isinstance(error.code, int):
+        return (error.code or 0) & 0xFF
+    print(error.code, file=sys.stderr)
+    return 1
+
+
+def exit_quickly(error: BaseException | None) -> None:
+    """Exits as Python would after `error`, but frees no object, which takes longer than most watched code does."""
+    code = exit_code(error) if isinstance(error, SystemExit) else int(error is not None)
+    try:
+        if "threading" in sys.modules:
+            sys.modules["threading"]._shutdown()
+        standard("atexit")._run_exitfuncs()
+        sys.stdout.flush()
+    finally:
+        os._exit(code)
 
 
 def describe(value: Any) -> str | None:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import collections
-import contextlib
 import inspect
 import itertools
 import sys
 import types
 
-from runcode_previews import Previews, class_attribute, is_a, mro_of, size_of, type_name
+from runcode_previews import SEPARATORS, Previews, attributes_of, class_attribute, is_a, mro_of, size_of, type_name
 from runcode_tables import Table, kind_of_table
 
 TYPE_CHECKING = False
@@ -18,8 +17,6 @@ if TYPE_CHECKING:
 
 _MAX_DOC = 2000
 _SEQUENCES = (list, tuple, collections.deque, set, frozenset)
-_SLOTS = (types.MemberDescriptorType, types.GetSetDescriptorType)
-_SEPARATORS = str.maketrans("\0\x1e\x1f", "???")
 
 # The value of each caller's last expression.
 kept: dict[str, Any] = {}
@@ -41,19 +38,6 @@ class _Variables:
         self.all = {
             name: namespace[name] for name in names if name not in hidden or hidden[name] is not namespace[name]
         }
-
-
-def _attributes(value: Any) -> dict[str, Any]:
-    """What an object stores. No property is called."""
-    found: dict[str, Any] = {}
-    for base in mro_of(value):
-        for name, slot in class_attribute(base, "__dict__").items():
-            with contextlib.suppress(AttributeError):
-                if name == "__dict__" and type(slot) in _SLOTS:
-                    found.update(slot.__get__(value))
-                elif type(slot) is types.MemberDescriptorType:
-                    found[name] = slot.__get__(value)
-    return {name: item for name, item in found.items() if type(name) is str and not name.startswith("__")}
 
 
 def _parts(value: Any) -> tuple[int, Iterable[tuple[Any, Any]]]:
@@ -78,12 +62,12 @@ def _parts(value: Any) -> tuple[int, Iterable[tuple[Any, Any]]]:
         return value.width, zip(value.columns, value.get_columns())
     if is_a(value, "numpy", "ndarray") or is_a(value, "pandas", "Series", "Index") or is_a(value, "polars", "Series"):
         return (len(value), enumerate(value)) if value.shape else (0, ())
-    attributes = _attributes(value)
+    attributes = attributes_of(value)
     return len(attributes), attributes.items()
 
 
 def _key_name(name: Any) -> str:
-    return Previews().cell(name).translate(_SEPARATORS)
+    return Previews().cell(name).translate(SEPARATORS)
 
 
 class key:  # noqa: N801
@@ -101,7 +85,7 @@ def _members(value: Any) -> dict[str, Any]:
         found.update(dict.fromkeys(value.columns[:1000], key()))
     is_class = issubclass(type(value), type)
     bases = class_attribute(value, "__mro__") if is_class else mro_of(value)
-    for members in (_attributes(value), *(class_attribute(base, "__dict__") for base in bases)):
+    for members in (attributes_of(value), *(class_attribute(base, "__dict__") for base in bases)):
         for name in sorted(name for name in members if type(name) is str and name[:1] != "_"):
             found.setdefault(name, members[name])
     return found
@@ -207,4 +191,4 @@ def answer(namespace: dict[str, Any], query: str) -> str:
         records = [["error", refusal]]
     except Exception as error:
         records = [["error", f"it can't be shown: {type_name(error)}: {error}"]]
-    return "".join("\x1f".join(str(field).translate(_SEPARATORS) for field in record) + "\x1e" for record in records)
+    return "".join("\x1f".join(str(field).translate(SEPARATORS) for field in record) + "\x1e" for record in records)

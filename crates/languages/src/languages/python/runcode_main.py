@@ -8,6 +8,17 @@ def main(namespace: dict) -> None:
 
     here = os.path.dirname(namespace["__file__"])
     copy = namespace.pop("runcode_job", None)
+
+    def load_driver():  # type: ignore[no-untyped-def]
+        sys.path.insert(0, here)
+        driver = __import__("runcode_fragment")
+        sys.path[:] = [entry for entry in sys.path if entry not in (here, os.path.realpath(here))]
+        return driver
+
+    stands_by = not copy and sys.hexversion >= 0x03080000 and os.path.exists(os.path.join(here, "runcode_standby"))
+    if stands_by:
+        load_driver().warm_up()
+        os.read(0, 1)
     if copy:
         text, name, itself, folder, cwd, in_file, may_fail = copy
     else:
@@ -18,9 +29,7 @@ def main(namespace: dict) -> None:
             os.execv(sys.executable, [sys.executable, source, *sys.argv[1:]])
         with open(source, encoding="utf-8", newline="") as file:
             text, in_file = file.read(), itself != source
-    sys.path.insert(0, here)
-    fragment = __import__("runcode_fragment")
-    sys.path[:] = [entry for entry in sys.path if entry not in (here, os.path.realpath(here))]
+    fragment = load_driver()
 
     del namespace["main"]
     namespace.update(__file__=itself, __doc__=None)
@@ -38,6 +47,10 @@ def main(namespace: dict) -> None:
         return
 
     process, value = os.getpid(), None
+    if not copy and os.path.exists(os.path.join(here, "runcode_trace")):
+        fragment.traces_next = True
+        # The first to be registered is called last, after the code's threads and its own handlers.
+        __import__("atexit").register(fragment.tracer().finish)
     try:
         value = fragment.run(fragment.compile_fragment(text, name), namespace)
         shown = fragment.describe(value)
@@ -48,11 +61,15 @@ def main(namespace: dict) -> None:
         raise
     except BaseException as error:
         fragment.print_error(error)
+        if not copy and os.getpid() == process:
+            fragment.save_locals(error)
         # The interpreter still chooses how to exit, which after Ctrl-C is by the signal.
         sys.excepthook = lambda *_: None
         raise
     finally:
-        if os.getpid() == process:
+        if os.getpid() == process and stands_by:
+            fragment.exit_quickly(sys.exc_info()[1])
+        elif os.getpid() == process:
             figures.save(value)
 
 

@@ -12,7 +12,7 @@ import sys
 
 HERE = os.path.dirname(__file__)
 sys.path.insert(0, HERE)
-fragment = __import__("runcode_fragment")
+fragment: Any = __import__("runcode_fragment")
 sys.path[:] = [folder for folder in sys.path if folder not in (HERE, os.path.realpath(HERE))]
 
 TYPE_CHECKING = False
@@ -53,14 +53,6 @@ def ends_in_semicolon(text: str) -> bool:
         return text.rstrip().endswith(";")
     words = [token.string for token in tokens if token.string.strip() and token.type != tokenize.COMMENT]
     return words[-1:] == [";"]
-
-
-def exit_code(error: SystemExit) -> int:
-    """The code that Python would exit with. Like Python, it prints one that is not a number."""
-    if error.code is None or isinstance(error.code, int):
-        return (error.code or 0) & 0xFF
-    print(error.code, file=sys.stderr)
-    return 1
 
 
 class SocketLink:
@@ -251,7 +243,7 @@ class Session:
             cache[name] = (0, None, lines, name)
             cache.pop(f"snippet-{self.retired - MAX_QUOTED}.py", None)
 
-    def evaluate(self, cwd: str, name: str, file: str, folder: str, text: str, env: list[str]) -> Any:
+    def evaluate(self, cwd: str, name: str, file: str, folder: str, text: str, env: list[str], is_traced: bool) -> Any:
         if cwd:
             os.chdir(cwd)
             os.environ["PWD"] = cwd
@@ -264,10 +256,13 @@ class Session:
         if self.unnamed:
             self.retire(self.unnamed)
         self.unnamed = None
+        fragment.traces_next = is_traced
         try:
             code = fragment.compile_fragment(text, name)
         except SyntaxError as error:
             code = load("runcode_magics").compile_with_magics(text, name, error)
+        finally:
+            fragment.traces_next = False
         self.unnamed = code if name == "snippet.py" else None
         return fragment.run(code, self.namespace, self.wait)
 
@@ -280,7 +275,7 @@ class Session:
 
     def run(self, fields: list[str]) -> None:
         cwd, name, file, folder, kind, text, query, *env = fields[3:]
-        is_cell = kind.endswith(" cell")
+        is_cell, is_traced = kind.endswith(" cell"), " traced " in kind
         if self.figures.count:
             self.figures.count = 0
             fragment.standard("shutil").rmtree(self.figures.folder, ignore_errors=True)
@@ -293,16 +288,18 @@ class Session:
                 if kind.endswith(" look"):
                     shown = self.look(text, query)
                 else:
-                    value = self.evaluate(cwd, name, file, folder, text, env)
+                    value = self.evaluate(cwd, name, file, folder, text, env, is_traced)
                     shown = None if is_cell and ends_in_semicolon(text) else fragment.describe(value)
                     self.keep_as_underscore(value)
             finally:
                 self.busy = False
+                if is_traced:
+                    fragment.tracer().finish()
         except SystemExit as error:
             if kind.endswith(" script") or os.getpid() != self.process:
                 self.figures.save()
                 raise
-            status = exit_code(error)
+            status = fragment.exit_code(error)
         except BaseException as error:
             status = 130 if isinstance(error, KeyboardInterrupt) else 1
             failure = error
@@ -313,6 +310,8 @@ class Session:
                 pass
         if os.getpid() != self.process:
             os._exit(status)
+        if failure is not None:
+            fragment.save_locals(failure)
         self.draw(value)
         self.disconnect()
         self.reply("drew" if self.figures.count else "done", status, shown)
