@@ -123,10 +123,13 @@ function M.clear(buf, first, last)
   if not marks or not vim.api.nvim_buf_is_loaded(buf) then
     return
   end
-  for _, found in
-    ipairs(vim.api.nvim_buf_get_extmarks(buf, namespace, { (first or 1) - 1, 0 }, last and { last - 1, -1 } or -1, {}))
-  do
-    marks[found[1]] = nil
+  if first and last then
+    for _, found in ipairs(vim.api.nvim_buf_get_extmarks(buf, namespace, { first - 1, 0 }, { last - 1, -1 }, {})) do
+      marks[found[1]] = nil
+    end
+  else
+    marks = {}
+    by_buffer[buf] = marks
   end
   vim.api.nvim_buf_clear_namespace(buf, namespace, (first or 1) - 1, last or -1)
   for _, map in ipairs(next(marks) and {} or vim.api.nvim_buf_get_keymap(buf, "n")) do
