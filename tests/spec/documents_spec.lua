@@ -95,7 +95,7 @@ t.test("next runs the fence below prose, and passes over those that do not run",
 end)
 
 t.test("what :RunCode insert writes passes `runcode run --check`", function()
-  local code = "import sys; print(' vim: `r 1` `{a} \\u202e ```'); print('err', file=sys.stderr); 6 * 7"
+  local code = "import sys; print(' vim' ': `r 1` `{a} \\u202e ```'); print('err', file=sys.stderr); 6 * 7"
   local child = open({ "> ```{python}", "> " .. code, "> ```" })
   editor.run(child, "2G:RunCode! insert<CR>")
   child:see("```result")

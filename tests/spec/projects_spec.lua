@@ -36,9 +36,7 @@ for line in (t.read(t.root .. "/tests/projects.jsonl") .. t.read(t.root .. "/tes
     if (case.args or ""):find("kernel=") then
       require("support.sessions").use_kernels()
     end
-    -- Some builds of Neovim 0.10 lack the parser that their own ftplugin for Lua starts.
-    local args = case.open:find("%.lua$") and { "--cmd", "filetype plugin off", case.open } or { case.open }
-    local child = t.child({ cwd = t.project(case.files), args = args, env = env })
+    local child = t.child({ cwd = t.project(case.files), args = { case.open }, env = env })
     local range = case.lines and table.concat(case.lines, ",") or ""
     local result = editor.run(child, ("%dG:%sRunCode! %s<CR>"):format(case.cursor or 1, range, case.args or ""))
     for name, expected in pairs(case.expect) do

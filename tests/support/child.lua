@@ -62,6 +62,8 @@ function Child.start(opts)
   local self = setmetatable({ cwd = opts.cwd or t.project(), address = vim.fn.tempname() }, Child)
   local init = {
     "vim.o.swapfile = false; vim.o.shortmess = vim.o.shortmess .. 'I'",
+    -- Some builds of Neovim 0.10 lack the parser that their own ftplugin for Lua starts.
+    "if not vim.api.nvim_get_runtime_file('parser/lua.*', false)[1] then vim.treesitter.start = function() end end",
     opts.plugin == false and "" or ("vim.opt.runtimepath:prepend(%q)"):format(t.root),
     opts.init or "",
     opts.setup and ("require('runcode').setup(%s)"):format(vim.inspect(opts.setup)) or "",

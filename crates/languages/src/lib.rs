@@ -16,6 +16,7 @@ mod languages;
 pub mod look;
 mod placeholders;
 mod plan;
+mod probes;
 #[cfg(test)]
 mod query_tests;
 pub mod session;

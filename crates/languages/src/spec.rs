@@ -20,7 +20,7 @@ use runcode_source::prompts::Prompt;
 use runcode_source::source::Numbering;
 use runcode_source::testing::{TestError, TestRun, Tests};
 
-use crate::trace::probes::Tracing;
+use crate::probes::Tracing;
 
 type Pairs = &'static [(&'static str, &'static str)];
 

@@ -1,7 +1,7 @@
 //! Tracing: each line's first values and how often it ran, and the variables after an error.
 //!
 //! A *probe* is code beside one statement or header. Python's driver adds its own to the syntax tree. For
-//! the other languages [`probes`] adds them as text, on the same lines.
+//! the other languages `probes.rs` adds them as text, on the same lines.
 //!
 //! A driver appends to [`TRACE_FILE`] as things happen, so a crash loses no value. Its records are like
 //! those of [`crate::look`], and probes are numbered from 0:
@@ -15,15 +15,14 @@
 //!
 //! [`LOCALS_FILE`] has a record for each variable: its name, its type and a preview.
 
-pub(crate) mod probes;
 mod reading;
 
 use runcode_source::program::Program;
 
-use self::probes::Tracing;
 pub use self::reading::{TracedLine, read, read_locals};
 use crate::commands::has_driver;
 use crate::fragment::Fragment;
+use crate::probes::{self, Tracing};
 use crate::table::Language;
 
 /// If a run's folder has this file, the run is traced.

@@ -13,10 +13,10 @@ mod testing;
 mod tracing;
 
 pub use self::drivers::FRAGMENT_DRIVER;
+use crate::probes::Tracing;
 use crate::spec::{
     Channel, DEFAULTS, LanguageSpec, PIPED_FIELDS, Protocol, SessionSpec, Start, driver,
 };
-use crate::trace::probes::Tracing;
 
 const NODE: LanguageSpec = LanguageSpec {
     run: &["node", "{file}"],

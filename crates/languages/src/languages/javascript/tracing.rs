@@ -3,7 +3,7 @@
 use runcode_source::lex::listed;
 use tree_sitter::Node;
 
-use crate::trace::probes::{Probes, Rules, children, end_of};
+use crate::probes::{Probes, Rules, children, end_of};
 
 pub static RULES: Rules =
     Rules { add: |probes, root| probes.descend(root, statement), marks: [" /*rc{*/", "/*}rc*/"] };

@@ -7,10 +7,10 @@ mod shape;
 mod syntax;
 mod tracing;
 
+use crate::probes::Tracing;
 use crate::spec::{
     Channel, DEFAULTS, LanguageSpec, PIPED_FIELDS, Protocol, SessionSpec, Start, driver,
 };
-use crate::trace::probes::Tracing;
 
 #[rustfmt::skip]
 pub static SPEC: LanguageSpec = LanguageSpec {

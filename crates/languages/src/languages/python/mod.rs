@@ -15,10 +15,10 @@ mod testing;
 use runcode_source::prompts::Prompt;
 
 pub use self::drivers::FRAGMENT_DRIVER;
+use crate::probes::Tracing;
 use crate::spec::{
     Channel, DEFAULTS, LanguageSpec, PIPED_FIELDS, Protocol, SessionSpec, Start, driver,
 };
-use crate::trace::probes::Tracing;
 
 #[rustfmt::skip]
 pub static SPEC: LanguageSpec = LanguageSpec {
