@@ -191,6 +191,24 @@ label(sum)                          -- » 1 "42!"]]
   )
 end)
 
+test("lua", "an assignment shows its first values, however late they come", function(s)
+  check_same(
+    s,
+    [[
+local late, depth
+local function try(n)               -- » 30 n=1 | n=2 | n=3 | n=4 | n=5
+  late = assert(n > 20 and n)       -- » 30 21 | 22 | 23 | 24 | 25
+end
+for i = 1, 30 do pcall(try, i) end
+local function down(n)
+  if n == 0 then return 0 end
+  depth = down(n - 1) + 1           -- » 40 1 | 2 | 3 | 4 | 5
+  return depth
+end
+down(40)]]
+  )
+end)
+
 test("lua", "no metamethod is called, and tail calls and errors stay", function(s)
   local result = check_same(
     s,

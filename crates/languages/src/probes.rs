@@ -29,6 +29,8 @@ pub struct Rules {
 pub struct Probes<'a> {
     /// A name that no other run of this process has.
     pub handle: &'a str,
+    /// Code that a header leaves for the probe of its body's first statement.
+    pub handed_on: String,
     text: &'a str,
     marks: [&'a str; 2],
     /// The new text, and how much of the old is in it.
@@ -124,8 +126,16 @@ pub fn add(grammar: &Grammar, rules: &Rules, text: &str, valued: Option<&str>) -
         let is_marked = rules.marks.iter().any(|mark| !mark.is_empty() && text.contains(mark));
         let tree = sound_tree(grammar, text).filter(|_| !is_marked)?;
         let (handle, marks, places) = (handle.as_str(), rules.marks, &mut places);
-        let mut probes =
-            Probes { handle, text, marks, changed: String::new(), copied: 0, places, depth: 0 };
+        let mut probes = Probes {
+            handle,
+            handed_on: String::new(),
+            text,
+            marks,
+            changed: String::new(),
+            copied: 0,
+            places,
+            depth: 0,
+        };
         (rules.add)(&mut probes, tree.root_node());
         Some(probes.changed + &text[probes.copied..])
     };

@@ -12,8 +12,8 @@ local MAX_INHERITED = 10
 local open, getinfo, raw_metatable = io.open, debug.getinfo, debug.getmetatable
 local compile = _G.loadstring or load
 
---- What the probes use. The names are short, as each statement has them. Under a probe's number it has how many more
---- hits are only counted.
+--- What the probes use. The names are short, as each statement has them. Under a probe's number it has how many hits
+--- are left until `h` is due.
 ---@class runcode.driver.Probes
 ---@field w table<integer, integer?> How many more values each probe wants.
 ---@field v (fun(one: 1, ...): ...)[] For each probe a function that passes values on, as `select` does.
@@ -118,15 +118,18 @@ local function new_probes(size)
     end
   end
   for probe = 1, size do
-    run[probe], run.counts[probe], run.gaps[probe], run.w[probe], run.v[probe] = 0, 0, 0, MAX_VALUES, keeper(probe)
+    run[probe], run.counts[probe], run.gaps[probe], run.w[probe], run.v[probe] = 1, 0, 1, MAX_VALUES, keeper(probe)
   end
 
-  --- Called when a probe has used up its gap. Each new one is longer, so that this becomes rare.
-  function run.h(probe)
-    run.counts[probe] = run.counts[probe] + run.gaps[probe] + 1
-    run.gaps[probe] = math.max(run.counts[probe], 15)
-    run[probe] = run.gaps[probe]
-    append(run, { "count", probe - 1, ("%.0f"):format(run.counts[probe]) })
+  --- Called when a probe has used up its gap. The gap is 1 for the first hits, and while a probe that `reports` only
+  --- after this call wants values. Then each new one is longer, so that this becomes rare.
+  function run.h(probe, reports)
+    local count = run.counts[probe] + run.gaps[probe]
+    local gap = (count < MAX_VALUES or reports and run.w[probe]) and 1 or math.max(count, 15)
+    run.counts[probe], run.gaps[probe], run[probe] = count, gap, gap
+    if count == 1 or gap > 1 then
+      append(run, { "count", probe - 1, ("%.0f"):format(count) })
+    end
   end
 
   function run.n(probe, labels, ...)

@@ -33,12 +33,20 @@ fn is_counted(probes: &Probes, node: Node) -> bool {
     (listed(SIMPLE, node.kind()) || listed(COMPOUND, node.kind())) && !is_sessions_own
 }
 
-fn count(probe: usize) -> String {
+/// Code that counts a hit, and runs `then` if the tracer is due. It leaves a `do` open.
+///
+/// A session has no JIT compiler, so each test costs. The tracer is due at each of a probe's first
+/// hits, and what is reported here needs no test of its own afterwards.
+fn countdown(probe: usize, then: &str) -> String {
     let n = probe + 1;
     format!(
         " do local __rt=__rc if __rt then local __rn=__rt[{n}]-1 __rt[{n}]=__rn \
-         if __rn<0 then __rt.h({n}) end end end "
+         if __rn==0 then {then} end end "
     )
+}
+
+fn count(probe: usize, reports: &str) -> String {
+    countdown(probe, &format!("__rt.h({}){reports}", probe + 1)) + "end "
 }
 
 /// A statement that reports variables, or nothing if there are none.
@@ -74,14 +82,17 @@ fn search(probes: &mut Probes, node: Node) {
 /// Reports the names that a function or a loop binds, at the start of its body.
 fn header(probes: &mut Probes, node: Node, at: usize, names: &[&str], are_labelled: bool) {
     let (probe, body) = (probes.on_line(node), field(node, "body"));
-    probes.insert(at, report(probe, names, are_labelled));
+    let reports = report(probe, names, are_labelled);
     let first = body.and_then(|body| children(body).first().copied());
     if first.is_some_and(|first| is_counted(probes, first)) {
         probes.share_next_count();
+        probes.handed_on = reports;
     } else {
-        probes.insert(at, count(probe));
+        probes.insert(at, count(probe, &reports));
     }
     body.into_iter().for_each(|body| search(probes, body));
+    // It is still there if the body is nested too deeply for probes.
+    probes.handed_on.clear();
 }
 
 /// Passes the values of some expressions through a function of the tracer's.
@@ -111,18 +122,28 @@ fn expressions(probes: &mut Probes, probe: usize, list: &[Node]) {
     }
 }
 
-fn assignment(probes: &mut Probes, probe: usize, node: Node) {
-    let lists = child_of_kind(node, "variable_list").zip(child_of_kind(node, "expression_list"));
-    let Some((targets, values)) = lists else { return };
-    let (names, values) = (names_in(probes, targets), children(values));
+/// An assignment's targets and values, unless it only defines functions.
+fn parts(assignment: Node<'_>) -> Option<(Node<'_>, Vec<Node<'_>>)> {
+    let values = children(child_of_kind(assignment, "expression_list")?);
+    let is_all_functions = values.iter().all(|value| value.kind() == "function_definition");
+    Some((child_of_kind(assignment, "variable_list")?, values)).filter(|_| !is_all_functions)
+}
+
+/// The report that follows an assignment to variables. There is none for a field.
+fn report_of(probes: &Probes, probe: usize, assignment: Node) -> Option<String> {
+    let (targets, _) = parts(assignment)?;
     let has_fields = children(targets).iter().any(|target| target.kind().ends_with("expression"));
-    if values.iter().all(|value| value.kind() == "function_definition") {
-        search(probes, node);
-    } else if has_fields {
-        pass_through(probes, probe, &values, None);
-    } else {
-        search(probes, node);
-        probes.insert(end_of(node), report(probe, &names, names.len() > 1));
+    let names = names_in(probes, targets);
+    (!has_fields).then(|| report(probe, &names, names.len() > 1))
+}
+
+fn assignment(probes: &mut Probes, probe: usize, node: Node) {
+    match (report_of(probes, probe, node), parts(node)) {
+        (None, Some((_, values))) => pass_through(probes, probe, &values, None),
+        (report, _) => {
+            search(probes, node);
+            probes.insert(end_of(node), report.unwrap_or_default());
+        }
     }
 }
 
@@ -196,7 +217,17 @@ fn statement(probes: &mut Probes, node: Node) {
     }
     let is_simple = listed(SIMPLE, node.kind());
     let probe = if is_simple { probes.on_lines(node) } else { probes.on_line(node) };
-    probes.insert(node.start_byte(), count(probe));
+    let of_header = std::mem::take(&mut probes.handed_on);
+    // A `local` can't have this quicker form, as the `do` would end its scope.
+    if let Some(report) =
+        report_of(probes, probe, node).filter(|_| node.kind() == "assignment_statement")
+    {
+        let due = format!("__rt.h({},true){of_header} __rt=true", probe + 1);
+        probes.insert(node.start_byte(), countdown(probe, &due));
+        search(probes, node);
+        return probes.insert(end_of(node), format!(" if __rt==true then {report} end end "));
+    }
+    probes.insert(node.start_byte(), count(probe, &of_header));
     match node.kind() {
         "variable_declaration" => {
             children(node).into_iter().for_each(|inner| assignment(probes, probe, inner));
