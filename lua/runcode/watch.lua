@@ -3,6 +3,7 @@ local message = require("runcode.ui.message")
 local native = require("runcode.native")
 local runs = require("runcode.runs")
 local source = require("runcode.source")
+local status = require("runcode.ui.status")
 local trace = require("runcode.ui.trace")
 
 local M = {}
@@ -71,9 +72,7 @@ local function problem_of(watch, result)
   end
   local win = vim.fn.win_findbuf(watch.buf)[1]
   local line = found and found.line or win and vim.api.nvim_win_get_cursor(win)[1] or 1
-  local last_error = result.exit_code and result.stderr:match("([^\n]*%S)%s*$")
-  local said = result.status ~= "ok" and (last_error or result.message)
-    or not result.trace and (result.warnings or {})[1]
+  local said = result.status ~= "ok" and status.problem(result) or not result.trace and (result.warnings or {})[1]
   return said and { line = line, message = said } or nil
 end
 

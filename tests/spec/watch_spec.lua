@@ -107,6 +107,13 @@ t.test("it asks once, follows typing, keeps values over a syntax error, and leav
   editor.calm(child)
 end)
 
+t.test("the last line of the errors is shown, however long the one before it", function()
+  local child = open("a.py", { "import sys", "print('x' * 400000, file=sys.stderr)", "sys.exit('why')" })
+  child:type(":RunCode! watch<CR>")
+  child:see("» why")
+  editor.calm(child)
+end)
+
 t.test("a refusal, another language or no sandbox means no watch", function()
   local child = open("a.py", CODE)
   child:type(":RunCode watch<CR>")

@@ -50,6 +50,15 @@ function M.state(result, started)
   return "● running · " .. M.elapsed((vim.uv.hrtime() - started) / 1e6), "RuncodeRunning"
 end
 
+--- Why a run did not succeed, in one line: the last that its program wrote as an error, or else the message.
+---@param result runcode.Result
+---@return string
+function M.problem(result)
+  -- Both patterns are anchored, as a search from every byte takes seconds in a long line.
+  local errors = result.exit_code and result.stderr:match("^.*%S")
+  return errors and errors:sub(errors:match("^.*\n()") or 1) or result.message or result.status
+end
+
 --- Where a run's code is, or else how it begins.
 ---@param run runcode.Run
 ---@return string

@@ -46,12 +46,4 @@ function M.header(buf, state, title, keys)
   end
 end
 
---- Why an inspection has no answer, in one line.
----@param result runcode.Result
----@return string
-function M.problem(result)
-  local last_error = result.exit_code and result.stderr:match("([^\n]*%S)%s*$")
-  return last_error or result.message or result.status
-end
-
 return M

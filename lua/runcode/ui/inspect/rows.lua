@@ -1,8 +1,8 @@
 -- The rows of a table in a session, of which only those near the screen are fetched.
 local grid = require("runcode.ui.inspect.grid")
-local panel = require("runcode.ui.inspect.panel")
 local runs = require("runcode.runs")
 local sessions = require("runcode.runs.sessions")
+local status = require("runcode.ui.status")
 
 --- How many rows are fetched at once. It is more than a window shows.
 local CHUNK = 200
@@ -72,7 +72,7 @@ function Rows:fetch(row, changes, on_run)
   end, vim.tbl_extend("force", self.subject, changes or {}))
   local offset = math.max(0, row - LEAD)
   local function on_done(result, run)
-    self.is_loading, self.problem = false, result.status ~= "ok" and panel.problem(result) or nil
+    self.is_loading, self.problem = false, result.status ~= "ok" and status.problem(result) or nil
     if not self.problem then
       self.subject = vim.tbl_extend("force", subject, sessions.of(run))
       self.subject.expression = result.edited or subject.expression

@@ -3,6 +3,7 @@ local grid = require("runcode.ui.inspect.grid")
 local panel = require("runcode.ui.inspect.panel")
 local runs = require("runcode.runs")
 local sessions = require("runcode.runs.sessions")
+local status = require("runcode.ui.status")
 local windows = require("runcode.ui.windows")
 
 local M = {}
@@ -108,7 +109,7 @@ local function load_branch(state, branch, on_done)
     branch.variables, branch.total = result.variables, (result.inspected or {}).total
     if branch == state.root then
       state.session, state.problem =
-        sessions.of(run) or state.session, not result.variables and panel.problem(result) or nil
+        sessions.of(run) or state.session, not result.variables and status.problem(result) or nil
     end
     local children = vim.iter(branch.variables or {}):map(function(variable)
       return variable.shape and branch.open[variable.name]
