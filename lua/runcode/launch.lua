@@ -139,9 +139,7 @@ end
 ---@param entries { request: runcode.Request, anchor: runcode.Anchor, lines?: string[] }[]
 local function start_batch(entries)
   local batch = {}
-  require("runcode.ui.prompt").expect(function(id)
-    return batch[1] ~= nil and batch[1].id == id
-  end, function()
+  require("runcode.ui.prompt").expect_new(function()
     vim.list_extend(
       batch,
       require("runcode.runs").start_all(vim.tbl_map(function(entry)

@@ -186,9 +186,7 @@ function M.start(request)
   M.stop(buf)
   local watch = { buf = buf, request = request, timer = assert(vim.uv.new_timer()) }
   watches[buf] = watch
-  local ok, problem = pcall(require("runcode.ui.prompt").expect, function(id)
-    return watch.first ~= nil and watch.first.id == id
-  end, function()
+  local ok, problem = pcall(require("runcode.ui.prompt").expect_new, function()
     watch.first = run_now(watch)
     return watch.first
   end)

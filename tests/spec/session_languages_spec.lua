@@ -6,12 +6,6 @@ local function at_line(line, more)
   return vim.tbl_extend("force", { origin = { name = "cells", line = line } }, more or {})
 end
 
-local function interrupt(s, code)
-  local run = s.busy(code, { stdin = true })
-  run:cancel()
-  t.eq(run:wait(t.timeout_ms).message, "cancelled", code)
-end
-
 for _, case in ipairs({
   {
     language = "r",
@@ -56,7 +50,7 @@ for _, case in ipairs({
       t.eq(result.stdout, ("name? %s b 'v' sub \nchild\n"):format(name))
     end
     for _, code in ipairs(case.loops) do
-      interrupt(s, code)
+      s.interrupt(code)
     end
     t.eq(s.ok(case.value[1]).value, case.value[2])
     result = s.run(case.leave)
@@ -108,7 +102,7 @@ t.test("sql: one connection, with values, true lines and interrupts", function()
   result = s.run("ROLLBACK;\nSELECT absent FROM t;\nDROP TABLE t;", at_line(10))
   t.eq({ result.status, result.diagnostics[1].line }, { "failed", 11 }, result.stderr)
   t.eq(s.run(".bail off\nSELECT absent;\n.print on").status, "failed")
-  interrupt(s, ".print go\nWITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n;")
+  s.interrupt(".print go\nWITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n;")
   s.ok(".headers off\n.import rows.csv t\n.output ignored.txt", { cwd = "sub" })
   t.eq(s.ok("SELECT * FROM t;").stdout, "7\n")
 end)

@@ -10,12 +10,6 @@ local function open(language, far)
   return s
 end
 
-local function interrupt(s, code)
-  local run = s.busy(code, { stdin = true })
-  run:cancel()
-  t.eq(run:wait(t.timeout_ms).message, "cancelled", code)
-end
-
 target.each("python: state, both streams, input, interrupts, plots and variables", function(far)
   local s = open("python", far)
   local python = vim.fs.dirname(sessions.full_python())
@@ -32,8 +26,8 @@ target.each("python: state, both streams, input, interrupts, plots and variables
   local run = s.busy("input('name? ')", { stdin = true })
   run:write("Ada\n")
   t.eq(run:wait(t.timeout_ms).value, "'Ada'")
-  interrupt(s, "print('go')\nwhile True: pass")
-  interrupt(s, "input('go?')")
+  s.interrupt("print('go')\nwhile True: pass")
+  s.interrupt("input('go?')")
   t.eq(s.run("\n1 / 0", { origin = { name = "a.py", line = 7 } }).diagnostics[1].line, 8)
   t.eq(s.ok("os.getcwd()", { cwd = "/usr" }).value, "'/usr'")
 
@@ -52,7 +46,7 @@ target.each("shells: state, input, interrupts and variables", function(far)
   local s = open("bash", far)
   t.eq(s.ok('x=(1 2); f() { echo "$1"; }; cd /usr; echo err >&2').stderr, "err\n")
   t.eq(s.ok('read -r line; f "$line $PWD"', { stdin = "a b\n" .. ("unread"):rep(30000) }).stdout, "a b /usr\n")
-  interrupt(s, "echo go; sleep 99")
+  s.interrupt("echo go; sleep 99")
   t.eq({ s.run("(exit 4)").exit_code, s.variables().x.size }, { 4, "2" })
   s.ok("y=5", { kind = "command" })
   t.eq(s.ok("echo $y", { language = "sh" }).stdout, "5\n")

@@ -71,6 +71,13 @@ function M.open(defaults, files)
     return run
   end
 
+  -- Cancels a run once it is busy. The session must survive that.
+  function session.interrupt(code)
+    local run = session.busy(code, { stdin = true })
+    run:cancel()
+    t.eq(run:wait(t.timeout_ms).message, "cancelled", code)
+  end
+
   return session
 end
 

@@ -53,6 +53,10 @@ pub struct Traced {
     pub valued: Option<String>,
 }
 
+pub fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
+    node.child_by_field_name(name)
+}
+
 /// A node's named children, without comments.
 pub fn children(node: Node) -> Vec<Node> {
     node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
@@ -140,10 +144,8 @@ pub fn add(grammar: &Grammar, rules: &Rules, text: &str, valued: Option<&str>) -
         Some(probes.changed + &text[probes.copied..])
     };
     // The driver prefers the form with a value, and uses the other only if that doesn't compile.
-    let traced_valued = valued.and_then(&mut with_probes);
-    let (text, valued) = match traced_valued {
-        Some(valued) => (text.to_owned(), Some(valued)),
-        None if valued.is_some() => return None,
+    let (text, valued) = match valued {
+        Some(valued) => (text.to_owned(), Some(with_probes(valued)?)),
         None => (with_probes(text)?, None),
     };
     let written = places.iter().map(|Place { first, last, counter }| match counter {

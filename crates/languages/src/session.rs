@@ -9,8 +9,9 @@
 //! | Shell | [`REQUESTS`], as its script | [`REPLIES`] | Named in the request |
 //! | SQL | A pipe, as its standard input | Marked lines of its output | None: see [`sql`] |
 //!
-//! Most can't receive descriptors, so they open named pipes in [`Site::dir`]. On macOS neither kqueue nor `poll` tells of a named
-//! pipe's end, or of a large write to it, so a driver must not wait for either in that way.
+//! Most can't receive descriptors, so they open named pipes in [`Site::dir`]. On macOS neither
+//! kqueue nor `poll` tells of a named pipe's end, or of a large write to it, so a driver must not
+//! wait for either in that way.
 //!
 //! A reply is four fields, each ended by a NUL: a word, an exit code, the driver's folder and a value.
 //! The word is `ready` once, then for each run `started` and `done`, or `drew` if it left pictures. A

@@ -65,12 +65,20 @@ function M.is_busy(session)
   return false
 end
 
+--- Whether an entry of the engine's list is this session.
+---@param activity runcode.Activity
+---@param session runcode.Session
+---@return boolean
+function M.is_entry_of(activity, session)
+  local is_named = activity.title == (session.session or session.kernel) and activity.target == session.target
+  return activity.state == "session" and is_named and activity.language == session.language
+end
+
 ---@param session runcode.Session
 ---@return boolean
 function M.is_alive(session)
   return vim.iter(native.get().list()):any(function(activity)
-    local is_named = activity.title == (session.session or session.kernel) and activity.target == session.target
-    return activity.state == "session" and is_named and activity.language == session.language
+    return M.is_entry_of(activity, session)
   end)
 end
 

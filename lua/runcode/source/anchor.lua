@@ -67,6 +67,23 @@ function M.edits_since(old_lines, buf)
   return diff(old, new, { result_type = "indices" }) --[[@as integer[][] ]]
 end
 
+--- Where a line is after some edits, and whether one of them has changed it.
+---@param line integer
+---@param hunks integer[][] As `edits_since` gives them.
+---@return integer row, boolean is_changed
+function M.row_after(line, hunks)
+  local row, is_changed = line, false
+  for _, hunk in ipairs(hunks) do
+    local start, removed, _, added = unpack(hunk)
+    if start + math.max(removed, 1) <= line then
+      row = row + added - removed
+    elseif start <= line and removed > 0 then
+      is_changed = true
+    end
+  end
+  return row, is_changed
+end
+
 --- Makes a function that gives the row of a line from when the anchor was made, unless that line has been changed.
 ---@param anchor runcode.Anchor
 ---@param old_lines? string[] The buffer then.
@@ -75,16 +92,8 @@ function M.row_finder(anchor, old_lines)
   local is_changed = anchor.tick ~= vim.b[anchor.buf].changedtick
   local hunks = is_changed and old_lines and M.edits_since(old_lines, anchor.buf) or {}
   return function(line)
-    local row = line
-    for _, hunk in ipairs(hunks) do
-      local start, removed, _, added = unpack(hunk)
-      if start + math.max(removed, 1) <= line then
-        row = row + added - removed
-      elseif start <= line and removed > 0 then
-        return nil
-      end
-    end
-    return (old_lines or not is_changed) and row or nil
+    local row, is_edited = M.row_after(line, hunks)
+    return not is_edited and (old_lines or not is_changed) and row or nil
   end
 end
 

@@ -46,15 +46,7 @@ local function row_finder(run, buf, moved)
     end
     -- A line that was taken from elsewhere in the buffer has moved by what was edited above it.
     hunks = hunks or anchors.edits_since(source.lines, buf)
-    local row = line
-    for _, hunk in ipairs(hunks) do
-      local start, removed, _, added = unpack(hunk)
-      local is_above = start + math.max(removed, 1) <= line
-      if is_above then
-        row = row + added - removed
-      end
-    end
-    return row
+    return (anchors.row_after(line, hunks))
   end
 end
 

@@ -28,7 +28,6 @@ local MAX_MARKS = 1000
 ---@field sign integer The one on its first row.
 ---@field text string The cell as it ran.
 ---@field state string
----@field is_edited? boolean
 
 ---@type table<integer, runcode.CellMark[]>
 local by_buffer = {}
@@ -54,9 +53,8 @@ local function draw(buf, mark)
     vim.api.nvim_buf_del_extmark(buf, namespace, mark.sign)
     return
   end
-  mark.is_edited = text ~= mark.text
   local is_pending = mark.state == "queued" or mark.state == "running"
-  local state = mark.is_edited and not is_pending and "edited" or mark.state
+  local state = text ~= mark.text and not is_pending and "edited" or mark.state
   local sign, group, is_named = STATES[state][1], STATES[state][2], STATES[state][3]
   vim.api.nvim_buf_set_extmark(buf, namespace, row, 0, {
     id = mark.sign,

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::Engine;
 use crate::base::error::Error;
-use crate::model::checked::CheckedRequest;
 use crate::model::inspect::Inspect;
 use crate::model::request::Request;
 use crate::run::activity::{Activity, State};
@@ -13,18 +12,8 @@ use crate::run::handle::Run;
 
 impl Engine {
     /// Sends a look on its way, and returns at once. Its result has `variables` or a `table`. It
-    /// never starts a session.
-    pub fn inspect(&self, inspect: Inspect, context: Context) -> Result<(Run, Request), Error> {
-        let (checked, request) = self.check_inspect(inspect, &context)?;
-        Ok((self.start(checked, context)?, request))
-    }
-
-    /// Also gives the request that stands for it.
-    pub(crate) fn check_inspect(
-        &self,
-        mut inspect: Inspect,
-        context: &Context,
-    ) -> Result<(CheckedRequest, Request), Error> {
+    /// never starts a session. Also gives the request that stands for it.
+    pub fn inspect(&self, mut inspect: Inspect, context: Context) -> Result<(Run, Request), Error> {
         for name in [&mut inspect.session, &mut inspect.kernel, &mut inspect.language] {
             name.take_if(|name| name.is_empty());
         }
@@ -49,9 +38,9 @@ impl Engine {
 
         let (request, mut look) = inspect.into_parts(context.caller)?;
         look.is_absent = is_absent;
-        let mut checked = self.check(request.clone(), context)?;
+        let mut checked = self.check(request.clone(), &context)?;
         checked.look = Some(Arc::new(look));
-        Ok((checked, request))
+        Ok((self.start(checked, context)?, request))
     }
 }
 

@@ -31,6 +31,13 @@ struct Progress {
     stop: Option<(usize, String, Status)>,
 }
 
+impl Progress {
+    /// The stop that holds back the member at `index`: an earlier one's, or any before the approval.
+    fn obstacle(&self, index: usize) -> Option<&(usize, String, Status)> {
+        self.stop.as_ref().filter(|(stopped, ..)| *stopped < index || !self.is_approved)
+    }
+}
+
 /// One request's part in a batch.
 pub(crate) struct Member {
     index: usize,
@@ -59,13 +66,10 @@ impl Member {
 
     /// Waits for a condition, unless the batch has stopped short of this member.
     async fn wait_until(&self, condition: impl Fn(&Progress) -> bool) -> Result<(), NotRun> {
-        let obstacle = |progress: &Progress| {
-            let stop = progress.stop.clone();
-            stop.filter(|(index, ..)| *index < self.index || !progress.is_approved)
-        };
         let mut changes = self.progress.subscribe();
-        let seen = changes.wait_for(|now| condition(now) || obstacle(now).is_some()).await;
-        match seen.ok().and_then(|now| obstacle(&now)) {
+        let seen =
+            changes.wait_for(|now| condition(now) || now.obstacle(self.index).is_some()).await;
+        match seen.ok().and_then(|now| now.obstacle(self.index).cloned()) {
             Some((_, place, status)) => Err(NotRun::AfterFailure { place, status }),
             None => Ok(()),
         }
@@ -104,10 +108,7 @@ impl Member {
     pub fn end(&self, place: String, status: Status) {
         self.progress.send_modify(|now| match status {
             Status::Ok | Status::DryRun => now.done += 1,
-            _ if now
-                .stop
-                .as_ref()
-                .is_some_and(|(index, ..)| *index < self.index || !now.is_approved) => {}
+            _ if now.obstacle(self.index).is_some() => {}
             _ => now.stop = Some((self.index, place, status)),
         });
     }

@@ -47,12 +47,12 @@ impl Pipeline {
         task: &mut Task,
     ) -> Result<RunResult, NotRun> {
         let queueing = backend.capabilities().queue;
-        let cancel = task.activity.cancel.clone();
         if let Some(member) = member {
-            cancel.run_until_cancelled(member.turn_to_plan()).await.ok_or(NotRun::Cancelled)??;
+            task.unless_cancelled(member.turn_to_plan()).await??;
         } else if queueing == Queueing::Resident || may_ask(&review.checked) {
             task.wait_in(Line::Planning).await?;
         }
+        let cancel = task.activity.cancel.clone();
         let (approved, runner) = loop {
             let (proposal, runner) = plan(backend, &review.checked, task).await?;
             task.activity.update(|activity| {

@@ -27,11 +27,7 @@ local KEYS = {
     local activity = under_cursor()
     local display = (require("runcode.runs").get(activity.id) or {}).display or {}
     local output = split.find(function(other)
-      local session = other.session or {}
-      local is_its_transcript = activity.state == "session"
-        and (session.session or session.kernel) == activity.title
-        and session.language == activity.language
-        and session.target == activity.target
+      local is_its_transcript = require("runcode.runs.sessions").is_entry_of(activity, other.session or {})
       return is_its_transcript or other == display.pane or (other.run ~= nil and other.run.id == activity.id)
     end)
     split.show(output or error("that has no output to show", 0))

@@ -54,13 +54,13 @@ end
 --- Fetches the rows around one, from 0. With `changes` the subject is changed, unless that fails.
 ---@param row integer
 ---@param changes? table `vim.NIL` removes a field.
----@param on_run? fun(start: fun(): runcode.Run) Starts the inspection, which may open a prompt.
-function Rows:fetch(row, changes, on_run)
+---@param may_ask? boolean It may open a prompt, which then takes the focus at once.
+function Rows:fetch(row, changes, may_ask)
   if self.is_loading then
     local earlier = self.next_changes
     self.next_changes = (earlier or changes) and vim.tbl_extend("force", earlier or {}, changes or {})
     self.next_fetch = function()
-      self:fetch(row, self.next_changes, on_run)
+      self:fetch(row, self.next_changes, may_ask)
     end
     return
   end
@@ -90,8 +90,8 @@ function Rows:fetch(row, changes, on_run)
     self.is_loading = true
     return run
   end
-  if on_run then
-    on_run(start)
+  if may_ask then
+    require("runcode.ui.prompt").expect_new(start)
   else
     start()
   end

@@ -16,18 +16,6 @@ local MIN_LINES_TO_SPLIT = 40
 local COLUMNS_PER_PAGE = 100
 local HINTS = { { "s", "sort" }, { "f", "filter" }, { "q", "close" }, { "w", "column" }, { "r", "refresh" } }
 
---- Starts an inspection whose prompt, if it has one, takes the focus at once.
----@param start fun(): runcode.Run
-local function with_prompt(start)
-  local run
-  require("runcode.ui.prompt").expect(function(id)
-    return run ~= nil and run.id == id
-  end, function()
-    run = start()
-    return run
-  end)
-end
-
 ---@class runcode.TableView
 ---@field buf integer
 ---@field rows runcode.Rows
@@ -238,7 +226,7 @@ function View:keys()
   bind("f", View.filter)
   bind("K", View.show_cell)
   bind("r", function(view)
-    view.rows:fetch(view.top, { kept = vim.NIL, confirm = view.confirm }, with_prompt)
+    view.rows:fetch(view.top, { kept = vim.NIL, confirm = view.confirm }, true)
   end)
   return keys
 end
@@ -302,7 +290,7 @@ function M.open(subject, bang)
   if bang then
     view.confirm = false
   end
-  view.rows:fetch(0, { confirm = view.confirm }, with_prompt)
+  view.rows:fetch(0, { confirm = view.confirm }, true)
   if view.rows:is_waiting() then
     message.info("the session is busy: the table opens when it is free")
   end

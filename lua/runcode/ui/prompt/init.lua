@@ -88,6 +88,18 @@ function M.expect(matches, start)
   end
 end
 
+--- The same for the run that `start` gives.
+---@param start fun(): runcode.Run?
+function M.expect_new(start)
+  local run
+  M.expect(function(id)
+    return run ~= nil and run.id == id
+  end, function()
+    run = start()
+    return run
+  end)
+end
+
 ---@param entry runcode.PromptEntry
 local function edit(entry)
   hide()

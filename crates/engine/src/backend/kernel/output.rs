@@ -22,7 +22,7 @@ pub fn payloads<'a>(content: &'a Value, source: &'a str) -> impl Iterator<Item =
 }
 
 /// The text of a message that is no display.
-pub fn plain_text(incoming: &Incoming) -> Option<(Stream, String)> {
+fn plain_text(incoming: &Incoming) -> Option<(Stream, String)> {
     let content = &incoming.content;
     let line = |value: &Value| text(value).map(|text| format!("{text}\n")).unwrap_or_default();
     Some(match incoming.kind() {

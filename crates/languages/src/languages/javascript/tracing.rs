@@ -3,7 +3,7 @@
 use runcode_source::lex::listed;
 use tree_sitter::Node;
 
-use crate::probes::{Probes, Rules, children, end_of};
+use crate::probes::{Probes, Rules, children, end_of, field};
 
 pub static RULES: Rules =
     Rules { add: |probes, root| probes.descend(root, statement), marks: [" /*rc{*/", "/*}rc*/"] };
@@ -23,10 +23,6 @@ const WRAPPERS: [&str; 2] = ["(await (async () => {", "(await __runcode_yielded(
 
 fn is(node: Node, kinds: &str) -> bool {
     listed(kinds, node.kind())
-}
-
-fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
-    node.child_by_field_name(name)
 }
 
 fn is_function_or_class(node: Node) -> bool {

@@ -5,7 +5,7 @@
 use runcode_source::lex::listed;
 use tree_sitter::Node;
 
-use crate::probes::{Probes, Rules, children, end_of};
+use crate::probes::{Probes, Rules, children, end_of, field};
 
 pub static RULES: Rules = Rules { add, marks: ["", ""] };
 
@@ -14,10 +14,6 @@ const SIMPLE: &str = "variable_declaration assignment_statement function_call re
 const COMPOUND: &str = "if_statement for_statement while_statement repeat_statement do_statement";
 /// How `shape.rs` begins the statement that gives the last expression's value.
 const VALUED: &str = "return (function(...) return ... end)(";
-
-fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
-    node.child_by_field_name(name)
-}
 
 fn child_of_kind<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
     node.children(&mut node.walk()).find(|child| child.kind() == kind)
