@@ -54,6 +54,12 @@ t.test("an interrupt names no frame of the driver", function()
   t.eq({ result.status, result.stderr:find("runcode_") }, { "timeout" })
 end)
 
+t.test("interrupts work after all garbage has been collected", function()
+  s.ok("collectgarbage(); collectgarbage(); x = {}; for n = 1, 1e5 do x[n] = coroutine.create(print) end")
+  s.interrupt("print('go'); while true do end")
+  t.eq(s.ok("#x").value, "100000")
+end)
+
 t.test("a callback's output belongs to the run that set it", function()
   for _, code in ipairs({ "vim.schedule(show)", "vim.defer_fn(show, 50)", "vim.system({ 'echo' }, {}, show)" }) do
     local result = s.ok("local function show() print('end') end\n" .. code)

@@ -39,6 +39,12 @@ pub const FRAGMENT_DRIVER: (&str, &str) = driver!("runcode_fragment.lua");
 static SESSION: SessionSpec = SessionSpec {
     protocol: Protocol { channel: Channel::Socket, has_interrupt_pipe: true, ..PIPED_FIELDS },
     start: Start::Replacing("runcode_main.lua"),
-    files: &[driver!("runcode_session.lua"), driver!("runcode_look.lua")],
+    files: &[
+        driver!("runcode_session.lua"),
+        driver!("runcode_callbacks.lua"),
+        driver!("runcode_look.lua"),
+        driver!("runcode_stopping.lua"),
+        driver!("runcode_variables.lua"),
+    ],
     rewrite: |code| session::keeping_locals(code).into(),
 };
