@@ -64,6 +64,18 @@ t.test("an interrupt keeps the state, and a reset or a death loses it", function
   t.contains(run:wait(t.timeout_ms).message, "could not be interrupted")
 end)
 
+t.test("an interrupt that hits the kernel's own code gets no reply, and keeps the state", function()
+  s.interrupt([[
+import time
+kernel, x = get_ipython().kernel, 1
+def stall(*_):
+    del kernel.finish_metadata
+    print("go", flush=True)
+    while True: time.sleep(1)
+kernel.finish_metadata = stall]])
+  t.eq(s.ok("x").value, "1")
+end)
+
 t.test("a deeply nested message arrives", function()
   local nest = "deep = []\nfor _ in range(200): deep = [deep]\n"
   local result = s.ok(nest .. "display({'text/plain': 'shown', 'application/json': deep}, raw=True)")

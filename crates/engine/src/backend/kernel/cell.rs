@@ -1,6 +1,7 @@
 //! One run in a kernel: its messages as output and a result, its input, and interrupting it.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use runcode_base::deadline::{after, until};
 use runcode_jupyter::display::text;
@@ -28,6 +29,8 @@ const END_OF_INPUT: &str = "\x04";
 /// A flood can make a kernel drop the message that ends its output, so this much silence after its
 /// reply counts as the end too.
 const QUIET_MS: u64 = 3000;
+/// As a kernel begins a cell it ignores an interrupt, or dies of it. So one that is due waits this long.
+const BEGINNING: Duration = Duration::from_millis(100);
 
 /// How the wait for a cell ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,6 +71,7 @@ pub struct Cell {
     number: u64,
     /// The kernel has taken up the current request.
     begun: bool,
+    interruptible_from: Instant,
     /// The kernel has sent all of its output for that request.
     idle: bool,
     /// Set by the reply to that request.
@@ -99,6 +103,7 @@ impl Cell {
             is_timed: false,
             number: 0,
             begun: false,
+            interruptible_from: Instant::now(),
             idle: false,
             end: None,
             timeout_ms: plan.timeout_ms,
@@ -233,6 +238,14 @@ impl Cell {
                 exit = exited(process) => return Ok(CellEnd::Died(exit)),
             };
             self.stopping = Some(why);
+            // ipykernel sends no reply if an interrupt comes just before or after the code, but it is free.
+            if self.idle && self.interrupts > 0 {
+                return Ok(CellEnd::Done);
+            }
+            if Instant::now() < self.interruptible_from {
+                self.deadline = Some(self.interruptible_from);
+                continue;
+            }
             let Some(timeout) = INTERRUPT_TIMEOUTS.get(self.interrupts) else {
                 if self.is_patient && self.end.is_none() && kernel.process.is_some() {
                     self.deadline = None;
@@ -297,8 +310,9 @@ impl Cell {
             "status" if content["execution_state"] == "idle" => self.idle = true,
             "status" if !self.begun => {
                 self.begun = true;
-                // A kernel ignores an interrupt as it begins a cell, so one that is due waits a moment.
-                self.deadline = after(if self.stopping.is_some() { 100 } else { self.timeout_ms });
+                self.interruptible_from = Instant::now() + BEGINNING;
+                self.deadline =
+                    self.stopping.map_or(after(self.timeout_ms), |_| Some(self.interruptible_from));
                 // None has been sent yet, and on a busy machine the first may still come too soon.
                 self.interrupts = 0;
                 task.running(kernel.process.as_ref().and_then(|process| process.pid));
