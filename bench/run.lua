@@ -18,6 +18,7 @@ local CASES = {
   { "plan", "Rust" },
   { "plan", "C++" },
   { "plan", "Ruby" },
+  { "languages" },
   { "session" },
   { "table" },
   { "trace" },

@@ -133,6 +133,22 @@ local PROGRAMS = {
   tcl = 'proc f {} {\nputs -nonewline "a"\nputs "b"\n}\nf',
   typescript = SCRIPT,
   zsh = SHELL,
+  clojure = '(do\n(print "a")\n(println "b"))',
+  csharp = 'Console.Write("a");\nConsole.WriteLine("b");',
+  d = 'write("a");\nwriteln("b");',
+  dart = 'stdout.write("a");\nprint("b");',
+  erlang = 'io:format("a"),\nio:format("b~n").',
+  fortran = 'write (*, "(a)", advance="no") "a"\nprint "(a)", "b"',
+  kotlin = 'print("a")\nprintln("b")',
+  lisp = '(progn\n(princ "a")\n(princ "b"))',
+  nim = 'block:\n  stdout.write "a"\n  echo "b"',
+  nushell = 'do {\nprint -n "a"\nprint "b"\n}',
+  powershell = '& {\nWrite-Host -NoNewline "a"\n"b"\n}',
+  racket = '(begin\n(display "a")\n(display "b"))',
+  scala = 'print("a")\nprintln("b")',
+  scheme = '(begin\n(display "a")\n(display "b"))',
+  vim = "if 1\nechon 'a'\nechon 'b'\nendif",
+  zig = '_ = try std.posix.write(1, "a");\n_ = try std.posix.write(1, "b");',
 }
 
 -- Inserts the awkward lines after the row with "a", and returns the text.

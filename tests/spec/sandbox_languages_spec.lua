@@ -26,6 +26,22 @@ local ANSWERS = {
   tcl = "puts [expr {6 * 7}]",
   typescript = "const n: number = 6 * 7; console.log(n)",
   zsh = "cat <<< $((6 * 7))",
+  clojure = "(println (* 6 7))",
+  csharp = "Console.WriteLine(6 * 7);",
+  d = "writeln(6 * 7);",
+  dart = "print(6 * 7);",
+  erlang = 'io:format("~w~n", [6 * 7]).',
+  fortran = "print *, 6 * 7",
+  kotlin = "println(6 * 7)",
+  lisp = "(print (* 6 7))",
+  nim = "echo 6 * 7",
+  nushell = "6 * 7",
+  powershell = "6 * 7",
+  racket = "(* 6 7)",
+  scala = "println(6 * 7)",
+  scheme = "(display (* 6 7))",
+  vim = "echo 6 * 7",
+  zig = '_ = try std.posix.write(1, "42");',
 }
 
 local engine = require("runcode.native").get()

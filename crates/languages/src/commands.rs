@@ -9,6 +9,7 @@ use runcode_source::program::Program;
 use runcode_source::source::{LineMap, Numbering};
 
 use crate::fragment::Fragment;
+use crate::locations::relative;
 use crate::placeholders::{Placeholders, names_toolchain};
 use crate::spec::DEFAULTS;
 use crate::table::Language;
@@ -63,6 +64,7 @@ pub(crate) fn program(
     let itself = project.file.map_or(Ok(file.as_str()), text)?;
     let [folder, cwd, root] =
         [project.folder, site.cwd, site.root].map(|path| path.to_str().unwrap_or("."));
+    let from_cwd = relative(site.cwd, Path::new(&file));
     let mut values = vec![
         ("{file}", file.as_str()),
         ("{output}", &output),
@@ -73,6 +75,7 @@ pub(crate) fn program(
         ("{itself}", itself),
         ("{lines}", &lines_file),
         ("{name}", name),
+        ("{relative}", from_cwd.to_str().unwrap_or_default()),
     ];
     values.extend(shaped.values.iter().map(|(key, value)| (*key, value.as_str())));
     values.push(("{file_name}", &file_name));
@@ -129,7 +132,7 @@ pub(crate) fn program(
         compile: language.compile.as_ref().map(|words| fill.command(spec, words, spec.compile)),
         run: fill.command(spec, &language.run, spec.run),
         env: env.map(|(name, value)| ((*name).to_owned(), fill.text(value).into())).collect(),
-        errors: error_map(name.to_owned(), rewrites, lines),
+        errors: error_map(name.to_owned(), rewrites, lines).with_patterns(spec.error_patterns),
     };
     (spec.adapt)(draft, &mut program);
     Ok(program)

@@ -13,6 +13,7 @@ pub mod drivers;
 mod file_cache;
 mod fragment;
 mod languages;
+mod locations;
 pub mod look;
 mod placeholders;
 mod plan;
@@ -23,6 +24,7 @@ pub mod session;
 mod spec;
 mod table;
 pub mod trace;
+mod wrapping;
 
 pub use runcode_source::error::{Error, Refusal};
 pub use runcode_source::errors::{Diagnostic, ErrorFilter, ErrorMap, Reading, Severity};

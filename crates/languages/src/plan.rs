@@ -23,7 +23,8 @@ use crate::fragment::Fragment;
 use crate::spec::DEFAULTS;
 use crate::table::Language;
 
-/// Turns `code` into a program with the defaults of [`Input`], except that no test runner is used.
+/// Turns `code` into a program with the defaults of [`Input`], except that it uses no test runner, and
+/// no runtime that a project asks for.
 pub fn prepare(
     language: &Language,
     code: &str,
@@ -31,7 +32,7 @@ pub fn prepare(
     site: &Site,
 ) -> Result<Program, Error> {
     let mut input = Input::new(code, origin);
-    input.test = Some(false);
+    (input.test, input.needs_driver) = (Some(false), true);
     plan(language, &input, site).map(|(program, _)| program).map_err(as_error)
 }
 
@@ -61,7 +62,9 @@ pub fn plan(language: &Language, input: &Input, site: &Site) -> Result<(Program,
     if !input.args.is_empty() && !language.takes_arguments() {
         return Err(Refusal::Arguments(language.name().to_owned()));
     }
-    let (mut program, report) = with_selection(language, input, site, |selection, name| {
+    let own_runtime = language.for_project(&Project::new(site, input.origin));
+    let language = own_runtime.as_ref().filter(|_| !input.needs_driver).unwrap_or(language);
+    let (mut program, mut report) = with_selection(language, input, site, |selection, name| {
         let mut notes = Vec::new();
         if let Some(planned) = tests(language, selection, name, &mut notes)? {
             return Ok(planned);
@@ -75,6 +78,9 @@ pub fn plan(language: &Language, input: &Input, site: &Site) -> Result<(Program,
         Ok((program, report))
     })?;
     program.run.extend_from_slice(input.args);
+    if let Some(spec) = own_runtime.and_then(|own| own.spec).filter(|_| input.needs_driver) {
+        report.notes.push(format!("this ran in Node, as {} can't be traced", spec.name));
+    }
     Ok((program, report))
 }
 
@@ -185,7 +191,8 @@ fn shaped<T>(
     let source;
     (source, report.parts) = listing.of(&shaped.source);
     if call.is_none() {
-        report.only_defines = only_defines(selection).unwrap_or_default();
+        report.only_defines =
+            only_defines(selection).unwrap_or_else(|| shaped.only_defines.clone());
     }
     Ok((make(&draft, &shaped)?, source, report))
 }

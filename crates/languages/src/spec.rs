@@ -2,7 +2,8 @@
 //!
 //! Besides `{file}` and `{output}`, the texts of a spec may hold `{dir}` (the run's own folder), `{cwd}`,
 //! `{root}`, `{folder}` (the buffer's), `{itself}` (the buffer's file, else `{file}`), `{name}` (what errors
-//! call the code), `{lines}` (a copy of the code at its true lines) and `{file_name}`.
+//! call the code), `{lines}` (a copy of the code at its true lines), `{file_name}` and `{relative}` (the
+//! way from `{cwd}` to `{file}`).
 //! Its `shape` may add more (see [`Shaped`]).
 
 use std::borrow::Cow;
@@ -67,11 +68,19 @@ pub(crate) struct LanguageSpec {
     pub directive_path: &'static str,
     /// More texts to change in the toolchain's errors.
     pub rewrites: &'static [(&'static str, Rewrite)],
+    /// Regular expressions for its errors, if those are not in one of the usual layouts. The source
+    /// crate's `errors/patterns.rs` has their form.
+    pub error_patterns: &'static [&'static str],
     pub neighbours_need: NeighboursNeed,
     pub run_tests: Option<TestRunner>,
     pub tracing: Option<Tracing>,
     /// Fits the commands to the project.
     pub adapt: fn(&Draft, &mut Program),
+    /// Another spec that a project asks for in place of this one.
+    pub for_project: fn(&Project) -> Option<&'static LanguageSpec>,
+    /// Its shape suits only its own commands, so an entry of the `languages` option that has a command
+    /// starts from nothing.
+    pub is_replaceable: bool,
 }
 
 impl LanguageSpec {
@@ -105,11 +114,20 @@ pub(crate) const DEFAULTS: LanguageSpec = LanguageSpec {
     numbering: Numbering::Padding,
     directive_path: "",
     rewrites: &[],
+    error_patterns: &[],
     neighbours_need: |_, _, _| BTreeSet::new(),
     run_tests: None,
     tracing: None,
     adapt: |_, _| {},
+    for_project: |_| None,
+    is_replaceable: false,
 };
+
+pub(crate) const REPLACEABLE: LanguageSpec = LanguageSpec { is_replaceable: true, ..DEFAULTS };
+
+/// The pattern for an exception that ends a program of the JVM.
+pub(crate) const JVM_EXCEPTION: &str =
+    r#"^Exception in thread "[^"]*" (?<message>.*)(?:\n.*)*?\n\tat .*{name}:(?<line>\d+)\)"#;
 
 /// The family of a language whose code is shell commands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -215,5 +233,16 @@ pub fn utf8_locale(draft: &Draft, program: &mut Program) {
     let locale = locale.unwrap_or_default().to_string_lossy().to_lowercase();
     if !locale.contains("utf") {
         program.env.push(("LC_ALL".to_owned(), UTF8_LOCALE.into()));
+    }
+}
+
+/// Runs a command that begins with `nvim` with the editor's own binary.
+pub fn editors_binary(draft: &Draft, program: &mut Program) {
+    let site = draft.project.site;
+    let nvim = site.nvim.filter(|_| !site.remote).and_then(|nvim| nvim.to_str());
+    if let (Some(nvim), Some(command)) =
+        (nvim, program.run.first_mut().filter(|word| *word == "nvim"))
+    {
+        nvim.clone_into(command);
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use runcode_source::error::Error;
+use runcode_source::project::Project;
 use serde::{Deserialize, Serialize};
 
 use crate::languages::BUILTIN;
@@ -66,6 +67,20 @@ impl Language {
     /// them on.
     pub(crate) fn takes_arguments(&self) -> bool {
         self.spec.is_none_or(|spec| spec.takes_arguments || self.run != spec.run)
+    }
+
+    /// This language in the runtime that the project is for, unless the person has chosen a command.
+    pub(crate) fn for_project(&self, project: &Project) -> Option<Self> {
+        let spec = self.spec.filter(|spec| self.run == spec.run && self.compile.is_none())?;
+        let runtime = (spec.for_project)(project)?;
+        let own = project.path.and_then(|path| path.extension()?.to_str());
+        let extension =
+            own.filter(|own| runtime.extensions.contains(own)).unwrap_or(&self.extension);
+        Some(Self {
+            name: self.name.clone(),
+            extension: extension.to_owned(),
+            ..Self::from_spec(runtime)
+        })
     }
 
     fn from_spec(spec: &'static LanguageSpec) -> Self {
@@ -191,7 +206,11 @@ impl Table {
                 compile: None,
                 spec: None,
             };
-            let mut language = table.named(&name).cloned().unwrap_or_else(blank);
+            let only_renames =
+                entry.run.is_none() && entry.compile.is_none() && *entry != Override::default();
+            let is_kept =
+                |it: &&Language| only_renames || !it.spec.is_some_and(|spec| spec.is_replaceable);
+            let mut language = table.named(&name).filter(is_kept).cloned().unwrap_or_else(blank);
             language.name.clone_from(&name);
             language.apply(key, entry)?;
             if entry.extension.is_some() || language.spec.is_none() {

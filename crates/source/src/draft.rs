@@ -97,6 +97,8 @@ pub struct Shaped {
     pub values: Vec<(&'static str, String)>,
     /// More files for the run's folder.
     pub files: Vec<(String, String)>,
+    /// In a language with no grammar, what the code defines, if that is all that it does.
+    pub only_defines: Vec<String>,
 }
 
 impl From<Source> for Shaped {

@@ -44,6 +44,8 @@ pub struct Input<'a> {
     pub present: BTreeSet<String>,
     /// The interpreter that will run the fragment has none of the drivers, as a kernel's.
     pub foreign_interpreter: bool,
+    /// The language's own interpreter must run it, even in a project for another, such as Deno.
+    pub needs_driver: bool,
 }
 
 impl<'a> Input<'a> {

@@ -66,10 +66,14 @@ impl<'a> Project<'a> {
         Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
     }
 
-    /// Whether a program is known to be on the run's `PATH`.
-    pub fn has_program(&self, name: &str) -> bool {
+    /// Where a program is on the run's `PATH`, if that is known.
+    pub fn program(&self, name: &str) -> Option<PathBuf> {
         let name = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-        let path = self.var("PATH").filter(|_| !self.site.remote).unwrap_or_default();
-        std::env::split_paths(path).any(|folder| folder.join(&name).is_file())
+        let path = self.var("PATH").filter(|_| !self.site.remote)?;
+        std::env::split_paths(path).map(|folder| folder.join(&name)).find(|path| path.is_file())
+    }
+
+    pub fn has_program(&self, name: &str) -> bool {
+        self.program(name).is_some()
     }
 }

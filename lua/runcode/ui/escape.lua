@@ -4,10 +4,14 @@ local M = {}
 --- The comments of our languages. 'commentstring' may be a block comment or missing, as may the filetype.
 local COMMENTS = {}
 for form, languages in pairs({
-  ["# %s"] = "awk bash elixir fish julia perl python r ruby sh tcl zsh",
-  ["// %s"] = "c cpp go java javascript php rust typescript",
+  ["# %s"] = "awk bash elixir fish julia nim nushell perl powershell python r ruby sh tcl zsh",
+  ["// %s"] = "c cpp csharp d dart go java javascript kotlin php rust scala typescript zig",
   ["-- %s"] = "haskell lua sql",
   ["(* %s *)"] = "ocaml",
+  ["; %s"] = "clojure lisp racket scheme",
+  ["% %s"] = "erlang",
+  ["! %s"] = "fortran",
+  ['" %s'] = "vim",
 }) do
   for language in languages:gmatch("%S+") do
     COMMENTS[language] = form
@@ -16,11 +20,14 @@ end
 
 local ALIASES = {
   automake = "make",
+  cs = "csharp",
   cuda = "cpp",
   expect = "tcl",
   javascriptreact = "javascript",
+  nu = "nushell",
   objc = "c",
   objcpp = "cpp",
+  ps1 = "powershell",
   typescriptreact = "typescript",
 }
 
@@ -47,6 +54,15 @@ local BLOCKS = {
   sql = C_BLOCKS,
 }
 BLOCKS.typescript = BLOCKS.javascript
+BLOCKS.d = { ["/*"] = { "*/" }, ["/+"] = { "+/", "/+" } }
+BLOCKS.nim = { ["#["] = { "]#", "#[" }, ['"""'] = { '"""' } }
+BLOCKS.powershell = { ["<#"] = { "#>" } }
+for _, language in ipairs({ "csharp", "dart", "kotlin", "scala" }) do
+  BLOCKS[language] = { ["/*"] = { "*/", "/*" }, ['"""'] = { '"""' } }
+end
+for _, language in ipairs({ "lisp", "racket", "scheme" }) do
+  BLOCKS[language] = { ["#|"] = { "|#", "#|" } }
+end
 
 --- Puts a space into each `mark`, or spells out one that is a single character.
 ---@param line string

@@ -212,6 +212,7 @@ impl CheckedRequest {
         input.include = self.include();
         input.args = &request.args;
         input.test = request.test;
+        input.needs_driver = request.trace;
         input.call = request.call.as_deref();
         input.values = request.values.clone();
         input

@@ -97,7 +97,10 @@ impl Case<'_> {
     }
 
     fn can_be_allowed(&self) -> bool {
-        let is_posix = |shell| shell != Shell::Other || is_same_in_every_shell(&self.plan.source);
+        let is_posix = |shell| {
+            shell != Shell::Other
+                || is_same_in_every_shell(&self.plan.source) && !has_own_words(self.plan)
+        };
         self.capabilities.allow_rules && self.text_says_all() && self.shell.is_some_and(is_posix)
     }
 
@@ -117,4 +120,14 @@ impl Case<'_> {
 /// The rules parse POSIX shell, and another shell's quoting may differ.
 fn is_same_in_every_shell(text: &str) -> bool {
     text.chars().all(|c| c.is_ascii_alphanumeric() || " -_./:,+\n".contains(c))
+}
+
+/// In PowerShell and Nushell even plain words are another language: `ls` is no program, and `a,b` is a list.
+fn has_own_words(plan: &Plan) -> bool {
+    let programs =
+        plan.argv.iter().take(1).filter_map(|word| Path::new(word).file_stem()?.to_str());
+    programs.chain([plan.language.as_str()]).any(|name| {
+        let name = name.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or(name);
+        ["pwsh", "powershell", "nu", "nushell"].contains(&name.to_lowercase().as_str())
+    })
 }

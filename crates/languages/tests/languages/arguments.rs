@@ -32,13 +32,38 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("elixir", "Enum.each(System.argv(), &IO.write(&1 <> \"|\"))"),
     ("tcl", "puts -nonewline [join $argv |]|"),
     ("awk", "BEGIN { for (i = 1; i < ARGC; i++) printf \"%s|\", ARGV[i] }"),
+    ("csharp", "foreach (var word in args) Console.Write(word + '|');"),
+    ("kotlin", "fun mark(word: String) = \"$word|\"; for (word in args) print(mark(word))"),
+    (
+        "scala",
+        "package a.b\n@main def run(words: String*) = words.foreach(word => print(word + '|'))",
+    ),
+    ("dart", "for (final word in args) stdout.write('$word|');"),
+    ("d", "foreach (word; args[1 .. $]) write(word, '|');"),
+    ("nim", "import os\nfor word in commandLineParams(): stdout.write word, '|'"),
+    (
+        "zig",
+        "for (std.os.argv[1..]) |word| {\n_ = try std.posix.write(1, std.mem.span(word));\n_ = try std.posix.write(1, \"|\");\n}",
+    ),
+    (
+        "fortran",
+        "character(99) :: w\ndo i = 1, iargc()\ncall getarg(i, w)\nwrite (*, '(2a)', advance='no') trim(w), '|'\nend do",
+    ),
+    ("erlang", "[io:format(\"~ts|\", [Word]) || Word <- Args]"),
+    ("clojure", "(run! #(print (str % \\|)) *command-line-args*)"),
+    ("racket", "(for ([word (current-command-line-arguments)]) (printf \"~a|\" word))"),
+    ("scheme", "(for-each (lambda (word) (format #t \"~a|\" word)) (cdr (command-line)))"),
+    ("lisp", "(format t \"~{~a|~}\" (cdr sb-ext:*posix-argv*))"),
+    ("powershell", "[Console]::Write(($args -join '|') + '|')"),
+    ("vim", "call writefile([join(g:args, '|') . '|'], '/dev/stdout', 'b')"),
 ];
 
 #[test]
 fn arguments_reach_the_program_in_every_language() {
     let mut untried = Table::default().names();
     untried.retain(|name| PROGRAMS.iter().all(|(language, _)| language != name));
-    assert_eq!(untried, ["sql"]);
+    // Nushell reads them itself, as the parameters of `main`.
+    assert_eq!(untried, ["nushell", "sql"]);
 
     let arguments: Vec<_> = ARGUMENTS.iter().map(|&word| word.to_owned()).collect();
     let mut wrong = Vec::new();

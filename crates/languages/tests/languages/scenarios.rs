@@ -88,9 +88,9 @@ fn check(language: &str, scenario: &Scenario) -> Result<(), Failure> {
     let (stderr, source) = (&outcome.stderr, &program.source);
     let stdin = body("stdin");
     let input = (&*stdin, hangs.then_some(&*stdout));
-    let traced = report
-        .runner
-        .is_none()
+    let can_be_traced =
+        report.runner.is_none() && !matches!(argument("needs"), Some("deno" | "bun"));
+    let traced = can_be_traced
         .then(|| bench.difference_when_traced(language, &program, input, &outcome))
         .flatten();
     let diagnostic = |name, severity| {
@@ -269,4 +269,20 @@ scenarios! {
     tcl: "tcl",
     awk: "awk",
     sql: "sql",
+    csharp: "csharp",
+    zig: "zig",
+    kotlin: "kotlin",
+    dart: "dart",
+    powershell: "powershell",
+    nushell: "nushell",
+    scala: "scala",
+    clojure: "clojure",
+    nim: "nim",
+    racket: "racket",
+    scheme: "scheme",
+    lisp: "lisp",
+    erlang: "erlang",
+    fortran: "fortran",
+    d: "d",
+    vim: "vim",
 }

@@ -196,11 +196,14 @@ impl Bench {
 
         drop((stdout, stderr));
         [out_reader, err_reader].into_iter().for_each(|reader| reader.join().unwrap());
-        let (mut filter, mut filtered) = (program.errors.filter(), Vec::new());
-        filter.push(&err.lock().unwrap(), &mut filtered);
-        filter.flush(&mut filtered);
-        let stderr = String::from_utf8_lossy(&filtered).into_owned();
-        let reading = program.errors.read(&read(&out), &stderr);
+        let filtered = |bytes: &Mutex<Vec<u8>>| {
+            let (mut filter, mut filtered) = (program.errors.filter(), Vec::new());
+            filter.push(&bytes.lock().unwrap(), &mut filtered);
+            filter.flush(&mut filtered);
+            String::from_utf8_lossy(&filtered).into_owned()
+        };
+        let stderr = filtered(&err);
+        let reading = program.errors.read(&filtered(&out), &stderr);
         Outcome {
             code,
             stdout: read(&out),

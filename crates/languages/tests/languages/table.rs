@@ -14,7 +14,7 @@ fn table(option: Value) -> Result<Table, Error> {
 #[test]
 fn names_aliases_filetypes_and_shebangs() {
     let table = Table::default();
-    assert_eq!(table.names().len(), 24);
+    assert_eq!(table.names().len(), 40);
     for (name, code, expected) in [
         (None, "", "python"),
         (Some("JS"), "", "javascript"),

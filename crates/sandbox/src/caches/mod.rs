@@ -25,10 +25,11 @@ use crate::layout::Layout;
 use crate::paths;
 
 /// The variable that moves a tool's cache, and where that is by default, in the home folder.
-const TOOLS: [(&str, &str); 12] = [
+const TOOLS: [(&str, &str); 13] = [
     ("BUN_INSTALL_CACHE_DIR", ".bun/install/cache"),
     ("CCACHE_DIR", ".cache/ccache"),
     ("COMPOSER_CACHE_DIR", ".cache/composer"),
+    ("DENO_DIR", ".cache/deno"),
     ("GOCACHE", ".cache/go-build"),
     ("GOLANGCI_LINT_CACHE", ".cache/golangci-lint"),
     ("PDM_CACHE_DIR", ".cache/pdm"),

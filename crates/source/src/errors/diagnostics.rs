@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::line_numbers::{leading_number, line_number, starts_name};
 
 /// The most diagnostics of one run. More would only slow the editor down.
-const MAX_DIAGNOSTICS: usize = 200;
+pub(super) const MAX_DIAGNOSTICS: usize = 200;
 /// How many lines above or below a location its message is looked for.
 const MAX_MESSAGE_DISTANCE: usize = 400;
-const MAX_MESSAGE: usize = 500;
+pub(super) const MAX_MESSAGE: usize = 500;
 
 /// How bad a diagnostic is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ use std::ops::Range;
 const BEFORE_LINE: &[&str] = &[
     ":",
     ":(",
+    ":line ",
     "\", line ",
     "\", lines ",
     "\" line ",

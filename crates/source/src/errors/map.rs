@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::diagnostics::{self, Diagnostic};
 use super::filter::ErrorFilter;
+use super::patterns;
 use super::rewrite::RewriteRules;
 
 /// How a program's errors relate to the code's origin. The default changes and finds nothing.
@@ -11,6 +12,8 @@ use super::rewrite::RewriteRules;
 pub struct ErrorMap {
     rules: Arc<RewriteRules>,
     reader: Option<Arc<dyn OutputReader>>,
+    /// What finds errors in place of the layouts that most toolchains share.
+    patterns: &'static [&'static str],
 }
 
 /// Understands the report of one tool, such as a test runner.
@@ -38,12 +41,18 @@ impl Reading {
 impl ErrorMap {
     #[doc(hidden)]
     pub fn new(rules: RewriteRules) -> Self {
-        Self { rules: Arc::new(rules), reader: None }
+        Self { rules: Arc::new(rules), ..Self::default() }
     }
 
     #[doc(hidden)]
     pub fn rules(&self) -> &RewriteRules {
         &self.rules
+    }
+
+    /// This map, with regular expressions that find the errors. `patterns.rs` has their form.
+    #[doc(hidden)]
+    pub fn with_patterns(self, patterns: &'static [&'static str]) -> Self {
+        Self { patterns, ..self }
     }
 
     /// This map, with `reader` to find the errors in the output.
@@ -69,6 +78,9 @@ impl ErrorMap {
     /// The errors in filtered and cleaned output that lie in the origin. For a stack trace, that is
     /// its innermost line there.
     pub fn diagnostics(&self, cleaned_stderr: &str) -> Vec<Diagnostic> {
-        diagnostics::find(&self.rules.name, cleaned_stderr)
+        match self.patterns {
+            [] => diagnostics::find(&self.rules.name, cleaned_stderr),
+            own => patterns::find(own, &self.rules.name, cleaned_stderr),
+        }
     }
 }

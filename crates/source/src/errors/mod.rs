@@ -4,6 +4,7 @@ mod diagnostics;
 mod filter;
 mod line_numbers;
 mod map;
+mod patterns;
 mod rewrite;
 pub mod tally;
 

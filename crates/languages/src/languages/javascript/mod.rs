@@ -5,6 +5,8 @@ mod grammar;
 mod imports;
 mod jsx;
 mod runner;
+mod runtime_tests;
+mod runtimes;
 mod shape;
 mod syntax;
 mod test_names;
@@ -28,6 +30,7 @@ const NODE: LanguageSpec = LanguageSpec {
     syntax: &syntax::SYNTAX,
     imports: Some(&imports::IMPORTS),
     shape: shape::shape,
+    for_project: runtimes::of,
     tracing: Some(Tracing::Text(&tracing::RULES)),
     ..DEFAULTS
 };

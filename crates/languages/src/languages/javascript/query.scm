@@ -53,6 +53,6 @@
 (if_statement condition: (_) @_test (#match? @_test "require.main|import.meta.main")) @entry
 
 ((call_expression function: (_) @_callee arguments: (arguments . (_) @test.name . (_))) @test
-  (#match? @_callee "^(it|test)(\\.(only|skip|todo|concurrent|sequential|failing|fails))*($|\\.(each|for|skipIf|runIf)[(`<])"))
+  (#match? @_callee "^(it|test|Deno\\.test)(\\.(only|skip|ignore|todo|concurrent|sequential|failing|fails))*($|\\.(each|for|skipIf|runIf)[(`<])"))
 ((call_expression function: (_) @_callee arguments: (arguments . (_) @test.name . (_))) @test.group
   (#match? @_callee "^(describe|suite)($|\\.)"))

@@ -1,4 +1,4 @@
-//! Chooses the test runner for a file, and finds it in the project.
+//! Chooses the runtime and the test runner for a file, and finds them in the project.
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +13,33 @@ pub enum Runner {
     Node,
     Vitest,
     Jest,
+}
+
+/// What may run a project's code in place of Node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runtime {
+    Deno,
+    Bun,
+}
+
+impl Runtime {
+    /// The one that the nearest settings or lock file belongs to, if it is installed.
+    pub fn of(project: &Project) -> Option<Self> {
+        const MARKS: [(&str, Option<Runtime>); 9] = [
+            ("deno.json", Some(Runtime::Deno)),
+            ("deno.jsonc", Some(Runtime::Deno)),
+            ("deno.lock", Some(Runtime::Deno)),
+            ("bun.lock", Some(Runtime::Bun)),
+            ("bun.lockb", Some(Runtime::Bun)),
+            ("bunfig.toml", Some(Runtime::Bun)),
+            ("package-lock.json", None),
+            ("pnpm-lock.yaml", None),
+            ("yarn.lock", None),
+        ];
+        let mark_in = |folder: &Path| MARKS.iter().find(|(name, _)| folder.join(name).is_file());
+        let runtime = project.folders().find_map(mark_in)?.1?;
+        project.has_program(if runtime == Self::Deno { "deno" } else { "bun" }).then_some(runtime)
+    }
 }
 
 /// A runner in `node_modules`.

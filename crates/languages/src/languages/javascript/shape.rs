@@ -17,6 +17,15 @@ const OTHER_STATEMENTS: &str = "; const let var return throw break continue debu
 const JOINING: &[char] = &['(', '[', '`', '+', '-', '/', '<'];
 
 pub fn shape(draft: &Draft) -> Shaped {
+    shape_as(draft, false)
+}
+
+/// For a runtime that has only modules.
+pub fn as_module(draft: &Draft) -> Shaped {
+    shape_as(draft, true)
+}
+
+fn shape_as(draft: &Draft, must_be_module: bool) -> Shaped {
     let snippet = &draft.snippet;
     let tokens = &draft.snippet.tokens[..];
     let statements = statements(tokens);
@@ -30,7 +39,9 @@ pub fn shape(draft: &Draft) -> Shaped {
     let taken = [outer.clone(), inner.clone()].into_iter().collect::<Source>().separated(JOINING);
     let taken_text = taken.shown();
     let lexed = lex(&SYNTAX, &taken_text);
-    let module = is_module(tokens, &snippet.embedded) || is_module(&lexed.tokens, &lexed.embedded);
+    let module = must_be_module
+        || is_module(tokens, &snippet.embedded)
+        || is_module(&lexed.tokens, &lexed.embedded);
 
     // A script is run as a function's body, but a module has no `return` of its own.
     let body = &statements[last_import.map_or(0, |index| index + 1)..];

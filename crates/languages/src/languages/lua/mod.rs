@@ -10,6 +10,7 @@ mod tracing;
 use crate::probes::Tracing;
 use crate::spec::{
     Channel, DEFAULTS, LanguageSpec, PIPED_FIELDS, Protocol, SessionSpec, Start, driver,
+    editors_binary,
 };
 
 #[rustfmt::skip]
@@ -29,7 +30,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     syntax: &syntax::SYNTAX,
     imports: Some(&imports::IMPORTS),
     shape: shape::shape,
-    adapt: shape::adapt,
+    adapt: editors_binary,
     ..DEFAULTS
 };
 

@@ -2,7 +2,6 @@
 
 use runcode_source::draft::{Draft, Shaped};
 use runcode_source::lex::{Kind, Token, Tokens};
-use runcode_source::program::Program;
 use runcode_source::shape::jumps;
 use runcode_source::snippet::insert;
 
@@ -97,15 +96,4 @@ pub fn statements<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
     }
     statements.extend(tokens.get(start..).filter(|rest| !rest.is_empty()));
     statements
-}
-
-/// Runs the built-in command with the editor's own binary.
-pub fn adapt(draft: &Draft, program: &mut Program) {
-    let site = draft.project.site;
-    let nvim = site.nvim.filter(|_| !site.remote).and_then(|nvim| nvim.to_str());
-    if let (Some(nvim), Some(command)) =
-        (nvim, program.run.first_mut().filter(|word| *word == "nvim"))
-    {
-        nvim.clone_into(command);
-    }
 }
