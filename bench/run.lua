@@ -51,7 +51,7 @@ local function measure(name, variant)
     width = 120,
     height = 40,
     cwd = folder .. "/project",
-    env = { SHELL = "/bin/sh", XDG_STATE_HOME = folder .. "/state" },
+    env = { SHELL = "/bin/sh", LANG = "C.UTF-8", XDG_STATE_HOME = folder .. "/state" },
     on_stdout = function() end,
   })
   vim.fn.jobwait({ job })

@@ -61,7 +61,7 @@ end, { range = true, bang = true, nargs = "*", complete = lazily("complete_code"
 vim.api.nvim_create_user_command(
   "RunCommand",
   lazily("run_command"),
-  { bang = true, nargs = "+", complete = lazily("complete_command"), desc = "runcode: run a shell command" }
+  { bang = true, nargs = "*", complete = lazily("complete_command"), desc = "runcode: run a shell command" }
 )
 
 -- If an editor died during an undo, its project is half restored: finish that undo.
@@ -84,12 +84,13 @@ end
 for _, mode in ipairs({ "n", "x" }) do
   map(mode, "run", call(""))
   map(mode, "insert", call("'insert'"))
+  map(mode, "here", call("'here'"))
   map(mode, "trace", call("'trace'"))
   map(mode, "view", call("'view'"))
   map(mode, "operator", "<Cmd>set operatorfunc=v:lua.require'runcode.commands'.operator<CR>g@")
 end
 local names =
-  "line cell next all above statement function test watch values last stop list vars toggle prompt errors clear"
+  "line cell next all above statement function test watch values last again stop list vars toggle prompt errors clear"
 for name in names:gmatch("%S+") do
   map("n", name, call("'" .. name .. "'"))
 end

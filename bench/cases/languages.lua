@@ -13,7 +13,7 @@ local LANGUAGES = {
   c = { 'printf("N\\n");', "cc a.c -o a; ./a", "#include <stdio.h>\nint main(void) { %s }" },
   clojure = { "(println N)", "clojure a.clj" },
   cpp = { "std::cout << N;", "c++ -std=c++20 a.cpp -o a; ./a", "#include <iostream>\nint main() { %s }" },
-  csharp = { "Console.WriteLine(N);", "dotnet run a.cs -p:PublishAot=false --disable-build-servers" },
+  csharp = { "Console.WriteLine(N);", "dotnet run a.cs -p:PublishAot=false" },
   d = { "writeln(N);", "ldc2 -run a.d", "import std.stdio; void main() { %s }" },
   dart = { "print(N);", "dart a.dart", "void main() { %s }" },
   elixir = { "IO.puts(N)", "elixir a.exs" },
@@ -105,5 +105,10 @@ end
 ---@return string[][]
 return function()
   local names = require("runcode.native").get().languages()
-  return vim.tbl_map(measure, vim.env.LANGUAGES and vim.split(vim.env.LANGUAGES, " ") or names)
+  local rows = vim.tbl_map(measure, vim.env.LANGUAGES and vim.split(vim.env.LANGUAGES, " ") or names)
+  -- `dotnet run` has left its compiler running.
+  if vim.fn.executable("dotnet") == 1 then
+    vim.system({ "dotnet", "build-server", "shutdown", "--vbcscompiler" }):wait()
+  end
+  return rows
 end

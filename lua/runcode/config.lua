@@ -7,6 +7,7 @@ local M = {}
 ---@field timeout_ms integer
 ---@field root? fun(): string?
 ---@field display runcode.DisplayName
+---@field split { side: "below"|"above"|"left"|"right", size?: number }
 ---@field include runcode.Include
 ---@field confirm table<runcode.Caller, "always"|"never"|"unsandboxed">
 ---@field allow string[]
@@ -59,6 +60,11 @@ function M.parse(opts)
     error("runcode: options: must be a table", 0)
   end
   opts = opts or {}
+  if type(opts.timeout_ms) == "string" and opts.timeout_ms:find("^%d.*%a$") then
+    local duration = require("runcode.duration")
+    local ms = duration.parse(opts.timeout_ms) or error("runcode: timeout_ms: must be " .. duration.EXPECTED, 0)
+    opts = vim.tbl_extend("force", opts, { timeout_ms = ms })
+  end
   local problem = schema.problem(schema.get().options, M.for_engine(opts))
   if opts.root ~= nil and not vim.is_callable(opts.root) then
     problem = "root: must be a function that returns a folder"

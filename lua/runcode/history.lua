@@ -162,9 +162,38 @@ local function replay(entry, root, bang)
   launch.start(entry.kind, request, nil, entry.caller)
 end
 
+--- What may differ between two entries of one request.
+local OUTCOME = { "time", "status", "exit_code", "signal", "duration_ms", "verdict", "reasons", "line", "column" }
+
+--- The newest entry of each request: this project's, and with `all` then those of the others.
+---@param entries runcode.HistoryEntry[]
+---@param root string
+---@param all boolean
+---@return runcode.HistoryEntry[]
+local function choose(entries, root, all)
+  local own, others, seen = {}, {}, vim.defaulttable(function()
+    return {}
+  end)
+  for _, entry in ipairs(entries) do
+    local request = vim.tbl_extend("force", {}, entry)
+    for _, name in ipairs(OUTCOME) do
+      request[name] = nil
+    end
+    local alike = seen[entry.root .. "\0" .. entry.text]
+    if not vim.iter(alike):any(function(other)
+      return vim.deep_equal(other, request)
+    end) then
+      table.insert(alike, request)
+      table.insert(entry.root == root and own or others, entry)
+    end
+  end
+  return vim.list_extend(own, all and others or {})
+end
+
 --- Offers the past requests, newest first.
 ---@param bang boolean Skip the ordinary prompt.
-function M.pick(bang)
+---@param all boolean Offer those of other projects too.
+function M.pick(bang, all)
   local config = require("runcode.config")
   local entries, problem = require("runcode.native").get().history()
   if not entries then
@@ -177,6 +206,10 @@ function M.pick(bang)
     return vim.uv.fs_realpath(folder) or folder
   end
   local listed_in = root()
+  entries = choose(entries, listed_in, all)
+  if #entries == 0 then
+    return message.info("nothing has run here yet: see :RunCode history all")
+  end
   vim.ui.select(entries, {
     prompt = "Run again",
     kind = "runcode.history",

@@ -2,7 +2,7 @@
 local M = {}
 
 --- Sets the options. Calling it is optional, and a second call starts from the defaults again.
----@param opts? table
+---@param opts? runcode.Config
 function M.setup(opts)
   require("runcode.setup").apply(opts)
 end

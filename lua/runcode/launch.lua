@@ -13,11 +13,18 @@ local M = {}
 ---@field insert? boolean Its output is to be written below the code.
 ---@field is_typed_line? boolean It was typed into a transcript.
 ---@field batch? runcode.Run[] The runs that share its prompt, in order, itself among them.
+---@field choose_cells? function Chooses those again, as `M.cells` takes them.
+---@field in_editor? boolean It runs in this editor.
+---@field replaces? integer The run that it stops, once it is approved.
+---@field errorformat? string That of the buffer in which its command was typed.
 ---@field inserted? boolean Its output has been written there.
 
---- The last run that was started here, and the last one with code from a buffer.
----@type runcode.Run?, runcode.Run?
-local last_launched, last_from_buffer
+--- The last run that was started here.
+---@type runcode.Run?
+M.last = nil
+--- The last one with code from a buffer.
+---@type runcode.Run?
+local last_from_buffer
 
 --- For tests that did not run because their buffer is unsaved: offers to write it, and then runs them.
 ---@param run runcode.Run
@@ -78,11 +85,16 @@ function M.start(kind, request, source, caller)
     return (runs.get(id) or {}).source == source
   end
   require("runcode.ui.prompt").expect(is_this_run, function()
-    run =
-      runs.start(kind, request, { caller = caller or "user", source = source, columns = columns_for(request) }, on_done)
+    run = runs.start(kind, request, {
+      caller = caller or "user",
+      source = source,
+      columns = columns_for(request),
+      replaces = source.replaces,
+      carry_out = source.in_editor and require("runcode.here").carry_out or nil,
+    }, on_done)
     return run
   end)
-  last_launched = run
+  M.last = run
   if source.anchor then
     last_from_buffer = run
   end
@@ -135,31 +147,56 @@ function M.code(piece, request, bang, insert)
   M.start("code", request, { anchor = piece.anchor, lines = piece.lines, insert = insert })
 end
 
+--- Runs Lua or Vimscript from the current buffer in this editor.
+---@param piece runcode.Piece
+---@param request runcode.Request
+---@param bang boolean
+function M.here(piece, request, bang)
+  request.code, request.language, request.origin = piece.code, piece.language, piece.origin
+  local display = require("runcode.config").get().display
+  request.display = request.display or display == "terminal" and "scratch" or display
+  if bang then
+    request.confirm = false
+  end
+  M.start("code", request, { anchor = piece.anchor, lines = piece.lines, in_editor = true })
+end
+
 --- Starts runs behind one prompt, which takes the focus at once.
 ---@param entries { request: runcode.Request, anchor: runcode.Anchor, lines?: string[] }[]
-local function start_batch(entries)
+---@param choose_cells? function
+---@param replaces? integer
+function M.batch(entries, choose_cells, replaces)
   local batch = {}
   require("runcode.ui.prompt").expect_new(function()
     vim.list_extend(
       batch,
       require("runcode.runs").start_all(vim.tbl_map(function(entry)
         local source = { typed = true, anchor = entry.anchor, lines = entry.lines, batch = batch }
-        return { request = entry.request, options = { source = source, columns = columns_for(entry.request) } }
+        source.choose_cells = choose_cells
+        local options = { source = source, columns = columns_for(entry.request) }
+        options.replaces = entry == entries[1] and replaces or nil
+        return { request = entry.request, options = options }
       end, entries))
     )
     return batch[1]
   end)
-  last_launched = batch[#batch]
+  M.last = batch[#batch]
 end
 
 --- Runs cells of the current buffer one by one. Those of a language share a session.
 ---@param entries { piece: runcode.Piece, request: runcode.Request }[]
 ---@param bang boolean
-function M.cells(entries, bang)
-  start_batch(vim.tbl_map(function(entry)
-    complete(entry.piece, entry.request, bang, "default")
-    return { request = entry.request, anchor = entry.piece.anchor, lines = entry.piece.lines }
-  end, entries))
+---@param choose_cells function Gives `entries` for the buffer as it is then.
+---@param replaces? runcode.Run
+function M.cells(entries, bang, choose_cells, replaces)
+  M.batch(
+    vim.tbl_map(function(entry)
+      complete(entry.piece, entry.request, bang, "default")
+      return { request = entry.request, anchor = entry.piece.anchor, lines = entry.piece.lines }
+    end, entries),
+    choose_cells,
+    replaces and replaces.id
+  )
 end
 
 --- Runs code that the person has typed into a transcript. As they have just written it, there is no ordinary prompt.
@@ -170,25 +207,6 @@ function M.typed_line(session, code)
   request.origin = { name = "[typed]", line = 1 }
   M.add_defaults(request, true)
   M.start("code", request, { is_typed_line = true })
-end
-
---- A run's code as its buffer has it now.
----@param run runcode.Run
----@return runcode.Piece
-local function current_piece(run)
-  local anchor, region = run.source.anchor, nil
-  local first, last = require("runcode.source.anchor").rows(anchor)
-  if run.request.origin.context or not vim.api.nvim_buf_is_loaded(anchor.buf) then
-    if not first then
-      error("those tests are gone: choose them again with :RunCode test", 0)
-    end
-    region = { first = first, last = last }
-  end
-  local ok, piece
-  vim.api.nvim_buf_call(anchor.buf, function()
-    ok, piece = pcall(require("runcode.source").piece, region, run.request.language)
-  end)
-  return ok and piece or error(piece, 0)
 end
 
 --- A copy of `origin` whose context has `edited` in place of `code`. The engine reads a function or a test from the
@@ -218,7 +236,9 @@ end
 ---@param run runcode.Run
 ---@param bang boolean
 ---@param changes? runcode.Request
-function M.again(run, bang, changes)
+---@param now? { piece?: runcode.Piece, replaces?: integer } Other code for it, and a run that it takes the place of.
+function M.again(run, bang, changes, now)
+  local piece, replaces = (now or {}).piece, (now or {}).replaces
   local request, source = vim.tbl_extend("force", {}, run.request), run.source or {}
   request.on_output, request.confirm = nil, nil
   if bang and run.caller == "user" then
@@ -229,9 +249,9 @@ function M.again(run, bang, changes)
     request.display = "scratch"
   end
   local result = run.result or {}
-  local edited = result.edited ~= nil or source.edited
-  local new_source = { anchor = source.anchor, lines = source.lines, insert = source.insert, edited = edited }
-  new_source.is_typed_line = source.is_typed_line
+  local edited = not piece and (result.edited ~= nil or source.edited)
+  local new_source = vim.tbl_extend("force", source, { edited = edited or false })
+  new_source.batch, new_source.inserted, new_source.replaces = nil, nil, replaces
   local runs_tests = run.plan and run.plan.report.runner
   if result.edited and (request.call or runs_tests) then
     request.origin = with_edit(request.origin, request.code, result.edited)
@@ -239,7 +259,9 @@ function M.again(run, bang, changes)
   request[run.kind] = result.edited or request[run.kind]
   -- A test runner may read the saved file, so tests are always run as they are now.
   if source.anchor and not edited and (result.unsaved or runs_tests) then
-    local piece = current_piece(run)
+    piece = piece or require("runcode.source.place").piece(run)
+  end
+  if piece then
     request.code, request.origin = piece.code, piece.origin
     new_source.anchor, new_source.lines = piece.anchor, piece.lines
   end
@@ -249,48 +271,6 @@ function M.again(run, bang, changes)
     request[name] = is_map and vim.tbl_extend("force", request[name] or {}, value) or value
   end
   M.start(run.kind, request, new_source, run.caller)
-end
-
---- Runs a request again with what it lacked: the work, and values for its parameters.
----@param run runcode.Run
-function M.with_missing(run)
-  local values = require("runcode.ui.values")
-  local work, parameters = values.lacks(run)
-  if not work and not parameters then
-    error(run.result and "this run has nothing to add" or "the run has not ended", 0)
-  end
-  local function again(given)
-    M.again(run, run.request.confirm == false, { include = work and "all" or nil, values = given })
-  end
-  if not parameters then
-    return again(nil)
-  end
-  values.for_parameters(run.plan, run.request.origin, function(given)
-    if given then
-      again(given)
-    end
-  end)
-end
-
---- Repeats the person's last run, or Claude's if they have made none.
----@param bang boolean
----@param changes? runcode.Request
-function M.last(bang, changes)
-  local run = require("runcode.runs").last()
-  if not run or run.caller ~= "user" then
-    run = last_launched or run
-  end
-  if not run then
-    error("nothing has run yet", 0)
-  elseif not (run.source or {}).batch then
-    return M.again(run, bang, changes)
-  end
-  start_batch(vim.tbl_map(function(member)
-    local request = vim.tbl_extend("force", member.request, changes or {})
-    request.confirm = (changes or {}).confirm
-    M.add_defaults(request, bang)
-    return { request = request, anchor = member.source.anchor, lines = member.source.lines }
-  end, run.source.batch))
 end
 
 --- The run that has just ended with code from this buffer, if that code is unchanged and its output not yet inserted.

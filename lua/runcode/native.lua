@@ -11,6 +11,8 @@ local M = {}
 ---@field folder? string Where the caller is, if not at the root.
 ---@field server? string The editor's address.
 ---@field columns? integer The width of the window for its output.
+---@field replaces? integer
+---@field in_editor? boolean
 ---@field text? boolean
 ---@field frames? boolean
 ---@field bytes? boolean
@@ -57,12 +59,13 @@ local M = {}
 ---@field when_writable fun(id: integer, bytes: integer): number: integer
 ---@field signal fun(id: integer, name: string): true?, string?, runcode.Failure?
 ---@field blames_sandbox fun(id: integer): boolean Whether its result says that the sandbox probably made it fail.
+---@field lift_timeout fun(id: integer)
 ---@field resize fun(id: integer, columns: integer, rows: integer)
 ---@field forget fun(id: integer)
 ---@field text fun(id: integer): { [1]: runcode.Stream, [2]: string }[], boolean
 ---@field bytes fun(id: integer): string, boolean
 ---@field raw fun(id: integer): { [1]: runcode.Stream, [2]: string }[], boolean
----@field frame fun(id: integer): runcode.Frame?, more: boolean, replaces: boolean?
+---@field frame fun(id: integer): runcode.Frame?, more: boolean, replaces: boolean?, parts: runcode.StyledPart[]
 ---@field call_tool fun(name: string, arguments: any, caller: runcode.CallerContext): integer, runcode.native.CallRun?
 ---@field cancel_call fun(number: integer)
 ---@field watch fun(buf: integer, request: runcode.Request, caller: runcode.CallerContext): integer?, string?

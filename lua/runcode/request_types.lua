@@ -47,7 +47,7 @@
 ---Whether the code's tests run through the project's runner. Default: if it only defines tests.
 ---@field test? boolean
 ---Stop the program after this many milliseconds.
----@field timeout_ms? integer
+---@field timeout_ms? integer|string
 ---Also give each line's first values and how often it ran, in place of adding print statements. For python, javascript, typescript and lua.
 ---@field trace? boolean
 ---An expression for each parameter that the code uses. With call, self is the method's object.

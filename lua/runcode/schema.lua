@@ -1,5 +1,7 @@
 -- The options, request fields and tools, as the engine defines them. schema.json is made from
 -- that definition, so that reading it needs no native library.
+local did_you_mean = require("runcode.suggestion")
+
 local M = {}
 
 ---@class runcode.Schema
@@ -74,6 +76,12 @@ local types = {
       return type(value) == "number" and value >= 0 and value < 2 ^ 53 and value % 1 == 0
     end,
   },
+  number = {
+    "a number above 0",
+    function(value)
+      return type(value) == "number" and value > 0 and value < 2 ^ 53
+    end,
+  },
   array = {
     "a list",
     function(value)
@@ -98,7 +106,8 @@ function M.problem(schema, value, path)
   if not fits(value) then
     return ("%s: must be %s"):format(path or "options", wanted)
   elseif schema.enum and not vim.list_contains(schema.enum, value) then
-    return ("%s: must be one of %s, not %q"):format(path, table.concat(schema.enum, ", "), value)
+    local guess = did_you_mean(value, schema.enum)
+    return ("%s: must be one of %s, not %q%s"):format(path, table.concat(schema.enum, ", "), value, guess)
   end
   for key, inner in pairs(type(value) == "table" and value or {}) do
     local inner_path = schema.items and ("%s[%d]"):format(path, key) or (path and path .. "." or "") .. tostring(key)
@@ -106,7 +115,8 @@ function M.problem(schema, value, path)
     if not inner_schema then
       local known = vim.tbl_keys(schema.properties)
       table.sort(known)
-      return ("%s: unknown option; expected one of %s"):format(inner_path, table.concat(known, ", "))
+      local guess = did_you_mean(tostring(key), known)
+      return ("%s: unknown option%s; expected one of %s"):format(inner_path, guess, table.concat(known, ", "))
     end
     local problem = M.problem(inner_schema, inner, inner_path)
     if problem then

@@ -65,6 +65,13 @@
 ---@field missing_sentences string[]
 ---@field inspection? "look"|"expression" Set if it inspects a session.
 ---@field batch? { count: integer } Set if it stands for several plans at one prompt.
+---@field in_editor? runcode.EditorCode
+
+---A plan's source, as the editor runs it in itself.
+---@class runcode.EditorCode
+---@field text string At its true lines.
+---@field valued? string The same, changed to return its last expression.
+---@field name string What its errors call it.
 
 ---@alias runcode.Tone "plain"|"muted"|"info"|"ok"|"warning"|"danger"
 
@@ -101,6 +108,7 @@
 ---@field can_repeat boolean Whether "always" would spare a later prompt.
 ---@field leading_words? string[][] What "remember" would allow.
 ---@field program_words? string[][] What "remember_program" would.
+---@field is_detailed? boolean The person has asked to see the whole commands.
 ---@field host? string The plan is running, and waits to reach this.
 
 ---@class runcode.Permissions
@@ -208,6 +216,7 @@
 ---@class runcode.Block
 ---@field stream runcode.Stream
 ---@field lines string[]
+---@field colours? table<integer, runcode.StyledPart[]> By the line's index.
 
 ---What a line-based display has not shown yet.
 ---@class runcode.Frame

@@ -14,10 +14,10 @@ local DISPLAYS = { scratch = true, terminal = true, inline = true }
 ---@type runcode.Rerun
 local RERUN = {
   again = function(run)
-    require("runcode.launch").again(run, false)
+    require("runcode.rerun").restart(run, false)
   end,
   with_missing = function(run)
-    require("runcode.launch").with_missing(run)
+    require("runcode.rerun").with_missing(run)
   end,
   type = function(session, code)
     require("runcode.launch").typed_line(session, code)

@@ -22,6 +22,7 @@ pub fn add(exports: &Exports) -> mlua::Result<()> {
         subject.is_dry_run = is_dry_run;
         subject.leading_words = judged.get::<Option<_>>("leading_words")?.unwrap_or_default();
         subject.program_words = judged.get::<Option<_>>("program_words")?.unwrap_or_default();
+        subject.is_detailed = judged.get("is_detailed")?;
         subject.host = judged.get("host")?;
         subject.snapshot_option = state.engine.options().snapshot;
 

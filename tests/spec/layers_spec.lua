@@ -7,7 +7,8 @@ local t = require("support")
 -- a later layer, publish an event or take a callback, and connect the two in runcode/wiring.lua.
 local LAYERS = {
   -- Data, options and the debug log.
-  { "runcode/types.lua", "runcode/request_types.lua", "runcode/schema.lua" },
+  { "runcode/types.lua", "runcode/request_types.lua", "runcode/option_types.lua" },
+  { "runcode/duration.lua", "runcode/suggestion.lua", "runcode/schema.lua" },
   { "runcode/config.lua" },
   { "runcode/log.lua" },
   -- The transport: the library, its messages, and the CLI's calls. None of it draws anything.
@@ -28,12 +29,13 @@ local LAYERS = {
     "runcode/reload.lua",
     "runcode/agent_runs.lua",
     "runcode/destination.lua",
+    "runcode/here.lua",
     "runcode/watch.lua",
     "runcode/completion/",
   },
   { "runcode/undo/" },
   { "runcode/launch.lua" },
-  { "runcode/history.lua" },
+  { "runcode/history.lua", "runcode/rerun.lua" },
   -- Subscribes all of those to the runs.
   { "runcode/wiring.lua" },
   -- The entry points.

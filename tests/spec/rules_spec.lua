@@ -98,3 +98,22 @@ t.test("s at the prompt runs it in the sandbox", function()
   child:see("Read-only file system")
   t.eq(t.read(home .. "/made"), nil)
 end)
+
+t.test("no rule allows PowerShell or Nushell, and deny still sees them", function()
+  t.enter_project()
+  require("runcode").setup({ allow = { "ls", "echo" }, deny = { "npm publish" } })
+  t.defer(require("runcode").setup)
+  local function judged(request)
+    request.dry_run = true
+    return require("runcode")[request.code and "execute_code" or "execute_command"](request):wait().verdict
+  end
+  t.eq(judged({ code = "ls", language = "fish" }), "allow")
+  for _, language in ipairs({ "ps1", "nu" }) do
+    t.eq(judged({ code = "ls", language = language }), "ask")
+    t.eq(judged({ code = "npm publish", language = language }), "deny")
+  end
+  for _, shell in ipairs({ "/usr/bin/pwsh", "/usr/bin/nu" }) do
+    t.setenv("SHELL", shell)
+    t.eq(judged({ command = "echo a,b" }), "ask")
+  end
+end)

@@ -3,5 +3,6 @@
 pub mod deadline;
 pub mod environment;
 pub mod paths;
+pub mod suggestion;
 pub mod sync;
 pub mod text;

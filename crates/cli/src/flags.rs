@@ -4,7 +4,7 @@
 use clap::builder::{PossibleValuesParser, StringValueParser, TypedValueParser, ValueParser};
 use clap::{Arg, ArgAction, ArgMatches, ValueHint, value_parser};
 use runcode_engine::fields::{self, Field, Flag, Shape};
-use runcode_engine::{Kind, Request};
+use runcode_engine::{Kind, Request, milliseconds};
 use serde_json::{Map, Value, json};
 
 use crate::failure::Failure;
@@ -20,6 +20,9 @@ fn argument(field: &'static Field, flag: &'static Flag) -> Arg {
     let named = named.help(flag.help.as_str());
     let (action, parser): (_, ValueParser) = match &field.shape {
         Shape::Boolean => return named.action(ArgAction::SetTrue),
+        Shape::Integer if field.name.ends_with("_ms") => {
+            (ArgAction::Set, ValueParser::new(|it: &str| milliseconds(it).map(Value::from)))
+        }
         Shape::Integer => (ArgAction::Set, value_parser!(u64).map(Value::from).into()),
         Shape::Text | Shape::TextOrBoolean => (ArgAction::Set, text()),
         Shape::Choice { choices } => {

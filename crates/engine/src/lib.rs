@@ -65,10 +65,12 @@ pub use runcode_sandbox::IdleEntry;
 pub use runcode_snapshots::{FileChange, Undone};
 
 pub use crate::backend::watched::Watch;
-pub use crate::base::error::{Error, ErrorKind};
+pub use crate::base::error::{Error, ErrorKind, milliseconds};
 pub use crate::base::limits;
 pub use crate::base::signal::Signal;
-pub use crate::capture::{Block, Chunk, Feed, Frame, FrameReader, Taken, TextReader, clean};
+pub use crate::capture::{
+    Block, Chunk, Feed, Frame, FrameReader, Style, StyledPart, Taken, TextReader, clean,
+};
 pub use crate::engine::Engine;
 pub use crate::history::HistoryEntry;
 pub use crate::live_shell::LiveShell;
@@ -79,10 +81,11 @@ pub use crate::model::fields;
 pub use crate::model::grant::Grant;
 pub use crate::model::inspect::{Inspect, Inspection, Show};
 pub use crate::model::options::{
-    Confirm, HistoryOptions, LimitOptions, Options, PerCaller, SandboxOptions, Target, ToolOptions,
+    Confirm, HistoryOptions, LimitOptions, Options, PerCaller, SandboxOptions, Side, SplitOptions,
+    Target, ToolOptions,
 };
 pub use crate::model::permissions::Permissions;
-pub use crate::model::plan::{BatchSummary, Plan};
+pub use crate::model::plan::{BatchSummary, EditorCode, Plan};
 pub use crate::model::request::{Display, Kind, Request, Stdin};
 pub use crate::model::result::{MissingName, RunResult, Status};
 pub use crate::os::launch;

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 use runcode_engine::fields::{self, Field, Shape};
+use serde_json::Value;
 
 const UPDATE: &str = "run RUNCODE_UPDATE=1 cargo test -p runcode-engine --test schema";
 
@@ -39,9 +40,46 @@ fn the_plugin_has_the_current_annotations_of_a_request() {
     assert!(kept_text("request_types.lua", &current) == current, "{UPDATE}");
 }
 
+#[test]
+fn the_plugin_has_the_current_annotations_of_the_options() {
+    let mut classes = Vec::new();
+    option_type("runcode.Config", &runcode_engine::schema::options(), &mut classes);
+    let head = "---@meta\n-- What `setup()` takes. Generated from `Options` by crates/engine/tests/schema.rs.\n\n";
+    let root = "---Returns the project root. Default: the global current directory.\n---@field root? fun(): string?\n";
+    let current = format!("{head}{}{root}", classes.join("\n"));
+    assert!(kept_text("option_types.lua", &current) == current, "{UPDATE}");
+}
+
+/// The LuaCATS type of an option. One with named fields is added to `classes`, as `name`.
+fn option_type(name: &str, schema: &Value, classes: &mut Vec<String>) -> String {
+    let Some(fields) = schema["properties"].as_object() else {
+        return match (schema["enum"].as_array(), schema["type"].as_str().unwrap()) {
+            (Some(choices), _) => {
+                choices.iter().map(Value::to_string).collect::<Vec<_>>().join("|")
+            }
+            (_, "array") => option_type(name, &schema["items"], classes) + "[]",
+            (_, "object") => format!(
+                "table<string, {}>",
+                option_type(name, &schema["additionalProperties"], classes)
+            ),
+            (_, "integer") if name.ends_with("_ms") => "integer|string".to_owned(),
+            (_, plain) => plain.to_owned(),
+        };
+    };
+    let mut class = format!("---@class {name}\n");
+    for (key, field) in fields {
+        let lua_type = option_type(&format!("{name}.{key}"), field, classes);
+        let description = field["description"].as_str().unwrap().replace('\n', " ");
+        class += &format!("---{description}\n---@field {key}? {lua_type}\n");
+    }
+    classes.push(class);
+    name.to_owned()
+}
+
 fn annotation(field: &Field) -> String {
     let lua_type = match &field.shape {
         Shape::Boolean => "boolean".into(),
+        Shape::Integer if field.name.ends_with("_ms") => "integer|string".into(),
         Shape::Integer => "integer".into(),
         Shape::Text => "string".into(),
         Shape::TextOrBoolean => "string|boolean".into(),

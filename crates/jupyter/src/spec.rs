@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use runcode_base::environment::{Env, find_program, resolve};
 use runcode_base::paths::real_path;
+use runcode_base::suggestion::did_you_mean;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -70,7 +71,7 @@ fn variable_at(text: &str) -> (&str, &str) {
 pub enum SearchError {
     #[error("no kernel spec is installed, so none is named {name:?}")]
     NoSpecs { name: String },
-    #[error("no kernel spec is named {name:?}; these are installed: {}", installed.join(", "))]
+    #[error("no kernel spec is named {name:?}{}; these are installed: {}", did_you_mean(name, installed.iter().map(String::as_str)), installed.join(", "))]
     UnknownSpec { name: String, installed: Vec<String> },
     #[error("the spec {name} has no argv")]
     NoCommand { name: String },

@@ -30,10 +30,13 @@ pub use runcode_source::error::{Error, Refusal};
 pub use runcode_source::errors::{Diagnostic, ErrorFilter, ErrorMap, Reading, Severity};
 pub use runcode_source::input::{Include, Input};
 pub use runcode_source::locate::{Callable, Located, Span};
-pub use runcode_source::program::{IMAGES_DIR, Origin, Program, Site, VALUE_FILE, quote};
+pub use runcode_source::program::{
+    CACHE_VARIABLE, IMAGES_DIR, Origin, Program, Site, VALUE_FILE, quote,
+};
 pub use runcode_source::report::{Cause, Missing, Part, Report, Role};
 
 pub use fragment::Fragment;
+pub use languages::python::python_environment;
 pub use plan::{fragment, locate, plan, plan_fragment, prepare};
 pub use spec::Shell;
 pub use table::{Language, Override, Table};

@@ -246,3 +246,10 @@ pub fn editors_binary(draft: &Draft, program: &mut Program) {
         nvim.clone_into(command);
     }
 }
+
+/// For toolchains that colour even what they write to a pipe, and so break up a file's name and its line.
+pub fn without_colour(draft: &Draft, program: &mut Program) {
+    if !draft.project.site.terminal {
+        program.env.push(("NO_COLOR".to_owned(), "1".into()));
+    }
+}

@@ -46,6 +46,9 @@ pub struct CallerContext {
     folder: Option<PathBuf>,
     server: Option<PathBuf>,
     columns: Option<u16>,
+    replaces: Option<u64>,
+    /// The editor will run the code in itself.
+    pub in_editor: bool,
     text: bool,
     frames: bool,
     bytes: bool,
@@ -62,6 +65,8 @@ impl FromLua for CallerContext {
             folder: table.get("folder")?,
             server: table.get("server")?,
             columns: table.get("columns")?,
+            replaces: table.get("replaces")?,
+            in_editor: table.get("in_editor")?,
             text: table.get("text")?,
             frames: table.get("frames")?,
             bytes: table.get("bytes")?,
@@ -87,7 +92,7 @@ impl State {
     pub fn context(&self, caller: CallerContext) -> (Context, Readers) {
         let mut context = Context::new(caller.caller, caller.root, Env::new());
         context.env = self.environment.borrow_mut().now(caller.server);
-        context.folder = caller.folder;
+        (context.folder, context.replaces) = (caller.folder, caller.replaces);
         context.size = caller.columns.map(|columns| Size { columns, rows: 24 });
         let mut attach = |feed: Feed| {
             context.feeds.push(feed.clone());

@@ -13,6 +13,10 @@ pub const VALUE_FILE: &str = "value";
 /// The folder in [`Site::dir`] to which a driver writes pictures, under names that sort in order.
 pub const IMAGES_DIR: &str = "images";
 
+/// A variable of [`Site::env`] that may name a private folder which lasts from run to run. Compiled
+/// drivers are kept there, so no sandboxed run may be able to write it.
+pub const CACHE_VARIABLE: &str = "RUNCODE_CACHE";
+
 /// Where in a buffer a piece of code comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

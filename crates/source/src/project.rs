@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use crate::program::{Origin, Site};
+use crate::program::{CACHE_VARIABLE, Origin, Site};
 
 /// Larger files are not read: they are data, not code.
 const MAX_FILE: u64 = 1 << 20;
@@ -40,6 +40,11 @@ impl<'a> Project<'a> {
             .get(OsStr::new(name))
             .map(OsString::as_os_str)
             .filter(|value| !value.is_empty())
+    }
+
+    /// The folder that lasts from run to run, if this run has one.
+    pub fn cache(&self) -> Option<&'a str> {
+        self.var(CACHE_VARIABLE).filter(|_| !self.site.sandboxed && !self.site.remote)?.to_str()
     }
 
     /// The code's folder and those above it as far as the root, then the same from the working folder.

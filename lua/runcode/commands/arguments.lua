@@ -1,4 +1,6 @@
 -- The `key=value` arguments of :RunCode, which are the request's own fields.
+local did_you_mean = require("runcode.suggestion")
+local duration = require("runcode.duration")
 local schema = require("runcode.schema")
 
 local M = {}
@@ -17,6 +19,9 @@ end
 READERS.choice = READERS.text
 
 function READERS.integer(key, typed)
+  if key:find("_ms$") then
+    return duration.parse(typed) or error(("%s must be a whole number of %s"):format(key, duration.EXPECTED), 0)
+  end
   return typed:find("^%d+$") and tonumber(typed) or error(key .. " must be a whole number", 0)
 end
 
@@ -61,17 +66,33 @@ local function field_of(key)
   return field and field.is_argument and field or nil
 end
 
+---@return string[]
+local function field_names()
+  local names = {}
+  for _, field in ipairs(schema.get().fields) do
+    names[#names + 1] = field.is_argument and field.name or nil
+  end
+  return names
+end
+
 ---@param words string[]
 ---@param args? string[] The words after `--`.
+---@param own_keys? string[] Those that the command has read by itself.
 ---@return runcode.Request
-function M.parse(words, args)
+function M.parse(words, args, own_keys)
   local request = {}
   for _, word in ipairs(words) do
     local key, typed = word:match("^([%w_]+)=(.*)$")
     if not key then
       error(("expected key=value, not %q"):format(word), 0)
     end
-    local field = field_of(key) or error(("unknown argument %q"):format(key), 0)
+    -- With a unit, the name's `_ms` would mislead.
+    key = key == "timeout" and typed:find("%a$") and "timeout_ms" or key
+    local field = field_of(key)
+      or error(
+        ("unknown argument %q%s"):format(key, did_you_mean(key, vim.list_extend(field_names(), own_keys or {}))),
+        0
+      )
     request[key] = READERS[field.shape](key, typed, request[key])
   end
   if args then
@@ -122,6 +143,14 @@ local CURRENT_VALUES = {
   end,
 }
 
+---@param lead string
+---@param kind string As for |getcompletion()|.
+---@return string[]
+function M.complete_path(lead, kind)
+  -- Completion would run what is between backticks.
+  return lead:find("`") and {} or vim.fn.getcompletion(lead, kind)
+end
+
 --- The kind of |getcompletion()| for the name of a field's value.
 local PATH_KINDS = { DIR = "dir", FILE = "file" }
 
@@ -132,8 +161,7 @@ local function values_of(field, start)
   if CURRENT_VALUES[field.name] then
     return CURRENT_VALUES[field.name]()
   elseif PATH_KINDS[field.value_name] then
-    -- Completion would run what is between backticks.
-    return start:find("`") and {} or vim.fn.getcompletion(start, PATH_KINDS[field.value_name])
+    return M.complete_path(start, PATH_KINDS[field.value_name])
   elseif field.shape == "boolean" or field.shape == "text_or_boolean" then
     return vim.tbl_keys(BOOLEANS)
   end
@@ -151,11 +179,9 @@ function M.complete(lead)
       return key .. "=" .. vim.fn.escape(value, " \\")
     end, values_of(field, start))
   end
-  local keys = {}
-  for _, other in ipairs(schema.get().fields) do
-    keys[#keys + 1] = other.is_argument and other.name .. "=" or nil
-  end
-  return keys
+  return vim.tbl_map(function(name)
+    return name .. "="
+  end, field_names())
 end
 
 return M

@@ -69,16 +69,53 @@ local function check_parsed(found)
   end
 end
 
+--- For each thing that can be at the cursor, its span. Each raises an error if there is none, but that of a test.
+---@type table<string, fun(found: runcode.Located, view: runcode.View, row: integer): runcode.Span?>
+local SPANS = {
+  statement = function(found, view, row)
+    local span = found.no_grammar and require("runcode.source.treesitter").statement(view, row) or found.statement
+    return span or error("there is no statement at the cursor", 0)
+  end,
+  ["function"] = function(found)
+    if found.no_grammar then
+      error("select the function and a call of it: " .. found.problem, 0)
+    end
+    return (found["function"] or error("there is no function at the cursor", 0)).span
+  end,
+  test = function(found)
+    return found.test
+  end,
+}
+
+--- Finds a statement, a function or a test, and gives its region.
+---@param name string
+---@param row? integer
+---@param language? string
+---@param on_found fun(region: runcode.Region?, found: runcode.Located)
+local function choose(name, row, language, on_found)
+  local function find_again()
+    local again
+    choose(name, nil, language, function(region)
+      again = region
+    end)
+    return again or error(("choose it again with :RunCode %s"):format(name), 0)
+  end
+  locate(row, language, function(found, view, found_row)
+    check_parsed(found)
+    local span = SPANS[name](found, view, found_row)
+    local region = span and cursor.region(view, span)
+    -- The start of its row would lead to the code before it.
+    if region and region.column == view.margin then
+      region.find = find_again
+    end
+    on_found(region, found)
+  end)
+end
+
 ---@param call runcode.Invocation
 function M.statement(call)
   local request = arguments.parse(call.words, call.args)
-  locate(row_of(call, "statement"), request.language, function(found, view, row)
-    check_parsed(found)
-    local span = found.statement
-    if found.no_grammar then
-      span = require("runcode.source.treesitter").statement(view, row)
-    end
-    local region = cursor.region(view, span or error("there is no statement at the cursor", 0))
+  choose("statement", row_of(call, "statement"), request.language, function(region)
     launch.code(source.piece(region, request.language), request, call.bang)
   end)
 end
@@ -87,14 +124,9 @@ end
 function M.call(call)
   local request = arguments.parse(call.words)
   request.call = call.rest or request.call
-  locate(row_of(call, "function"), request.language, function(found, view)
-    check_parsed(found)
-    if found.no_grammar then
-      error("select the function and a call of it: " .. found.problem, 0)
-    end
-    local callable = found["function"] or error("there is no function at the cursor", 0)
-    local piece = source.piece(cursor.region(view, callable.span), request.language)
-    values.for_call(piece.origin, callable, request, function()
+  choose("function", row_of(call, "function"), request.language, function(region, found)
+    local piece = source.piece(region, request.language)
+    values.for_call(piece.origin, found["function"], request, function()
       launch.code(piece, request, call.bang)
     end)
   end)
@@ -110,10 +142,7 @@ function M.test(call)
   if call.region and call.region.last > call.region.first then
     return run({ first = call.region.first, last = call.region.last })
   end
-  locate(row_of(call, "test"), request.language, function(found, view)
-    check_parsed(found)
-    run(found.test and cursor.region(view, found.test))
-  end)
+  choose("test", row_of(call, "test"), request.language, run)
 end
 
 return M

@@ -1,4 +1,5 @@
 -- :RunCode all and above, which run a buffer's cells one by one.
+local anchors = require("runcode.source.anchor")
 local arguments = require("runcode.commands.arguments")
 local destination = require("runcode.destination")
 local document = require("runcode.source.document")
@@ -22,14 +23,15 @@ end
 
 ---@param call runcode.Invocation
 ---@param is_wanted fun(cell: runcode.Cell): boolean
-local function run_cells(call, is_wanted)
+---@return { piece: runcode.Piece, request: runcode.Request }[]
+local function choose_cells(call, is_wanted)
   local asked, entries = arguments.parse(call.words, call.args), {}
   local only = document.language_name(asked.language)
   for _, cell in ipairs(source.all_cells(asked.language)) do
     local is_in_language = not only or not cell.language or cell.language == only
     local piece = is_wanted(cell)
       and is_in_language
-      and source.piece_if_any({ first = cell.first, last = cell.last }, asked.language)
+      and source.piece_if_any(source.as_cell({ first = cell.first, last = cell.last }, asked.language), asked.language)
     if piece then
       local request = vim.tbl_extend("force", asked, { language = piece.language })
       if cell.language then
@@ -41,21 +43,39 @@ local function run_cells(call, is_wanted)
   if #entries == 0 then
     error("there is no cell to run here", 0)
   end
-  launch.cells(entries, call.bang)
+  return entries
+end
+
+--- Runs the cells that `is_wanted` picks by two rows, which follow later edits.
+---@param call runcode.Invocation
+---@param rows? runcode.Region Without them all cells run.
+---@param is_wanted fun(cell: runcode.Cell, first: integer, last: integer): boolean
+local function run_cells(call, rows, is_wanted)
+  local anchor = rows and anchors.new(vim.api.nvim_get_current_buf(), math.max(1, rows.first), math.max(1, rows.last))
+  local function choose()
+    local first, last
+    if anchor then
+      first, last = anchors.rows(anchor)
+    end
+    return choose_cells(call, function(cell)
+      return not anchor or first ~= nil and last ~= nil and is_wanted(cell, first, last)
+    end)
+  end
+  launch.cells(choose(), call.bang, choose)
 end
 
 ---@param call runcode.Invocation
 function M.all(call)
-  run_cells(call, function(cell)
-    return not call.region or (cell.top <= call.region.last and cell.last >= call.region.first)
+  run_cells(call, call.region, function(cell, first, last)
+    return cell.top <= last and cell.last >= first
   end)
 end
 
 ---@param call runcode.Invocation
 function M.above(call)
   local row = call.region and call.region.first or vim.fn.line(".")
-  run_cells(call, function(cell)
-    return cell.last < row
+  run_cells(call, { first = row, last = row }, function(cell, first)
+    return cell.last < first
   end)
 end
 

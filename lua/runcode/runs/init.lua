@@ -54,6 +54,8 @@ end
 ---@field quiet? boolean
 ---@field folder? string Where the caller is, if not at the project root.
 ---@field columns? integer The width of the window for its output.
+---@field replaces? integer A run to stop once this one is approved.
+---@field carry_out? fun(run: runcode.Run, result: runcode.Result) Runs the code in this editor, in place of a process.
 ---@field raw? boolean The caller reads the raw output, and the program waits for that.
 ---@field display? runcode.DisplayName In place of the request's, which still decides on a PTY.
 
@@ -76,7 +78,8 @@ function M.try_start(kind, request, options, on_done)
   end
   local context = M.caller_context(options.caller, root, display)
   context.folder, context.raw, context.columns = options.folder, options.raw, options.columns
-  context.text = request.on_output ~= nil
+  context.text, context.replaces, context.in_editor =
+    request.on_output ~= nil, options.replaces, options.carry_out ~= nil
 
   -- The engine gets a copy without the callback, and the handle keeps that copy.
   local fields = {}
@@ -102,6 +105,7 @@ function M.try_start(kind, request, options, on_done)
     quiet = options.quiet,
     display_name = display,
     on_done = on_done,
+    carry_out = options.carry_out,
   })
 end
 
@@ -123,7 +127,7 @@ function M.start_all(entries)
   local root = config.root()
   local ids, problem = native.get().submit_all(vim.tbl_map(function(entry)
     local context = M.caller_context("user", root, entry.request.display)
-    context.columns = entry.options.columns
+    context.columns, context.replaces = entry.options.columns, entry.options.replaces
     return { entry.request, context }
   end, entries))
   local runs = {}

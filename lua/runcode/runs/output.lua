@@ -60,6 +60,18 @@ local function deliver_lossless(run)
   return more_text or more_bytes
 end
 
+--- Gives each coloured part to its block.
+---@param frame runcode.Frame
+---@param parts runcode.StyledPart[]
+local function add_colours(frame, parts)
+  for _, part in ipairs(parts) do
+    local block = frame.blocks[part.block + 1] or frame.partial[part.block + 1 - #frame.blocks]
+    block.colours = block.colours or {}
+    block.colours[part.line + 1] = block.colours[part.line + 1] or {}
+    table.insert(block.colours[part.line + 1], part)
+  end
+end
+
 --- Delivers a frame if one is due, or if `hurry` says not to wait for that.
 ---@param run runcode.Run
 ---@param now_ms number
@@ -72,9 +84,10 @@ local function deliver_frame(run, now_ms, hurry)
   elseif not hurry and now_ms < state.next_frame_ms then
     return true
   end
-  local frame, more, replaces = native.get().frame(run.id)
+  local frame, more, replaces, parts = native.get().frame(run.id)
   if frame then
     frame.replaces = replaces
+    add_colours(frame, parts)
     events.publish("frame", run, frame)
   end
   state.next_frame_ms = now_ms + FRAME_MS

@@ -53,6 +53,9 @@ end
 ---@param run runcode.Run
 ---@param result runcode.Result
 local function finish(run, result)
+  if run.carry_out and run.has_started and not protect.call("command", run.carry_out, run, result) then
+    result.status, result.message = "failed", "runcode could not run it"
+  end
   run.result = result
   log.write(
     "run_ended",

@@ -19,6 +19,8 @@ local native = require("runcode.native")
 ---@field display_name? runcode.DisplayName
 ---@field display? runcode.Display Set and used by the subscribers.
 ---@field on_done? fun(result: runcode.Result)
+---@field carry_out? fun(run: runcode.Run, result: runcode.Result) Runs its code in this editor, and completes the result.
+---@field is_lifted? boolean Its timeout has been lifted.
 ---@field on_message? fun(name: string) Called after each of the engine's messages about it.
 ---@field in_output? boolean Its `on_output` is running, and its result comes only after that.
 ---@field open_prompt? runcode.OpenPrompt While it waits for the person's answer.
@@ -95,6 +97,12 @@ end
 --- Withdraws it, stops it, or ends what it left behind.
 function Run:cancel()
   native.get().stop(self.id)
+end
+
+--- Lets it go on past its timeout.
+function Run:lift_timeout()
+  self.is_lifted = true
+  native.get().lift_timeout(self.id)
 end
 
 --- Gives the program input, or with nil ends its input.

@@ -12,6 +12,11 @@ local MAX_ANCHORS = 1200
 ---@class runcode.Anchor
 ---@field buf integer
 ---@field first integer The code's first row when it was taken, from 1.
+---@field last integer Its last row then.
+---@field code? string The code itself.
+---@field is_whole? boolean It was the whole buffer.
+---@field column? integer Set if it was only a part of its rows.
+---@field find? fun(): runcode.Region As in its region.
 ---@field tick integer The buffer's `b:changedtick` then.
 ---@field marks integer[] At its first and last row.
 
@@ -23,7 +28,7 @@ local anchors = {}
 ---@param last integer
 ---@return runcode.Anchor
 function M.new(buf, first, last)
-  local anchor = { buf = buf, first = first, tick = vim.b[buf].changedtick, marks = {} }
+  local anchor = { buf = buf, first = first, last = last, tick = vim.b[buf].changedtick, marks = {} }
   for index, row in ipairs({ first, last }) do
     anchor.marks[index] = vim.api.nvim_buf_set_extmark(buf, namespace, row - 1, 0, { invalidate = true })
   end

@@ -49,14 +49,26 @@ end
 ---@param language? string The one that the person has named.
 ---@return runcode.Region
 function M.cell(language)
-  return cells.at_cursor(language or buffer_language())
+  return M.as_cell(cells.at_cursor(language or buffer_language()), language)
+end
+
+--- Notes in a region that it is a cell, which may grow.
+---@param region runcode.Region
+---@param language? string
+---@return runcode.Region
+function M.as_cell(region, language)
+  region.find = function()
+    return M.cell(language)
+  end
+  return region
 end
 
 --- The same, or from prose the next cell. Also the row where the one after that begins.
 ---@param language? string
 ---@return runcode.Region, integer?
 function M.next_cell(language)
-  return cells.next(language or buffer_language(), language ~= nil)
+  local region, next_row = cells.next(language or buffer_language(), language ~= nil)
+  return M.as_cell(region, language), next_row
 end
 
 --- The cells that run with the whole buffer.
@@ -149,7 +161,8 @@ end
 ---@param language? string
 ---@return runcode.Piece?
 function M.piece_if_any(region, language)
-  local buf, view = vim.api.nvim_get_current_buf(), M.view(region, language)
+  region = region or fences.is_document(0) and M.cell() or nil
+  local buf, view, asked = vim.api.nvim_get_current_buf(), M.view(region, language), region
   local lines, above, is_text = view.lines, view.skipped or 0, native.get().is_text
   region, language = view.region, view.language
   local first, last = math.max(1, region.first), region.last
@@ -185,8 +198,10 @@ function M.piece_if_any(region, language)
     last = last - 1
   end
   local anchor = anchors.new(buf, above + first, above + last)
+  anchor.code, anchor.is_whole, anchor.find = code .. "\n", not asked, asked and asked.find
+  anchor.column = asked and asked.lines and (asked.column or 0)
   local whole = not view.skipped and view.buffer or nil
-  return { code = code .. "\n", language = language, origin = origin, anchor = anchor, lines = whole }
+  return { code = anchor.code, language = language, origin = origin, anchor = anchor, lines = whole }
 end
 
 --- Stands for a buffer that has no code yet.

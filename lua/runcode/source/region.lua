@@ -8,6 +8,7 @@ local M = {}
 ---@field last integer
 ---@field lines? string[] The text, when it is not those rows whole.
 ---@field column? integer How many bytes of the first row come before it.
+---@field find? fun(): runcode.Region Chooses it again at the cursor, if it is a cell, a function or the like.
 ---@field cut? boolean `lines` were cut from a `runcode.View`, so they have no prefix of a fence.
 
 local BLOCK = "\22"

@@ -10,6 +10,9 @@ local SEVERITY = { error = "ERROR", warning = "WARN", note = "INFO" }
 
 --- The id of the run whose errors are shown.
 local shown_id = 0
+--- The person's latest run, whose output may name places.
+---@type runcode.Run?
+local latest
 
 --- The buffer that a run's code came from, and how many lines the code has moved since.
 ---@param run runcode.Run
@@ -50,7 +53,10 @@ local function row_finder(run, buf, moved)
   end
 end
 
-function M.clear()
+--- Removes the errors that are shown.
+---@param next_run? runcode.Run The run that has the next ones.
+function M.clear(next_run)
+  latest = next_run
   if shown_id ~= 0 then
     vim.diagnostic.reset(namespace)
   end
@@ -63,7 +69,7 @@ function M.publish(run)
   if run.id < shown_id then
     return
   end
-  M.clear()
+  M.clear(run)
   local buf, moved = source_buffer(run)
   -- Code that was edited at the prompt no longer has the buffer's lines.
   local was_edited = result.edited or (run.source or {}).edited
@@ -88,8 +94,38 @@ function M.publish(run)
   vim.diagnostic.set(namespace, buf, diagnostics)
 end
 
+--- A run's output, with its two streams in the order in which they came if that is known.
+---@param run runcode.Run
+---@return string[]
+local function output_of(run)
+  local pane, result = (run.display or {}).pane, run.result
+  local lines = pane and not pane.session and vim.fn.getbufline(pane.buf, 1, "$") or {}
+  -- A pane may have dropped its first lines, and a terminal wraps long ones.
+  if result and (not lines[1] or vim.startswith(lines[1], "… ") or run.display_name == "terminal") then
+    return vim.split(result.stdout .. "\n" .. result.stderr, "\n", { plain = true })
+  end
+  return lines
+end
+
+--- The places that a run's output names, as quickfix items.
+---@param run runcode.Run
+---@return table[]
+local function named_items(run)
+  local found, is_complete = require("runcode.ui.places").all(run, output_of(run))
+  if not is_complete then
+    require("runcode.ui.message").warn("the output is too long: these are its first errors")
+  end
+  return vim.tbl_map(function(place)
+    return { filename = place.file, lnum = place.line, col = place.column, text = place.text, type = place.type }
+  end, found)
+end
+
 function M.to_quickfix()
   local items = vim.diagnostic.toqflist(vim.diagnostic.get(nil, { namespace = namespace }))
+  local is_local = latest and not latest.plan.target
+  if #items == 0 and latest and is_local and (latest.kind ~= "code" or (latest.result or {}).status == "failed") then
+    items = named_items(latest)
+  end
   if #items == 0 then
     return require("runcode.ui.message").info("the last run left no errors")
   end
@@ -160,8 +196,14 @@ end
 function M.jump(run)
   local buf, row, column
   local cursor = vim.fn.line(".")
+  local lines = run.kind ~= "code" and vim.api.nvim_buf_get_lines(0, 0, -1, false)
   for number = cursor, math.max(1, cursor - 5), -1 do
-    buf, row, column = named_place(run, vim.fn.getline(number))
+    local place = lines and require("runcode.ui.places").at(run, lines, number)
+    if place then
+      buf, row, column = vim.fn.bufadd(place.file), place.line, place.column
+    else
+      buf, row, column = named_place(run, vim.fn.getline(number))
+    end
     if buf then
       break
     end

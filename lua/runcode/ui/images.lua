@@ -3,6 +3,10 @@ local M = {}
 
 --- More pictures than this are only listed.
 local MAX_SHOWN = 8
+--- How often, and how many times, a viewer is checked for having failed.
+local CHECK_MS, FAILURE_CHECKS = 100, 100
+--- The code that |vim.system()| gives when a wait has run out.
+local TIMED_OUT = 124
 
 ---@alias runcode.ImagePlugin fun(buf: integer, row: integer, path: string): fun()?
 
@@ -56,10 +60,32 @@ end
 --- Opens a picture with the system's viewer.
 ---@param path string
 function M.open(path)
-  local _, problem = vim.ui.open(path)
-  if problem then
-    error(("cannot open %s: %s"):format(path, problem), 0)
+  local function complaint(why)
+    return ("no viewer opened the picture: install one, or snacks.nvim; %s; it is %s"):format(why, path)
   end
+  if vim.fn.filereadable(path) == 0 then
+    error("the picture is gone: run the code again", 0)
+  end
+  local viewer, problem = vim.ui.open(path)
+  if problem then
+    error(complaint(problem), 0)
+  elseif type(viewer) ~= "table" or not viewer.is_closing then
+    return
+  end
+  -- A viewer that works may stay for as long as the picture is open, so this does not wait for it.
+  local checks_left = FAILURE_CHECKS
+  local function check()
+    checks_left = checks_left - 1
+    if not viewer:is_closing() then
+      return checks_left > 0 and vim.defer_fn(check, CHECK_MS)
+    end
+    -- A viewer that has handed the picture on may have left its output open.
+    local code = (viewer:wait(CHECK_MS) or { code = 0 }).code
+    if code ~= 0 and code ~= TIMED_OUT then
+      require("runcode.ui.message").error(complaint(("%s exited with %d"):format((viewer.cmd or { "it" })[1], code)))
+    end
+  end
+  vim.defer_fn(check, CHECK_MS)
 end
 
 return M

@@ -81,7 +81,9 @@ end
 ---@return fun(message: string)
 local function notifier(level, group)
   return function(message)
-    local line = text.fit("runcode: " .. message:gsub("^runcode: ", ""), MAX_CELLS)
+    -- A field's name says nothing before "unknown language", and takes the room of the remedy.
+    message = message:gsub("^runcode: ", ""):gsub("^language: unknown", "unknown")
+    local line = text.fit("runcode: " .. message, MAX_CELLS)
     if is_notify_builtin() and #vim.api.nvim_list_uis() > 0 then
       echo(line, group)
     else

@@ -19,6 +19,17 @@ function M.outcome(result)
   return table.concat(parts, " · "), group
 end
 
+--- A result's message, and after a timeout the way to more time. The engine's own words serve every caller.
+---@param result runcode.Result
+---@return string
+function M.with_remedy(result)
+  local message = result.message or ""
+  if result.status ~= "timeout" then
+    return message
+  end
+  return (message:gsub("^timed out after %d+ m?s", "%0: :RunCode again timeout_ms=0 has no limit"))
+end
+
 --- A result's message for a display that has no keys, with a command in place of each `c`.
 ---@param result runcode.Result
 ---@return string?

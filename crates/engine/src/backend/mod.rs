@@ -1,6 +1,7 @@
 //! The places where a plan can run: one backend for each [`Destination`].
 
 pub(crate) mod contract;
+pub(crate) mod in_editor;
 mod input;
 pub(crate) mod kernel;
 mod marked;

@@ -1,9 +1,11 @@
 //! Runs a plan as a new process on this machine, after compiling it if need be.
 
+use std::ffi::OsStr;
+use std::path::Path;
 use std::sync::Arc;
 
 use runcode_base::environment::{Env, resolve};
-use runcode_languages::Program;
+use runcode_languages::{CACHE_VARIABLE, Program};
 
 use crate::backend::contract::Backend;
 use crate::base::error::Error;
@@ -52,7 +54,14 @@ impl Backend for OneOffBackend {
         let checked = draft.checked;
         let mut env = environment::for_run(checked);
         let mut program = match checked.kind {
-            Kind::Code => plan_code(draft, &env)?,
+            Kind::Code => {
+                // Only the planner is told of the cache.
+                let workspace = draft.folder.path().parent().unwrap_or(Path::new(""));
+                env.insert(CACHE_VARIABLE.into(), workspace.into());
+                let program = plan_code(draft, &env)?;
+                env.remove(OsStr::new(CACHE_VARIABLE));
+                program
+            }
             Kind::Command | Kind::Script => plan_command(draft),
         };
         env.extend(program.env.drain(..).map(|(name, value)| (name.into(), value)));

@@ -1,5 +1,6 @@
 //! The engine's one error type.
 
+use runcode_base::suggestion::did_you_mean;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -95,18 +96,60 @@ pub(crate) fn parse<T: DeserializeOwned>(what: &str, value: Value) -> Result<T, 
             *value = whole.into();
         }
     }
+    for (name, value) in fields.iter_mut().filter(|(name, _)| name.ends_with("_ms")) {
+        if let Some(text) = value.as_str().filter(|text| {
+            text.ends_with(char::is_alphabetic) && text.starts_with(char::is_numeric)
+        }) {
+            *value = milliseconds(text).map_err(|problem| Error::invalid(name, problem))?.into();
+        }
+    }
     serde_path_to_error::deserialize(Value::Object(fields)).map_err(|error| {
         let path = error.path().to_string();
         // It may quote the value, which may be huge.
-        let problem: String = error.inner().to_string().chars().take(400).collect();
+        let problem: String =
+            with_suggestion(error.inner().to_string()).chars().take(400).collect();
         let problem = problem.replace("expected u64", "expected a whole number from 0");
         Error::invalid(if path == "." { what } else { &path }, problem)
     })
 }
 
+/// Adds a guess to serde's "unknown field `a`, expected one of `b`, `c`".
+fn with_suggestion(problem: String) -> String {
+    let Some((unknown, expected)) =
+        problem.split_once("`, expected").filter(|_| problem.starts_with("unknown "))
+    else {
+        return problem;
+    };
+    let typed = unknown.split_once('`').map_or("", |(_, typed)| typed);
+    format!(
+        "{unknown}`{}, expected{expected}",
+        did_you_mean(typed, expected.split('`').skip(1).step_by(2))
+    )
+}
+
+/// Reads a number of milliseconds, or a duration with units, such as `10m` or `1h30m`.
+pub fn milliseconds(text: &str) -> Result<u64, &'static str> {
+    let with_units =
+        || u64::try_from(humantime::parse_duration(text).ok()?.as_nanos().div_ceil(1_000_000)).ok();
+    text.parse()
+        .ok()
+        .or_else(with_units)
+        .ok_or("expected milliseconds, or a duration such as 30s, 10m or 1h")
+}
+
 #[cfg(test)]
 mod tests {
     use super::{Error, ErrorKind};
+
+    #[test]
+    fn a_duration_takes_units() {
+        let read = super::milliseconds;
+        assert_eq!(
+            ["250", "1.5s", "10m", "1h30m", "1us"].map(read),
+            [250, 1500, 600_000, 5_400_000, 1].map(Ok)
+        );
+        assert!(["", "-1s", "ten", "5 parsecs"].map(read).iter().all(Result::is_err));
+    }
 
     #[test]
     fn an_error_tells_its_kind_and_its_field() {

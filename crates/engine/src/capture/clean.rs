@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::colours::{Span, Styles};
+
 /// The furthest that one escape sequence moves the cursor to the right.
 const MAX_CURSOR_MOVE: usize = 200;
 /// Stands for a terminal's right edge. Once a line has this many bytes, moving the cursor past its
@@ -32,8 +34,26 @@ pub struct Cleaner {
 }
 
 impl Cleaner {
+    /// One that keeps track of colours too.
+    pub fn with_styles() -> Self {
+        Self {
+            line: Line { styles: Some(Styles::default()), ..Line::default() },
+            ..Self::default()
+        }
+    }
+
+    /// The styled parts of the unfinished line.
+    pub fn spans(&self) -> impl Iterator<Item = Span> {
+        self.line.styles.iter().flat_map(|styles| styles.spans(self.line.before_cursor.len()))
+    }
+
     /// Adds bytes, and calls `finished` with each line that they complete, without its newline.
     pub fn push(&mut self, bytes: &[u8], mut finished: impl FnMut(&str)) {
+        self.push_with(bytes, |cleaner| finished(&cleaner.unfinished()));
+    }
+
+    /// The same, but `finished` gets the cleaner, whose unfinished line is the complete one.
+    pub fn push_with(&mut self, bytes: &[u8], mut finished: impl FnMut(&Self)) {
         let joined;
         let mut bytes = bytes;
         if !self.split_character.is_empty() {
@@ -77,16 +97,15 @@ impl Cleaner {
 
     /// Discards the unfinished line, so a later `\r` can't change it.
     pub fn discard_unfinished(&mut self) {
-        self.line = Line::default();
+        self.line.clear();
     }
 
-    fn push_text(&mut self, text: &str, finished: &mut impl FnMut(&str)) {
+    fn push_text(&mut self, text: &str, finished: &mut impl FnMut(&Self)) {
         let mut start = 0;
         for newline in memchr::memchr_iter(b'\n', text.as_bytes()) {
             self.push_within_line(text[start..newline].trim_end_matches('\r'));
-            finished(&self.unfinished());
-            self.line.before_cursor.clear();
-            self.line.after_cursor.clear();
+            finished(self);
+            self.line.clear();
             self.parser = None;
             start = newline + 1;
         }
@@ -112,11 +131,27 @@ struct Line {
     before_cursor: String,
     /// Last character first, so that moving the cursor costs only the distance moved.
     after_cursor: Vec<char>,
+    /// Those of the text before the cursor.
+    styles: Option<Styles>,
 }
 
 impl Line {
+    fn clear(&mut self) {
+        self.before_cursor.clear();
+        self.after_cursor.clear();
+        self.restyle();
+    }
+
+    /// For when the text before the cursor has become shorter.
+    fn restyle(&mut self) {
+        if let Some(styles) = &mut self.styles {
+            styles.restart_at(self.before_cursor.len());
+        }
+    }
+
     fn move_left(&mut self, count: usize) {
         self.after_cursor.extend(std::iter::from_fn(|| self.before_cursor.pop()).take(count));
+        self.restyle();
     }
 
     fn move_right(&mut self, count: usize) {
@@ -149,8 +184,8 @@ impl vte::Perform for Line {
         }
     }
 
-    /// Handles cursor forward (`C`), cursor back (`D`), cursor to column (`G`) and erase in line
-    /// (`K`).
+    /// Handles cursor forward (`C`), cursor back (`D`), cursor to column (`G`), erase in line (`K`)
+    /// and colours (`m`).
     fn csi_dispatch(
         &mut self,
         params: &vte::Params,
@@ -168,8 +203,16 @@ impl vte::Perform for Line {
                 self.move_right(number.saturating_sub(1));
             }
             ('K', 0) => self.after_cursor.clear(),
-            ('K', 1) => self.before_cursor.clear(),
-            ('K', 2) => *self = Self::default(),
+            ('K', 1) => {
+                self.before_cursor.clear();
+                self.restyle();
+            }
+            ('K', 2) => self.clear(),
+            ('m', _) => {
+                if let Some(styles) = &mut self.styles {
+                    styles.select(params, self.before_cursor.len());
+                }
+            }
             _ => {}
         }
     }

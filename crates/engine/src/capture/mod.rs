@@ -1,6 +1,7 @@
 //! Where a run's output goes: into its result, its log and its feeds, in bounded memory.
 
 mod clean;
+mod colours;
 mod feed;
 mod readers;
 mod result_output;
@@ -15,8 +16,9 @@ use std::sync::Arc;
 use runcode_languages::ErrorFilter;
 
 pub use self::clean::clean;
+pub use self::colours::Style;
 pub use self::feed::{Chunk, Feed, Taken};
-pub use self::readers::{Block, Frame, FrameReader, TextReader};
+pub use self::readers::{Block, Frame, FrameReader, StyledPart, TextReader};
 use self::result_output::ResultOutput;
 pub(crate) use self::scanner::{Passage, Scanner};
 pub(crate) use self::transcript::{Position, Transcript};

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::clean::Cleaner;
+use super::colours::Style;
 use super::feed::{Feed, Taken};
 use crate::model::event::Stream;
 
@@ -12,6 +13,8 @@ const MAX_LINE_BYTES: usize = 16 << 10;
 /// The limits on a frame, which keep the editor's work on it within a few milliseconds.
 const FRAME_BYTES: usize = 64 << 10;
 const FRAME_LINES: usize = 1000;
+/// Of a frame's styled parts only the last so many are kept, as each is a highlight to make.
+const FRAME_PARTS: usize = 1500;
 /// A display keeps no more lines than this, so older ones that are still waiting are skipped.
 const BACKLOG_LINES: usize = 10_000;
 
@@ -101,14 +104,47 @@ pub struct Frame {
     pub more: bool,
 }
 
+/// A part of one of a frame's lines that the program has coloured.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct StyledPart {
+    /// The index of its block, among the frame's `blocks` and then its `partial`.
+    pub block: usize,
+    /// The index of its line in that.
+    pub line: usize,
+    /// Its first byte.
+    pub start: usize,
+    /// The byte after it.
+    pub end: usize,
+    /// How it is drawn.
+    pub style: Style,
+}
+
 /// Cleaned lines for a display, in frames small enough to draw without a stall.
-#[derive(Default)]
 pub struct FrameReader {
     cleaners: [Cleaner; 2],
     replaces: bool,
+    parts: Vec<StyledPart>,
+}
+
+impl Default for FrameReader {
+    fn default() -> Self {
+        Self {
+            cleaners: [(); 2].map(|()| Cleaner::with_styles()),
+            replaces: false,
+            parts: Vec::new(),
+        }
+    }
 }
 
 impl FrameReader {
+    /// Takes the coloured parts of the last frame. There are none while output is being skipped.
+    pub fn take_styled_parts(&mut self) -> Vec<StyledPart> {
+        let parts = self.parts.split_off(self.parts.len().saturating_sub(FRAME_PARTS));
+        self.parts.clear();
+        parts
+    }
+
     /// Whether the last frame takes the place of all earlier ones, as after a kernel's `clear_output`.
     pub fn replaces_earlier(&self) -> bool {
         self.replaces
@@ -124,31 +160,54 @@ impl FrameReader {
         }
         let mut frame = Frame { skipped: taken.skipped, more: taken.more, ..Frame::default() };
         if taken.skipped > 0 || self.replaces {
-            self.cleaners = Default::default();
+            self.cleaners = Self::default().cleaners;
         }
+        let Self { cleaners, parts, .. } = self;
+        parts.clear();
         for chunk in &taken.chunks {
-            let cleaner = &mut self.cleaners[chunk.stream as usize];
+            let cleaner = &mut cleaners[chunk.stream as usize];
             for piece in chunk.bytes.chunks(MAX_LINE_BYTES) {
-                cleaner.push(piece, |line| add_line(&mut frame.blocks, chunk.stream, line));
-                let line = cleaner.unfinished();
-                if line.len() >= MAX_LINE_BYTES {
-                    add_line(&mut frame.blocks, chunk.stream, &line);
+                cleaner.push_with(piece, |line| {
+                    add_line(&mut frame.blocks, 0, chunk.stream, line, parts)
+                });
+                if cleaner.unfinished().len() >= MAX_LINE_BYTES {
+                    add_line(&mut frame.blocks, 0, chunk.stream, cleaner, parts);
                     cleaner.discard_unfinished();
                 }
             }
         }
-        for (stream, cleaner) in Stream::BOTH.into_iter().zip(&self.cleaners) {
+        for (stream, cleaner) in Stream::BOTH.into_iter().zip(&*cleaners) {
             if !cleaner.unfinished().is_empty() {
-                add_line(&mut frame.partial, stream, &cleaner.unfinished());
+                add_line(&mut frame.partial, frame.blocks.len(), stream, cleaner, parts);
             }
+        }
+        if frame.skipped > 0 && frame.more {
+            parts.clear();
         }
         Some(frame)
     }
 }
 
-fn add_line(blocks: &mut Vec<Block>, stream: Stream, line: &str) {
+/// Adds the cleaner's line. The frame has `earlier` blocks before `blocks`.
+fn add_line(
+    blocks: &mut Vec<Block>,
+    earlier: usize,
+    stream: Stream,
+    cleaner: &Cleaner,
+    parts: &mut Vec<StyledPart>,
+) {
+    let text = cleaner.unfinished().into_owned();
     match blocks.last_mut() {
-        Some(block) if block.stream == stream => block.lines.push(line.to_owned()),
-        _ => blocks.push(Block { stream, lines: vec![line.to_owned()] }),
+        Some(block) if block.stream == stream => block.lines.push(text),
+        _ => blocks.push(Block { stream, lines: vec![text] }),
     }
+    let (block, line) =
+        (earlier + blocks.len() - 1, blocks.last().map_or(0, |it| it.lines.len() - 1));
+    parts.extend(cleaner.spans().map(|(start, end, style)| StyledPart {
+        block,
+        line,
+        start,
+        end,
+        style,
+    }));
 }

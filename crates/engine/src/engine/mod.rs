@@ -1,6 +1,7 @@
 //! The engine, and the thread that it works on.
 
 mod batch;
+mod in_editor;
 mod inspect;
 mod locate;
 mod permissions;

@@ -13,8 +13,7 @@ use crate::run::context::Context;
 use crate::run::handle::Run;
 
 /// The other fields would widen the sandbox, or need a person at the keyboard.
-const FIELDS: [&str; 9] =
-    ["code", "language", "origin", "cwd", "env", "args", "timeout_ms", "confirm", "dry_run"];
+const FIELDS: [&str; 7] = ["language", "cwd", "env", "args", "timeout_ms", "confirm", "dry_run"];
 
 impl Engine {
     /// Sends the person's code on its way as a traced run that may be half written. It is confined with
@@ -25,11 +24,8 @@ impl Engine {
         if context.caller != Caller::User {
             return Err(Error::invalid("watch", "is only for the person"));
         }
-        let others = Request { code: None, origin: None, ..request.clone() };
-        let given = serde_json::to_value(others).unwrap_or_default();
-        let mut names = given.as_object().into_iter().flat_map(|fields| fields.keys());
-        if let Some(name) = names.find(|name| !FIELDS.contains(&name.as_str())) {
-            return Err(Error::invalid(name, "can't be used with watch; use :RunCode trace"));
+        if let Some(name) = request.field_beyond(&FIELDS) {
+            return Err(Error::invalid(&name, "can't be used with watch; use :RunCode trace"));
         }
         if request.timeout_ms.is_some_and(|ms| ms == 0 || ms > limits::MAX_WATCH_MS) {
             let problem = format!("must be from 1 to {} with watch", limits::MAX_WATCH_MS);

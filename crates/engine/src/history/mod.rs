@@ -67,6 +67,7 @@ impl History {
             && !is_input
             && !result.unsaved
             && !checked.is_watched
+            && !checked.is_in_editor
             && !checked.only_looks();
         let Some(path) = self.path.as_ref().filter(|_| is_enabled && is_run) else { return };
         let writer = self.writer.get_or_init(|| {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use runcode_base::environment::Env;
 use runcode_base::paths::real_path;
+use runcode_base::suggestion::did_you_mean;
 use runcode_base::text::title;
 use runcode_languages::{Include, Input, trace};
 
@@ -53,6 +54,8 @@ pub(crate) struct CheckedRequest {
     pub is_in_batch: bool,
     /// It is a buffer that is being typed.
     pub is_watched: bool,
+    /// The editor is to run it in itself.
+    pub is_in_editor: bool,
 }
 
 impl CheckedRequest {
@@ -84,6 +87,7 @@ impl CheckedRequest {
             look: None,
             is_in_batch: false,
             is_watched: false,
+            is_in_editor: false,
         };
         checked.check_fields_for_kind()?;
         checked.check_permissions()?;
@@ -221,7 +225,18 @@ impl CheckedRequest {
     /// The language of a request for code.
     pub fn language(&self) -> Result<&runcode_languages::Language, Error> {
         let found = self.settings.languages.resolve(self.request.language.as_deref(), &self.text);
-        found.map_err(|error| Error::invalid("language", error))
+        found.map_err(|error| {
+            let guess = match &error {
+                runcode_languages::Error::Unknown { name, known } => {
+                    did_you_mean(name, known.split(", "))
+                }
+                _ => String::new(),
+            };
+            Error::invalid(
+                "language",
+                error.to_string().replacen("; add it", &format!("{guess}; add it"), 1),
+            )
+        })
     }
 
     pub fn is_terminal(&self) -> bool {

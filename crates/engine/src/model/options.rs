@@ -20,6 +20,8 @@ pub struct Options {
     pub timeout_ms: u64,
     /// Where the editor shows commands and tool calls.
     pub display: Display,
+    /// Where the editor's split for output is.
+    pub split: SplitOptions,
     /// What a selection takes from the buffer around it.
     #[schemars(with = "super::shapes::IncludeShape")]
     pub include: Include,
@@ -60,6 +62,7 @@ impl Default for Options {
         Self {
             timeout_ms: DEFAULT_TIMEOUT_MS,
             display: Display::Scratch,
+            split: SplitOptions::default(),
             include: Include::default(),
             confirm: PerCaller::default(),
             allow: Vec::new(),
@@ -116,6 +119,33 @@ pub enum Confirm {
     Never,
     /// For what runs outside the sandbox.
     Unsandboxed,
+}
+
+/// The `split` option.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct SplitOptions {
+    /// The edge of the editor that it is on.
+    pub side: Side,
+    /// Its lines or columns, or below 1 its share of the screen. Default: it fits short output.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<f64>")]
+    pub size: Option<serde_json::Number>,
+}
+
+/// An edge of the editor.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    /// The bottom.
+    #[default]
+    Below,
+    /// The top.
+    Above,
+    /// The left.
+    Left,
+    /// The right.
+    Right,
 }
 
 /// The `sandbox` option.

@@ -95,6 +95,29 @@ pub struct Plan {
     /// It stands for every later text of its buffer too, each in a sealed sandbox.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub watch: bool,
+    /// Set if the editor is to run it in itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub in_editor: Option<EditorCode>,
+    /// How many of the last words of `argv` are the request's own `args`.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub argument_count: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+/// A plan's source, as the editor runs it.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EditorCode {
+    /// With blank lines that put the code at its true lines.
+    pub text: String,
+    /// The same, changed to return its last expression, if it ends in one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub valued: Option<String>,
+    /// What its errors call it.
+    pub name: String,
 }
 
 /// The plans that one prompt asks about.

@@ -99,7 +99,7 @@ pub struct Request {
     /// Stop the program after this many milliseconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("usage" = usage().in_tools().long("timeout").value_name("MS")
-        .help("Stop the program after this many milliseconds [default: never]")))]
+        .help("Stop the program after this many milliseconds, or as in 30s or 10m [default: never]")))]
     pub timeout_ms: Option<u64>,
     /// Where the editor shows the run.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -199,6 +199,12 @@ impl Request {
     /// A request to run a script.
     pub fn script(script: impl Into<String>) -> Self {
         Self { script: Some(script.into()), ..Self::default() }
+    }
+
+    /// The first field that it gives, other than its code, its origin and the `allowed` ones.
+    pub(crate) fn field_beyond(&self, allowed: &[&str]) -> Option<String> {
+        let given = serde_json::to_value(Self { code: None, origin: None, ..self.clone() }).ok()?;
+        given.as_object()?.keys().find(|name| !allowed.contains(&name.as_str())).cloned()
     }
 
     /// Reads a request's fields from JSON. An error gives the field's path.

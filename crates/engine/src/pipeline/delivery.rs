@@ -29,6 +29,7 @@ pub(crate) struct Delivery {
     stage: Stage,
     /// Set if it is one of a batch.
     pub member: Option<Member>,
+    replaces: Option<u64>,
 }
 
 enum Stage {
@@ -66,6 +67,7 @@ impl Delivery {
             review: Review::new(checked),
             stage: Stage::Accepted(Box::new(channels)),
             member: None,
+            replaces: context.replaces,
         };
         Ok((delivery, run))
     }
@@ -75,8 +77,10 @@ impl Delivery {
         let Some(task) = self.take_task() else { return };
         self.stage = Stage::Running(task);
         let Stage::Running(task) = &mut self.stage else { return };
-        let result =
-            self.pipeline.carry_out(&backend, self.member.as_ref(), &mut self.review, task).await;
+        let result = self
+            .pipeline
+            .carry_out(&backend, self.member.as_ref(), self.replaces, &mut self.review, task)
+            .await;
         if let Some(task) = self.take_task() {
             self.deliver(*task, result.unwrap_or_else(NotRun::into_result));
         }

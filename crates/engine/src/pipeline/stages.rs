@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use runcode_base::sync::unblock;
 
@@ -43,6 +44,7 @@ impl Pipeline {
         &self,
         backend: &Arc<dyn AnyBackend>,
         member: Option<&Member>,
+        replaces: Option<u64>,
         review: &mut Review,
         task: &mut Task,
     ) -> Result<RunResult, NotRun> {
@@ -74,6 +76,12 @@ impl Pipeline {
             }
         };
         task.log.write("approved", &[]);
+        if let Some(id) = replaces {
+            self.services.activities.stop(|activity| activity.id == id);
+            task.unless_cancelled(self.services.activities.gone(id)).await?;
+            // It is no cell that was queued behind the one that has now been stopped.
+            task.sent = Instant::now();
+        }
         task.observer.tell(Event::Approved(Arc::clone(&approved.plan)));
         check_folder(&approved.checked)?;
 

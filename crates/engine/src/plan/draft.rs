@@ -109,6 +109,8 @@ impl<'a> Draft<'a> {
             batch: None,
             trace: request.trace,
             watch: checked.is_watched,
+            in_editor: None,
+            argument_count: request.args.len(),
         };
         Ok(Self { checked, host, plan, folder, shell: None, capabilities })
     }

@@ -7,4 +7,5 @@ pub(crate) mod outcome;
 pub(crate) mod outputs;
 pub(crate) mod start;
 pub(crate) mod traces;
+mod virtualenv;
 pub(crate) mod watch;

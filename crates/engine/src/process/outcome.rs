@@ -5,7 +5,9 @@ use runcode_languages::{Cause, ErrorMap, Include, Missing, Report};
 use crate::capture::Capture;
 use crate::confine::confinement::Confinement;
 use crate::model::checked::CheckedRequest;
+use crate::model::request::Kind;
 use crate::model::result::{MissingName, RunResult, Status};
+use crate::process::virtualenv;
 
 /// The most names that a message lists.
 const MAX_LISTED: usize = 4;
@@ -59,6 +61,16 @@ impl Outcome {
         {
             result.status = Status::Failed;
             result.set_message(&failure);
+        }
+        let is_local_command = checked.kind != Kind::Code && checked.request.target.is_none();
+        if result.status == Status::Failed
+            && is_local_command
+            && let Some(advice) = virtualenv::advice(checked, calls, &result)
+        {
+            result.set_message(&format!(
+                "{advice}; {}",
+                result.message.as_deref().unwrap_or_default()
+            ));
         }
         add_report(&mut result, &self.report, checked.include());
         self.confinement.report(&mut result, checked.caller, calls).await;

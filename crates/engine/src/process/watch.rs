@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use runcode_base::deadline::{after, until};
+use runcode_base::deadline::after;
 use runcode_base::sync::spawn;
 use tokio::time::sleep;
 
@@ -15,6 +15,7 @@ use crate::capture::Capture;
 use crate::model::event::Stream;
 use crate::os::launch::{Change, Exit, Process, Tree};
 use crate::run::activity::State;
+use crate::run::handle::timeout_at;
 use crate::run::task::Task;
 
 /// How long a stop waits for a tree to go. A process that is stuck in the kernel may never.
@@ -34,7 +35,7 @@ pub async fn watch(
     let mut outputs = Outputs::new(process.stdout, process.stderr);
     let mut tree = process.tree;
     let Task { controls, capture, activity, .. } = task;
-    let timeout = until(after(timeout_ms));
+    let timeout = timeout_at(after(timeout_ms), Some(&controls.lifted));
     tokio::pin!(timeout);
     let mut input_closed = tree.input_closed();
 

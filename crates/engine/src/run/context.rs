@@ -31,6 +31,8 @@ pub struct Context {
     /// The terminal's size. Without one, a terminal run waits a moment for
     /// [`Run::resize`](crate::Run::resize).
     pub size: Option<Size>,
+    /// The id of a run that is stopped, with all that it started, once this one is approved.
+    pub replaces: Option<u64>,
     /// It gets the run's output too.
     pub(crate) transcript: Option<Arc<Transcript>>,
 }
@@ -58,6 +60,7 @@ impl Context {
             on_event: None,
             background: false,
             size: None,
+            replaces: None,
             transcript: None,
         }
     }

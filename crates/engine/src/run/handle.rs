@@ -2,8 +2,10 @@
 
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
+use runcode_base::deadline::until;
 use runcode_base::sync::lock;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, watch};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::base::error::Error;
@@ -26,6 +28,7 @@ pub struct Run(Arc<Handle>);
 struct Handle {
     id: u64,
     cancel: CancellationToken,
+    lifted: CancellationToken,
     input: Mutex<Option<mpsc::UnboundedSender<Written>>>,
     input_room: Arc<Semaphore>,
     signals: mpsc::Sender<Signal>,
@@ -53,6 +56,16 @@ pub(crate) struct Controls {
     pub input: mpsc::UnboundedReceiver<Written>,
     pub signals: mpsc::Receiver<Signal>,
     pub size: watch::Receiver<Option<Size>>,
+    /// Cancelled once the run is to have no timeout.
+    pub lifted: CancellationToken,
+}
+
+/// Waits for the deadline of a timeout, or for ever if that has been lifted by then.
+pub(crate) async fn timeout_at(deadline: Option<Instant>, lifted: Option<&CancellationToken>) {
+    until(deadline).await;
+    if lifted.is_some_and(CancellationToken::is_cancelled) {
+        std::future::pending().await
+    }
 }
 
 impl Run {
@@ -65,9 +78,11 @@ impl Run {
         let (input, input_end) = mpsc::unbounded_channel();
         let (signals, signals_end) = mpsc::channel(WAITING_SIGNALS);
         let (size, size_end) = watch::channel(size);
+        let lifted = CancellationToken::new();
         let handle = Handle {
             id,
             cancel,
+            lifted: lifted.clone(),
             input: Mutex::new(takes_input.then_some(input)),
             input_room: Arc::new(Semaphore::new(limits::UNREAD_INPUT + WRITE_OVERHEAD)),
             signals,
@@ -77,7 +92,7 @@ impl Run {
         };
         (
             Self(Arc::new(handle)),
-            Controls { input: input_end, signals: signals_end, size: size_end },
+            Controls { input: input_end, signals: signals_end, size: size_end, lifted },
         )
     }
 
@@ -89,6 +104,11 @@ impl Run {
     /// Withdraws it, stops it, or ends what it left behind.
     pub fn cancel(&self) {
         self.0.cancel.cancel();
+    }
+
+    /// Lets it go on past its timeout.
+    pub fn lift_timeout(&self) {
+        self.0.lifted.cancel();
     }
 
     /// Gives the program input, if its `stdin` is open and it has not fallen too far behind.

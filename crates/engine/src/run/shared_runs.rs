@@ -32,7 +32,7 @@ impl SharedRuns {
     pub fn record(&self, checked: &CheckedRequest, plan: Option<&Plan>, result: &RunResult) {
         let has_run = !matches!(result.status, Status::Denied | Status::DryRun);
         let is_shared = checked.settings.options.share_runs && checked.caller == Caller::User;
-        let is_asked_for = checked.look.is_none() && !checked.is_watched;
+        let is_asked_for = checked.look.is_none() && !checked.is_watched && !checked.is_in_editor;
         let Some(plan) = plan.filter(|_| is_shared && has_run && is_asked_for) else {
             return;
         };

@@ -1,5 +1,6 @@
 //! Reading the arguments of `executeCode` and `executeCommand`.
 
+use runcode_base::suggestion::did_you_mean;
 use runcode_base::text::title;
 use serde_json::{Map, Value, json};
 
@@ -16,7 +17,13 @@ pub(super) fn parse(kind: Kind, arguments: Value) -> Result<(Request, Manner), E
     check_wait(manner.wait_ms)?;
     let known = |name: &str| fields::named(name).is_some_and(|field| field.is_in_tool_for(kind));
     if let Some(unknown) = fields.keys().find(|name| !known(name)) {
-        return Err(Error::invalid(&title(unknown), "is not an argument of this tool"));
+        let names =
+            fields::all().iter().map(|field| field.name.as_str()).filter(|name| known(name));
+        let guess = did_you_mean(unknown, names.chain(Manner::FIELDS));
+        return Err(Error::invalid(
+            &title(unknown),
+            format!("is not an argument of this tool{guess}"),
+        ));
     }
     if fields.get("stdin").is_some_and(|stdin| !stdin.is_string()) {
         return Err(Error::invalid("stdin", "must be text"));

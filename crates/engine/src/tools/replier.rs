@@ -115,6 +115,12 @@ impl Replier {
         self.images = files;
         // A long list loses its end, so the lines about single pictures come last.
         let details = notes.split_off(notes.len().min(1));
+        if result.status == Status::Timeout {
+            notes.insert(
+                0,
+                "for longer, give a larger timeout_ms, or wait_ms and then readOutput".into(),
+            );
+        }
         let warnings = [notes, result.warnings.clone(), details].concat();
         if !warnings.is_empty() {
             body["warnings"] = short_list(&warnings);

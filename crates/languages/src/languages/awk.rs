@@ -1,5 +1,7 @@
 //! awk.
 
+use std::path::Path;
+
 use runcode_source::draft::{Draft, Shaped};
 use runcode_source::lex::syntax::{HASH, Syntax, line};
 use runcode_source::lex::{Token, lines, literals};
@@ -41,9 +43,22 @@ fn shape(draft: &Draft) -> Shaped {
     part(true).chain([open]).chain(part(false)).chain([close]).collect::<Source>().into()
 }
 
+const STDBUF_LIBRARY: &str = "/usr/libexec/coreutils/libstdbuf.so";
+
 /// Runs awk under `stdbuf`. No flag turns buffering off in every awk, but they all use C's streams.
 fn unbuffer(draft: &Draft, program: &mut Program) {
     let project = &draft.project;
+    // All that GNU's stdbuf does is to set these two, and starting it takes a third as long as awk.
+    if !project.site.remote
+        && project.var("LD_PRELOAD").is_none()
+        && Path::new(STDBUF_LIBRARY).is_file()
+    {
+        program.env.extend([
+            ("LD_PRELOAD".into(), STDBUF_LIBRARY.into()),
+            ("_STDBUF_O".into(), "0".into()),
+        ]);
+        return;
+    }
     let words: &[&str] = if project.site.remote {
         &["sh", "-c", "command -v stdbuf >/dev/null && exec stdbuf -o0 \"$@\"; exec \"$@\"", "sh"]
     } else if project.has_program("stdbuf")

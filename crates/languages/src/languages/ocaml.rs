@@ -88,8 +88,10 @@ fn find_imports(context: &Snippet, _: &Project) -> Vec<Import> {
 const OCAML_FLUSHING: &str = "\
 [@@@warning \"-a\"] let print_string s = print_string s; flush stdout
 let print_char c = print_string (String.make 1 c) and print_int n = print_string (string_of_int n)
-let print_float x = print_string (string_of_float x)
-module Printf = struct include Printf let printf format = kfprintf flush stdout format end;;";
+let print_float x = print_string (string_of_float x);;";
+/// This is apart, as linking `Printf` takes as long as all else.
+const FLUSHING_PRINTF: &str =
+    "module Printf = struct include Printf let printf format = kfprintf flush stdout format end;;";
 
 const MAX_OCAML_SIBLINGS: usize = 50;
 
@@ -105,7 +107,11 @@ fn shape(draft: &Draft) -> Shaped {
         loads.map(|three| (three[0].start..three[2].end(), String::new())).collect();
     let mut source = Source::default();
     source.plumbing(OCAML_FLUSHING);
-    source.append(draft.after_taken(snippet.whole(&edits)));
+    let code = draft.after_taken(snippet.whole(&edits));
+    if code.shown().contains("Printf") {
+        source.plumbing(FLUSHING_PRINTF);
+    }
+    source.append(code);
     if tokens.last().is_some_and(|last| last.text == "in") {
         source.scaffold("()");
     }

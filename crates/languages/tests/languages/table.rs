@@ -87,3 +87,17 @@ fn a_wild_line_is_refused() {
     let result = prepare(bench.table.resolve(None, "").unwrap(), "1", Some(&origin), &bench.site());
     assert_eq!(result.unwrap_err(), Error::Line(u32::MAX));
 }
+
+#[test]
+fn an_own_command_for_kotlin_gets_the_code_as_it_is() {
+    let mut bench = Bench::new();
+    assert!(bench.prepare("kotlin", "println(1)", None).source.contains("fun main"));
+    bench.table =
+        table(json!({ "kotlin": { "extension": "kts", "run": ["cat", "{file}"] } })).unwrap();
+    assert_eq!(
+        bench.run(&bench.prepare("kotlin", "println(1)", None), "", None).stdout,
+        "println(1)\n"
+    );
+    bench.table = table(json!({ "kotlin": { "aliases": ["k"] } })).unwrap();
+    assert!(bench.prepare("k", "println(1)", None).source.contains("fun main"));
+}

@@ -41,9 +41,11 @@ pub fn add(exports: &Exports) -> mlua::Result<()> {
     exports.add("frame", |lua, state, id: u64| {
         let frame = state.read(id, |readers| {
             let (feed, reader) = readers.frames.as_mut()?;
-            Some((reader.read(feed)?, reader.replaces_earlier()))
+            Some((reader.read(feed)?, (reader.replaces_earlier(), reader.take_styled_parts())))
         });
-        let (frame, replaces) = frame.unzip();
-        Ok((to_lua(lua, &frame)?, frame.is_some_and(|frame| frame.more), replaces))
+        let (frame, about) = frame.unzip();
+        let (replaces, parts) = about.unzip();
+        let more = frame.as_ref().is_some_and(|frame| frame.more);
+        Ok((to_lua(lua, &frame)?, more, replaces, to_lua(lua, &parts)?))
     })
 }

@@ -14,8 +14,13 @@ pub fn add(exports: &Exports) -> mlua::Result<()> {
             let kind = lua.from_value(kind)?;
             fallible(|| {
                 let request = Request::parse(kind, to_json(Input::Request, request)?)?;
+                let is_in_editor = caller.in_editor;
                 let (context, readers) = state.context(caller);
-                Ok(state.track(state.engine.submit(request, context)?, readers))
+                let run = match is_in_editor {
+                    true => state.engine.approve_for_editor(request, context),
+                    false => state.engine.submit(request, context),
+                };
+                Ok(state.track(run?, readers))
             })
         },
     )?;
@@ -43,6 +48,10 @@ pub fn add(exports: &Exports) -> mlua::Result<()> {
             find(state, id)?.signal(signal)?;
             Ok(true)
         })
+    })?;
+    exports.add("lift_timeout", |_, state, id: u64| {
+        state.run(id).inspect(Run::lift_timeout);
+        Ok(())
     })?;
     exports.add("resize", |_, state, (id, columns, rows): (u64, u16, u16)| {
         if let Some(run) = state.run(id) {

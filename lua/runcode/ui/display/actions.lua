@@ -26,6 +26,22 @@ function M.write(run, input)
   end
 end
 
+---@param run runcode.Run
+---@return boolean
+local function has_timeout(run)
+  return not run.result and not run.is_lifted and run.plan ~= nil and run.plan.timeout_ms > 0
+end
+
+---@param run runcode.Run
+function M.lift_timeout(run)
+  if not has_timeout(run) then
+    error(run.result and "the run has ended" or "this run has no timeout", 0)
+  end
+  run:lift_timeout()
+  require("runcode.ui.message").info("this run now has no timeout")
+  require("runcode.ui.redraw").soon()
+end
+
 --- Opens the picture or the log that the cursor's line names. Otherwise it opens every picture, or else the log.
 ---@param run runcode.Run
 local function open_picture_or_log(run)
@@ -75,6 +91,7 @@ function M.keys(get_run, rerun)
     c = rerun.with_missing,
     o = open_picture_or_log,
     K = show_locals,
+    T = M.lift_timeout,
     ["<CR>"] = function(run)
       require("runcode.ui.errors").jump(run)
     end,
@@ -125,10 +142,13 @@ function M.hints(run, piped)
   else
     hints[#hints + 1] = { "x", "stop" }
     if piped and (run.plan or run.request).stdin == true then
-      vim.list_extend(hints, { { "i", "input" }, { "D", "end input" } })
+      hints[#hints + 1] = { "i", "input" }
     end
+    hints[#hints + 1] = has_timeout(run) and { "T", "no timeout" } or nil
+    hints[#hints + 1] = hints[2] and hints[2][1] == "i" and { "D", "end input" } or nil
+    hints[#hints + 1] = { "r", "restart" }
   end
-  table.insert(hints, math.min(3, #hints + 1), { "q", "close" })
+  table.insert(hints, math.min(result and 3 or 4, #hints + 1), { "q", "close" })
   return hints
 end
 

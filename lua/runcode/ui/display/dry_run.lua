@@ -1,6 +1,7 @@
 -- The pane that shows what a dry run would have done.
 local margin = require("runcode.ui.plan.margin")
 local plans = require("runcode.ui.plan")
+local size = require("runcode.ui.display.size")
 local split = require("runcode.ui.display.split")
 local status = require("runcode.ui.status")
 
@@ -27,8 +28,7 @@ local function show(run, result, rows)
   split.add(pane)
   local win = split.offer(pane, run)
   if win then
-    local wanted = math.min(vim.api.nvim_buf_line_count(buf) + 3, math.floor(vim.o.lines / 2))
-    vim.api.nvim_win_set_height(win, math.max(wanted, vim.api.nvim_win_get_height(win)))
+    size.fit(win, math.min(size.needed(win, 1), size.most()))
   end
 end
 

@@ -9,8 +9,8 @@ local M = {}
 
 ---@param run runcode.Run
 local function clear_diagnostics(run)
-  if package.loaded["runcode.ui.errors"] and run.caller == "user" then
-    require("runcode.ui.errors").clear()
+  if run.caller == "user" then
+    require("runcode.ui.errors").clear(run)
   end
 end
 
@@ -63,7 +63,11 @@ end
 local function tell_outcome(result, source)
   local warnings = vim.list_slice(result.warnings or {})
   if source.typed and result.message then
-    table.insert(warnings, 1, status.message_without_keys(result))
+    table.insert(
+      warnings,
+      1,
+      result.status == "timeout" and status.with_remedy(result) or status.message_without_keys(result)
+    )
   end
   if #warnings > 0 then
     require("runcode.ui.message").warn(table.concat(warnings, "; "))
@@ -126,7 +130,7 @@ function M.report(run)
   local was_withdrawn = result.status == "cancelled" and not run.has_started
   local ran = result.status ~= "denied" and run.plan ~= nil and not was_withdrawn
   -- Code from a buffer may get diagnostics, and any other run clears the earlier ones.
-  local affects_diagnostics = run.request.origin or package.loaded["runcode.ui.errors"]
+  local affects_diagnostics = run.request.origin or source.typed or package.loaded["runcode.ui.errors"]
   if ran and run.caller == "user" and affects_diagnostics then
     require("runcode.ui.errors").publish(run)
   end

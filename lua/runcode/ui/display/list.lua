@@ -78,7 +78,6 @@ return function()
     pane.buf = split.buffer("list", KEYS)
     split.add(pane)
   end
-  if not split.show(pane) then
-    error("there is no room for the list", 0)
-  end
+  vim.api.nvim_set_current_win(split.show(pane) or error("there is no room for the list", 0))
+  vim.fn.cursor(2, 1)
 end

@@ -1,4 +1,5 @@
 -- A bounded buffer of output: the finished lines, and after those a tail that each write replaces.
+local colours = require("runcode.ui.display.colours")
 local text = require("runcode.ui.text")
 local windows = require("runcode.ui.windows")
 
@@ -31,7 +32,7 @@ end
 ---@return runcode.Note[]
 function Page.notes(blocks)
   return vim.tbl_map(function(block)
-    return { group = block.stream == "stderr" and STDERR or nil, lines = block.lines }
+    return { group = block.stream == "stderr" and STDERR or nil, lines = block.lines, colours = block.colours }
   end, blocks)
 end
 
@@ -60,6 +61,7 @@ function Page:trim()
   end
   -- One line is replaced by the notice, so dropping only one would gain nothing.
   if drop > 1 then
+    vim.api.nvim_buf_clear_namespace(buf, colours.namespace, 0, drop)
     vim.api.nvim_buf_clear_namespace(buf, namespace, 0, 1)
     -- A block that begins above the cut and ends below it keeps its mark.
     for _, mark in ipairs(vim.api.nvim_buf_get_extmarks(buf, namespace, 0, { drop - 1, -1 }, { details = true })) do
@@ -105,11 +107,12 @@ function Page:write(added, tail)
     return vim.api.nvim_win_get_cursor(win)[1] >= count
   end, vim.fn.win_findbuf(buf))
 
-  local lines, spans = {}, {}
+  local lines, spans, coloured = {}, {}, {}
   local function add(notes)
     for _, note in ipairs(notes) do
       local first = start + #lines
-      for _, line in ipairs(note.lines) do
+      for index, line in ipairs(note.lines) do
+        coloured[start + #lines] = note.colours and note.colours[index]
         text.append(lines, line)
       end
       local last = start + #lines - 1
@@ -124,7 +127,11 @@ function Page:write(added, tail)
   add(tail)
   self.tail = start + #lines - self.finished
   vim.api.nvim_buf_clear_namespace(buf, namespace, start, -1)
+  vim.api.nvim_buf_clear_namespace(buf, colours.namespace, start, -1)
   windows.write(buf, start, stop, lines)
+  for row, parts in pairs(coloured) do
+    colours.draw(buf, row, parts)
+  end
   for _, span in ipairs(spans) do
     local first, last, group = unpack(span)
     vim.api.nvim_buf_set_extmark(buf, namespace, first, 0, {

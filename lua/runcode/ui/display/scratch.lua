@@ -89,6 +89,7 @@ function Scratch:finish(result)
   self.result, self.summary = result, require("runcode.ui.display.summary")(result, self.run.plan)
   self:render({})
   split.refresh()
+  split.show_output(self, 1, result)
   self.page:show_images(self.summary, self.page.finished + self.page.tail)
 end
 

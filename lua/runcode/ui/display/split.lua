@@ -1,5 +1,6 @@
 -- The one split in which output is shown. It shows one pane at a time: the buffer of a run, or of a session.
 local redraw = require("runcode.ui.redraw")
+local size = require("runcode.ui.display.size")
 local windows = require("runcode.ui.windows")
 
 local M = {}
@@ -75,7 +76,7 @@ end
 ---@param width integer
 ---@return string
 local function winbar(pane, width)
-  local state, group, title = pane:header()
+  local state, state_group, title = pane:header()
   local others = #vim.tbl_filter(function(other)
     return other ~= pane and is_running(other)
   end, panes)
@@ -83,14 +84,14 @@ local function winbar(pane, width)
   if others > 0 then
     table.insert(keys, 1, { "]r", ("%d more running"):format(others) })
   end
-  return windows.header({ state, group }, title, keys, width)
+  return windows.header({ state, state_group }, title, keys, width)
 end
 
 --- How many cells a line of output has.
 ---@return integer
 function M.text_width()
   local win = M.window()
-  return math.max(20, (win and vim.api.nvim_win_get_width(win) or vim.o.columns) - MARGIN_CELLS)
+  return math.max(20, (win and vim.api.nvim_win_get_width(win) or size.width()) - MARGIN_CELLS)
 end
 
 --- Brings every header on the screen up to date.
@@ -140,11 +141,9 @@ local function open(buf)
   local base = vim.iter(vim.api.nvim_tabpage_list_wins(0)):find(function(win)
     return not windows.is_floating(win)
   end)
-  local height = math.max(2, math.min(15, math.floor(vim.o.lines * 0.3)))
   local win
   pcall(vim.api.nvim_win_call, base, function()
-    win = vim.api.nvim_open_win(buf, false, { split = "below", win = -1, height = height })
-    vim.wo[win].winfixheight = true
+    win = size.open(buf)
   end)
   return win
 end
@@ -207,6 +206,32 @@ function M.offer(pane, run)
     return M.refresh()
   end
   return M.show(pane)
+end
+
+--- Brings the start of a run's short output, or else of its long value, into sight, unless the person has scrolled.
+---@param pane runcode.Pane
+---@param row integer Where the output begins, from 1.
+---@param result runcode.Result
+function M.show_output(pane, row, result)
+  local win, shown = M.window()
+  local is_typing = win == vim.api.nvim_get_current_win() and vim.fn.mode() ~= "n"
+  if not win or shown ~= pane or vim.fn.getcmdwintype() ~= "" or vim.fn.line(".", win) < vim.fn.line("$", win) then
+    return
+  end
+  size.fit(win, size.needed(win, row))
+  vim.api.nvim_win_call(win, function()
+    local top = result.value and math.max(row, vim.fn.search("^=> ", "bcnW", row))
+    if
+      top
+      and not is_typing
+      and size.needed(win, top) > vim.api.nvim_win_get_height(win)
+      and result.value:find("\n")
+    then
+      vim.fn.winrestview({ topline = top, lnum = top, col = 0, skipcol = 0 })
+    elseif not is_typing then
+      vim.cmd("keepjumps normal! zb")
+    end
+  end)
 end
 
 --- Closes the split, and says whether it was open.
@@ -295,9 +320,9 @@ end
 
 redraw.include({ refresh = M.refresh, is_live = is_live })
 
-vim.api.nvim_create_autocmd({ "WinResized", "VimResized" }, {
-  group = vim.api.nvim_create_augroup("runcode.split", {}),
-  callback = M.refresh,
-})
+local group = vim.api.nvim_create_augroup("runcode.split", {})
+vim.api.nvim_create_autocmd({ "WinResized", "VimResized" }, { group = group, callback = M.refresh })
+-- A resize may come just before the close, with no event of its own.
+vim.api.nvim_create_autocmd({ "WinResized", "WinClosed" }, { group = group, callback = size.note_all })
 
 return M

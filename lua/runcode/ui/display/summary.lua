@@ -1,4 +1,5 @@
 -- What a result has to say besides the program's output.
+local status = require("runcode.ui.status")
 local text = require("runcode.ui.text")
 
 --- Of a value, this much is shown.
@@ -8,6 +9,7 @@ local MAX_VALUE = { bytes = 64 * 1024, lines = 1000 }
 ---@field group? string
 ---@field lines string[]
 ---@field image? string
+---@field colours? table<integer, runcode.StyledPart[]> By the line's index.
 
 ---@param result runcode.Result
 ---@param plan? runcode.Plan
@@ -42,7 +44,8 @@ return function(result, plan)
   -- The message about a missing program is also stderr's last line, and is not shown twice.
   if result.message and not vim.endswith(result.stderr, result.message .. "\n") then
     -- A line for each missing name, as a virtual line does not wrap.
-    for _, sentence in ipairs(result.missing and vim.split(result.message, "; ") or { result.message }) do
+    local message = status.with_remedy(result)
+    for _, sentence in ipairs(result.missing and vim.split(message, "; ") or { message }) do
       add("RuncodeWarning", sentence)
     end
   end

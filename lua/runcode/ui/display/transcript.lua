@@ -96,6 +96,9 @@ function Transcript:refresh()
     return self:run_at_cursor()
   end, self.rerun)
   keys.x, keys["<C-c>"], keys.D = stop, stop, close_input
+  keys.T = function()
+    actions.lift_timeout(self.run)
+  end
   for _, key in ipairs({ "i", "a", "I", "A" }) do
     keys[key] = function()
       self.input:enter()
@@ -238,7 +241,7 @@ function Section:without_written(blocks, are_finished)
   return vim.tbl_filter(function(block)
     local written, line = self.written[block.stream], block.lines[1]
     if written and vim.startswith(line, written) then
-      block.lines[1] = line:sub(#written + 1)
+      block.lines[1], block.colours = line:sub(#written + 1), nil
       if block.lines[1] == "" then
         table.remove(block.lines, 1)
       end
@@ -293,6 +296,7 @@ function Section:finish(result)
     if self.heading >= pane.page.dropped + (pane.page.dropped > 0 and 1 or 0) then
       pane.page:annotate(self.heading - pane.page.dropped, { status.outcome(result) })
     end
+    split.show_output(pane, math.max(1, self.heading - pane.page.dropped + 1), result)
     if result.images then
       pane.pictured = { notes = summary, last_row = pane.page.finished + pane.page.dropped }
       pane:show_images()

@@ -177,6 +177,19 @@ function answer(entry, reply)
   update(had_focus and not shown)
 end
 
+--- Shows the prompt again, with or without the words of its commands that name temporary files.
+---@param entry runcode.PromptEntry
+local function toggle_details(entry)
+  entry.prompt.is_detailed = not entry.prompt.is_detailed
+  Window.prepare(entry.prompt, function(rows)
+    if rows and shown and shown.entry == entry then
+      entry.rows, entry.requested = rows, true
+      local had_focus = hide()
+      update(had_focus, had_focus and entry or nil)
+    end
+  end)
+end
+
 --- Follows what happens to the prompt's window.
 ---@param entry runcode.PromptEntry
 ---@param window runcode.PromptWindow
@@ -240,6 +253,8 @@ local function show(entry, avoid_cursor)
   local keys = Keys.attach(entry.prompt, window, function(choice)
     if choice == "edit" then
       edit(entry)
+    elseif choice == "details" then
+      toggle_details(entry)
     elseif choice == "values" then
       ask_values(entry)
     elseif choice == "refuse_with" then

@@ -28,6 +28,7 @@ local ANSWERS = {
   e = "edit",
   c = "include_work",
   v = "values",
+  d = "details",
   n = "refuse",
   q = "refuse",
   [vim.keycode("<Esc>")] = "refuse",
@@ -45,6 +46,7 @@ local HINTS = {
   { "s", "sandbox" },
   { "p", "project" },
   { "r", "say why" },
+  { "d", "details" },
 }
 
 --- Keys that scroll, and the Normal mode commands for them. They move by screen row, as one line may fill the window.
@@ -270,6 +272,8 @@ function Keys:offers(answer)
     return self.prompt.program_words ~= nil
   elseif answer == "refuse_with" then
     return not self.blocked
+  elseif answer == "details" then
+    return #self.prompt.plan.argv > 0 and self.prompt.plan.kind == "code"
   elseif answer == "sandbox" then
     return self.prompt.can_sandbox
   elseif answer == "include_work" then

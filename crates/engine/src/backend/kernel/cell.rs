@@ -22,6 +22,7 @@ use crate::model::plan::Plan;
 use crate::os::launch::Exit;
 use crate::process::ending::Ending;
 use crate::process::inputs::Inputs;
+use crate::run::handle::timeout_at;
 use crate::run::task::Task;
 
 /// What a kernel takes for the end of input.
@@ -216,7 +217,7 @@ impl Cell {
                     return Ok(CellEnd::Stuck);
                 }
                 () = activity.cancel.cancelled(), if self.stopping.is_none() => Ending::Cancelled,
-                () = until(self.deadline) => self.stopping.unwrap_or(Ending::TimedOut(self.timeout_ms)),
+                () = timeout_at(self.deadline, self.stopping.is_none().then_some(&controls.lifted)) => self.stopping.unwrap_or(Ending::TimedOut(self.timeout_ms)),
                 Some(signal) = controls.signals.recv(), if self.begun => {
                     self.signal(signal, kernel).await?;
                     continue;

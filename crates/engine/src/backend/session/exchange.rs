@@ -13,6 +13,7 @@ use crate::os::launch::{Change, Exit};
 use crate::process::ending::Ending;
 use crate::process::inputs::Inputs;
 use crate::process::outputs::Outputs;
+use crate::run::handle::timeout_at;
 use crate::run::task::Task;
 
 /// How often a shell's folder is checked during a run, as the shell can't reply while that is gone.
@@ -88,7 +89,7 @@ impl Exchange {
                 () = activity.cancel.cancelled(), if self.stopping.is_none() => {
                     self.stop(Ending::Cancelled, driver)?;
                 }
-                () = until(self.deadline) => {
+                () = timeout_at(self.deadline, self.stopping.is_none().then_some(&controls.lifted)) => {
                     self.stop(self.stopping.unwrap_or(Ending::TimedOut(self.timeout_ms)), driver)?;
                     if self.interrupts > 1 {
                         // Not every read can be interrupted.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use runcode_base::environment::{Env, find_program};
+use runcode_base::suggestion::did_you_mean;
 
 use crate::base::error::Error;
 use crate::model::checked::CheckedRequest;
@@ -33,7 +34,11 @@ pub fn configured<'a>(name: &str, checked: &'a CheckedRequest) -> Result<&'a Tar
     all.get(name).ok_or_else(|| {
         let names = all.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
         let known = if all.is_empty() { "is empty".into() } else { format!("has {names}") };
-        Error::invalid("target", format!("{name:?} is not configured: the targets option {known}"))
+        let guess = did_you_mean(name, all.keys().map(String::as_str));
+        Error::invalid(
+            "target",
+            format!("{name:?} is not configured{guess}: the targets option {known}"),
+        )
     })
 }
 

@@ -49,7 +49,7 @@ fn title(subject: &Subject, front_end: FrontEnd) -> String {
     }
     let who = match plan.caller {
         Caller::Agent => format!("{} wants", front_end.agent_name()),
-        Caller::User => "You (user) asked".to_owned(),
+        Caller::User => "You asked".to_owned(),
     };
     let what = match (plan.input_for, &plan.batch, plan.inspection) {
         (Some(id), ..) => format!("type into run {id}"),
@@ -58,6 +58,7 @@ fn title(subject: &Subject, front_end: FrontEnd) -> String {
         (.., Some(Inspection::Expression)) => {
             format!("evaluate {} and see its value", plan.language)
         }
+        _ if plan.in_editor.is_some() => format!("run {} in this editor", plan.language),
         _ if plan.watch => format!("watch this {} buffer", plan.language),
         _ if plan.trace => format!("trace {}", plan.language),
         _ if plan.kind == Kind::Code => format!("run {}", plan.language),

@@ -32,7 +32,7 @@ impl FrontEnd {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Description {
-    /// Who wants what, such as "You (user) asked to run python".
+    /// Who wants what, such as "You asked to run python".
     pub title: String,
     /// The title's tone.
     pub tone: Tone,

@@ -5,7 +5,8 @@ use runcode_languages::Role;
 use super::description::{Position, Row, Tone};
 use super::hidden::Revealer;
 use super::subject::{LongTexts, SHOWN_INPUT_BYTES, Subject};
-use super::words::{command_line, count, duration, size};
+use super::words::{command_line, count, duration, size, without_own_files};
+use crate::model::caller::Caller;
 use crate::model::inspect::Inspection;
 use crate::model::plan::Plan;
 use crate::model::request::Stdin;
@@ -25,6 +26,13 @@ pub fn rows(subject: &Subject, texts: &LongTexts, revealer: &mut Revealer) -> Ve
     report(&mut rows, plan);
     match &plan.batch {
         Some(batch) => setups(&mut rows, subject, &batch.setups, texts),
+        None if plan.in_editor.is_some() => {
+            rows.add(
+                "Warning",
+                "it can't be stopped or confined, and can change this editor",
+                Tone::Danger,
+            );
+        }
         None if plan.inspection == Some(Inspection::Look) => look(&mut rows, subject),
         None => setup(&mut rows, subject, plan, texts),
     }
@@ -79,9 +87,9 @@ impl Rows<'_> {
 /// Where and how a plan runs.
 fn setup(rows: &mut Rows, subject: &Subject, plan: &Plan, texts: &LongTexts) {
     destination(rows, subject, plan);
-    commands(rows, plan, &texts.source);
+    commands(rows, plan, &texts.source, subject.is_detailed || subject.is_dry_run);
     environment(rows, plan);
-    input(rows, plan, texts);
+    input(rows, subject, plan, texts);
     protections(rows, subject, plan);
 }
 
@@ -245,9 +253,13 @@ fn destination(rows: &mut Rows, subject: &Subject, plan: &Plan) {
 }
 
 /// What is started, and in which folder.
-fn commands(rows: &mut Rows, plan: &Plan, source: &[u8]) {
+fn commands(rows: &mut Rows, plan: &Plan, source: &[u8], is_detailed: bool) {
+    let shown = |words: &[String], arguments| match is_detailed {
+        true => command_line(words),
+        false => without_own_files(words, arguments),
+    };
     if let Some(compile) = &plan.compile {
-        rows.add("Compile", command_line(compile), Tone::Plain);
+        rows.add("Compile", shown(compile, 0), Tone::Plain);
     }
     match &plan.argv[..] {
         [] => {}
@@ -255,7 +267,11 @@ fn commands(rows: &mut Rows, plan: &Plan, source: &[u8]) {
         [shell @ .., last] if !shell.is_empty() && last.as_bytes() == source => {
             rows.add("Run", format!("{} …", command_line(shell)), Tone::Plain);
         }
-        argv => rows.add("Run", command_line(argv), Tone::Plain),
+        argv => match shown(argv, plan.argument_count) {
+            // It is only the program that was compiled.
+            line if line == "…" => {}
+            line => rows.add("Run", line, Tone::Plain),
+        },
     }
     rows.add("Folder", &plan.cwd, Tone::Plain);
 }
@@ -269,7 +285,7 @@ fn environment(rows: &mut Rows, plan: &Plan) {
     }
 }
 
-fn input(rows: &mut Rows, plan: &Plan, texts: &LongTexts) {
+fn input(rows: &mut Rows, subject: &Subject, plan: &Plan, texts: &LongTexts) {
     if texts.input_size > 0 {
         let mut summary = size(texts.input_size);
         if texts.input_size > SHOWN_INPUT_BYTES {
@@ -278,7 +294,10 @@ fn input(rows: &mut Rows, plan: &Plan, texts: &LongTexts) {
         rows.add_lines("Input", lines_of(&texts.shown_input), &summary);
     } else if plan.input_for.is_none() {
         let is_open = plan.stdin == Some(Stdin::Open(true));
-        rows.add("Input", if is_open { "kept open" } else { "none" }, Tone::Muted);
+        // Open input is news only if an agent can write to it.
+        if is_open && plan.caller == Caller::Agent || subject.is_detailed || subject.is_dry_run {
+            rows.add("Input", if is_open { "kept open" } else { "none" }, Tone::Muted);
+        }
     }
 }
 

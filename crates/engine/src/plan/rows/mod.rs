@@ -17,3 +17,4 @@ pub use self::describe::{describe, describe_with};
 pub use self::description::{Description, FrontEnd, Margin, Position, Row, Tone};
 pub use self::hidden::{character_table, reveal};
 pub use self::subject::{LongTexts, Subject};
+pub(crate) use self::words::command_line;

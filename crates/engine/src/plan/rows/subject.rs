@@ -24,6 +24,8 @@ pub struct Subject {
     pub reasons: Vec<String>,
     /// The description reports a dry run, and asks nothing.
     pub is_dry_run: bool,
+    /// It has the words of the commands that name runcode's own files, as a dry run always does.
+    pub is_detailed: bool,
     /// The `snapshot` option, so that the person hears when it can't be honoured.
     pub snapshot_option: PerCaller<bool>,
     /// Whether there is an editor in which the run could be undone.
@@ -45,6 +47,7 @@ impl Subject {
             verdict,
             reasons,
             is_dry_run: false,
+            is_detailed: false,
             snapshot_option,
             has_editor: true,
             leading_words: Vec::new(),

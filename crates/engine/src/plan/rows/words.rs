@@ -17,6 +17,26 @@ pub fn command_line(words: &[String]) -> String {
     shown.collect::<Vec<_>>().join(" ")
 }
 
+/// The same, with `…` for the words that name runcode's temporary files. The last `arguments` words are
+/// the caller's, and all stay.
+pub fn without_own_files(words: &[String], arguments: usize) -> String {
+    let (own, given) = words.split_at(words.len().saturating_sub(arguments));
+    let parts = own.chunk_by(|last, next| is_temporary(last) == is_temporary(next));
+    let parts =
+        parts.map(|part| if is_temporary(&part[0]) { "…".to_owned() } else { command_line(part) });
+    parts.chain((!given.is_empty()).then(|| command_line(given))).collect::<Vec<_>>().join(" ")
+}
+
+/// Whether a word is a path in a workspace or in a target's folder, or an option with one.
+fn is_temporary(word: &str) -> bool {
+    let is_workspace = |name: &str| {
+        name.strip_prefix("runcode-")
+            .is_some_and(|id| id.len() == 12 && id.bytes().all(|it| it.is_ascii_hexdigit()))
+    };
+    !word.contains(['\n', ';'])
+        && (word.split(['/', '\\']).any(is_workspace) || word.contains("/TMP/"))
+}
+
 /// Such as "1 line" or "2 lines".
 pub fn count(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -122,6 +122,11 @@ pub fn adapt(draft: &Draft, program: &mut Program, as_cpp: bool) {
     if !as_cpp && linker.sources.keys().any(has_cpp) {
         inputs.push(CPP_LIBRARY.to_owned());
     }
+    // A source of its own takes half as long again to compile as a short program does.
+    if !as_cpp && text.lines().any(|line| line.trim() == "#include <stdio.h>") {
+        command[last] = format!("-isystem{}", project.site.dir.display());
+        program.files.push(("stdio.h".to_owned(), include_str!("runcode_stdio.h").to_owned()));
+    }
     command.splice(last..last, inputs);
     command.splice(first..first, own.flags);
     if count > 0 {

@@ -86,6 +86,10 @@ pub fn adapt(draft: &Draft, program: &mut Program) {
         return;
     };
     let file = compile.pop().unwrap_or_default();
+    // As `go run` does, leave out what only a debugger reads.
+    let has_own_flags = compile.len() > 4
+        || project.var("GOFLAGS").is_some_and(|it| it.to_string_lossy().contains("ldflags"));
+    compile.extend((!has_own_flags).then(|| "-ldflags=-s -w".to_owned()));
 
     let definitions = draft.definitions.shown();
     let last = value::last(&draft.snippet.tokens, &lex(&SYNTAX, &definitions).tokens);

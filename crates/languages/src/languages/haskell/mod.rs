@@ -203,7 +203,9 @@ fn shape(draft: &Draft) -> Shaped {
         source.extend(added(value::IMPORT));
         source.extend(part(Section::Top));
         if !has_main {
-            source.scaffold("main :: IO ()\nmain = do");
+            // GHC takes a sixth longer with a signature, which only its warnings ask for.
+            let has_options = snippet.code.contains("OPTIONS");
+            source.scaffold(if has_options { "main :: IO ()\nmain = do" } else { "main = do" });
             source.extend(part(Section::Main));
             source.extend(added(&format!("{indent}{}", value::OPEN)));
             source.extend(part(Section::Last));

@@ -12,7 +12,7 @@ use super::grammar::GRAMMAR;
 use super::runner::Runtime;
 use super::{imports, runtime_tests, shape, syntax};
 use crate::locations::file_url;
-use crate::spec::{DEFAULTS, LanguageSpec, driver};
+use crate::spec::{DEFAULTS, LanguageSpec, driver, without_colour};
 
 /// The spec of the runtime that the project is for, if that is installed.
 pub fn of(project: &Project) -> Option<&'static LanguageSpec> {
@@ -29,17 +29,14 @@ const RUNTIME: LanguageSpec = LanguageSpec {
     ..DEFAULTS
 };
 
-/// `deno eval` finds imports from the working folder, so it starts in the buffer's. The driver goes back.
-const DENO_EVAL: &str =
-    r#"cd "$1" && code=$(cat "$2") && shift 2 && exec deno eval "--ext=$0" -- "$code" "$@""#;
 /// Linux takes no argument of more than 128 KiB.
 const LONGEST_ARGUMENT: usize = 120_000;
 
 #[rustfmt::skip]
 static DENO: LanguageSpec = LanguageSpec {
     name: "deno",
-    run: &["sh", "-c", DENO_EVAL, "{extension}", "{folder}", "{file}"],
-    files: &[driver!("runcode_deno.mjs")],
+    run: &["sh", "{dir}/runcode_deno.sh", "{file}", "{folder}", "deno", "eval", "--ext={extension}"],
+    files: &[driver!("runcode_deno.mjs"), driver!("runcode_deno.sh")],
     env: &[("DENO_NO_UPDATE_CHECK", "1")],
     shape: deno_shape,
     rewrites: &[
@@ -84,9 +81,7 @@ fn deno_shape(draft: &Draft) -> Shaped {
 
 fn deno_adapt(draft: &Draft, program: &mut Program) {
     let project = &draft.project;
-    if !project.site.terminal {
-        program.env.push(("NO_COLOR".to_owned(), "1".into()));
-    }
+    without_colour(draft, program);
     let Some((name, code)) = program.files.first().cloned() else { return };
     let run_file =
         |path: &Path| ["deno", "run", "-A", &path.to_string_lossy()].map(str::to_owned).to_vec();

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use runcode_source::draft::Draft;
 use runcode_source::imports::{Import, ImportRules, Item, each, words};
 use runcode_source::lex::syntax::{HASH, Syntax, TRIPLE, long};
-use runcode_source::lex::{Tokens, lines, literals};
+use runcode_source::lex::{Tokens, lex, lines, literals};
 use runcode_source::program::Program;
 use runcode_source::project::Project;
 use runcode_source::snippet::Snippet;
@@ -24,7 +24,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     env: &[("JULIA_STACKTRACE_CONTRACT_HOMEDIR", "false")],
     syntax: &SYNTAX,
     imports: Some(&IMPORTS),
-    adapt: julia_depot,
+    adapt,
     session: Some(&SESSION),
     ..DEFAULTS
 };
@@ -64,6 +64,16 @@ fn find_imports(context: &Snippet, _: &Project) -> Vec<Import> {
         let open = list.is_none() && tokens[0].text != "import";
         tokens[0].among("using import include").then_some(Item { open, ..item })
     })
+}
+
+fn adapt(draft: &Draft, program: &mut Program) {
+    let has_blocks = |text: &str| {
+        lex(&SYNTAX, text).tokens.iter().any(|token| token.among("for while try return"))
+    };
+    if program.files.first().is_some_and(|(_, text)| has_blocks(text)) {
+        program.files.push(("runcode_has_blocks".to_owned(), String::new()));
+    }
+    julia_depot(draft, program);
 }
 
 /// In the sandbox, puts a writable depot in front of the usual ones.

@@ -66,3 +66,8 @@ function value_text(value, code, text)
         nothing
     end
 end
+
+function keep_value(value, code, text)
+    shown = value_text(value, code, text)
+    shown === nothing || write(joinpath(@__DIR__, "value"), shown)
+end

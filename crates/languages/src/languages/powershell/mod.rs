@@ -6,7 +6,7 @@ use runcode_source::imports::{ImportRules, Item, each};
 use runcode_source::lex::syntax::{HASH, Quote, Syntax, raw};
 use runcode_source::lex::{Kind, Lexer, Tokens, lines, listed};
 
-use crate::spec::{LanguageSpec, REPLACEABLE, Shell, driver};
+use crate::spec::{LanguageSpec, REPLACEABLE, Shell, driver, without_colour};
 
 #[rustfmt::skip]
 pub static SPEC: LanguageSpec = LanguageSpec {
@@ -24,6 +24,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     shape,
     rewrites: &[("runcode_main.ps1", Rewrite::DropLine)],
     error_patterns: &[r"{name}:(?<line>\d+)(?::(?<column>\d+): |\nLine \|\n(?:.*\n)*? +\| +~+ *\n +\|)(?<message>.*)"],
+    adapt: without_colour,
     ..REPLACEABLE
 };
 

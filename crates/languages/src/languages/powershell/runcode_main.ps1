@@ -1,16 +1,13 @@
-# Runs the file that the first argument names as if it were the second, with the other arguments.
-$runcodeErrors = $null
-$runcodeScript = [System.Management.Automation.Language.Parser]::ParseInput(
-    [System.IO.File]::ReadAllText($args[0]), $args[1], [ref]$null, [ref]$runcodeErrors)
-if ($runcodeErrors) {
-    foreach ($problem in $runcodeErrors) {
-        $place = $problem.Extent
-        [Console]::Error.WriteLine("$($args[0]):$($place.StartLineNumber):$($place.StartColumnNumber): $($problem.Message)")
-    }
+# Runs a file as if it were another, with the remaining arguments.
+# It has few kinds of statement, as PowerShell takes milliseconds over the first of each.
+param($__file, $__itself)
+$__errors = $null
+$__script = [System.Management.Automation.Language.Parser]::ParseInput(
+    [System.IO.File]::ReadAllText($__file), $__itself, [ref]$null, [ref]$__errors)
+foreach ($problem in $__errors) {
+    $place = $problem.Extent
+    [Console]::Error.WriteLine("${__file}:$($place.StartLineNumber):$($place.StartColumnNumber): $($problem.Message)")
     exit 1
 }
-[Console]::OutputEncoding = [System.Text.UTF8Encoding]::new($false)
-if ([Console]::IsErrorRedirected -and $PSStyle) { $PSStyle.OutputRendering = 'PlainText' }
-$null, $null, $runcodeArguments = $args
-$runcodeArguments = @(if ($args.Count -gt 2) { $runcodeArguments })
-& $runcodeScript.GetScriptBlock() @runcodeArguments
+if ($IsWindows) { [Console]::OutputEncoding = [System.Text.UTF8Encoding]::new($false) }
+& $__script.GetScriptBlock() @args

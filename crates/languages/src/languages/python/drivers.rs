@@ -25,7 +25,7 @@ pub const FRAGMENT_DRIVER: (&str, &str) = (
     "runcode_fragment.py",
     concat!(
         include_str!("runcode_fragment.py"),
-        sources!("runcode_copies", "runcode_figures", "runcode_project"),
+        sources!("runcode_copies", "runcode_figures", "runcode_program", "runcode_project"),
         sources!("runcode_instrument", "runcode_locals", "runcode_previews", "runcode_tracer"),
         worker_sources!()
     ),

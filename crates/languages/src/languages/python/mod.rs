@@ -15,6 +15,7 @@ mod testing;
 use runcode_source::prompts::Prompt;
 
 pub use self::drivers::FRAGMENT_DRIVER;
+pub use self::project::python_environment;
 use crate::probes::Tracing;
 use crate::spec::{
     Channel, DEFAULTS, LanguageSpec, PIPED_FIELDS, Protocol, SessionSpec, Start, driver,

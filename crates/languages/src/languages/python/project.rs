@@ -1,10 +1,11 @@
 //! Finds the project's own Python.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use runcode_source::draft::Draft;
-use runcode_source::program::Program;
+use runcode_source::program::{Program, Site};
 use runcode_source::project::Project;
 
 use super::{conda, poetry};
@@ -90,7 +91,29 @@ fn uv_environment(project: &Project) -> Option<PathBuf> {
 }
 
 /// Runs the built-in command in the project's environment.
+/// The folder of the environment that Python code in `cwd` would run in.
+pub fn python_environment(
+    root: &Path,
+    cwd: &Path,
+    env: &BTreeMap<OsString, OsString>,
+) -> Option<PathBuf> {
+    let site = Site {
+        dir: cwd,
+        root,
+        cwd,
+        env,
+        nvim: None,
+        remote: false,
+        sandboxed: false,
+        terminal: false,
+    };
+    Some(Environment::of(&Project::new(&site, None))?.prefix)
+}
+
 pub fn adapt(draft: &Draft, program: &mut Program) {
+    program.files.extend(
+        draft.project.cache().map(|folder| ("runcode_cache".to_owned(), folder.to_owned())),
+    );
     if program.run.first().is_some_and(|command| command == "python3") {
         enter(&draft.project, Environment::of(&draft.project).as_ref(), program);
     }

@@ -5,12 +5,14 @@ This is loaded before every run, so it imports only what is built in until more 
 
 from __future__ import annotations
 
-import _ast
+import _imp
+import marshal
 import os
 import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import _ast
     from types import CodeType
     from typing import Any, Callable, Iterator
 
@@ -23,7 +25,6 @@ _ALLOW_AWAIT = 0x2000
 _COROUTINE = 0x80
 _GENERATOR = 0x20
 _ASYNC_GENERATOR = 0x200
-_SCOPES = (_ast.FunctionDef, _ast.AsyncFunctionDef, _ast.Lambda, _ast.ClassDef)
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 HERE = os.path.dirname(__file__)
 _STANDARD_PATH = [folder for folder in sys.path if folder not in ("", HERE)]
@@ -33,6 +34,9 @@ _lines: dict[str, list[str]] = {}
 traces_next = False
 # The text of each part, which drivers.rs appends to this file.
 SOURCES: dict[str, str] = {}
+# The code of this module and of the parts that every run needs, if an earlier run has compiled them.
+COMPILED: dict[str, CodeType] = {}
+_ALWAYS_NEEDED = ("runcode_program", "runcode_copies", "runcode_figures", "runcode_project")
 _PART_OF = {
     "Figures": "runcode_figures",
     "add_sources": "runcode_project",
@@ -44,10 +48,27 @@ _PART_OF = {
 def part(name: str) -> Any:
     """The module of a part, which is compiled when first needed."""
     if name not in sys.modules:
-        module = type(sys)(name)
-        exec(compile(SOURCES[name], os.path.join(HERE, name + ".py"), "exec"), vars(module))
+        module, path = type(sys)(name), os.path.join(HERE, name + ".py")
+        code = COMPILED.get(name) or compile(SOURCES[name], path, "exec")
+        _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
+        exec(code, vars(module))
         sys.modules[name] = module
     return sys.modules[name]
+
+
+def keep_compiled(cache: str | None) -> None:
+    """Writes `COMPILED` to a file for later runs, as compiling takes almost as long as Python does to start."""
+    if not cache:
+        return
+    with open(__file__, "rb") as file:
+        COMPILED[__name__] = compile(file.read(), __file__, "exec")
+    COMPILED.update({name: compile(SOURCES[name], name, "exec") for name in _ALWAYS_NEEDED})
+    try:
+        with open(os.path.join(HERE, "runcode_compiled"), "wb") as kept:
+            marshal.dump(COMPILED, kept)
+        os.replace(kept.name, cache)
+    except OSError:
+        pass
 
 
 def __getattr__(name: str) -> Any:
@@ -92,8 +113,14 @@ def tracer() -> Any:
     return load("runcode_previews", "runcode_instrument", "runcode_tracer").tracer
 
 
+def _import_ast() -> None:
+    """Imports `_ast`, which takes a millisecond that a lone expression can do without."""
+    globals()["_ast"] = __import__("_ast")
+
+
 def warm_up() -> None:
     """Loads all that a traced run needs, ahead of its code."""
+    _import_ast()
     tracer()
     load("runcode_copies", "runcode_figures", "runcode_project", "runcode_locals")
     tree: Any = compile("def f(a):\n for b in a: print(b); c = b\n return c", "", "exec", _ast.PyCF_ONLY_AST)
@@ -164,11 +191,15 @@ def remember(text: str, name: str) -> None:
     when_imported("linecache", _publish_lines)
 
 
+def _is_scope(node: Any) -> bool:
+    return isinstance(node, (_ast.FunctionDef, _ast.AsyncFunctionDef, _ast.Lambda, _ast.ClassDef))
+
+
 def _statements(body: list[Any]) -> Iterator[Any]:
     """The statements that run in the scope of `body`."""
     for node in body:
         yield node
-        if not isinstance(node, _SCOPES):
+        if not _is_scope(node):
             for field in _BLOCKS:
                 yield from _statements(getattr(node, field, []))
 
@@ -197,7 +228,7 @@ def _leave_surroundings(body: list[Any], in_loop: bool = False) -> None:
             body[index] = _ast.Return(None, **_position(node))
         elif isinstance(node, _ast.AnnAssign):
             body[index] = _with_lenient_annotation(node)
-        elif not isinstance(node, _SCOPES):
+        elif not _is_scope(node):
             for field in _BLOCKS:
                 is_loop = field == "body" and isinstance(node, (_ast.For, _ast.AsyncFor, _ast.While))
                 _leave_surroundings(getattr(node, field, []), in_loop or is_loop)
@@ -298,6 +329,7 @@ def compile_fragment(text: str, name: str, line: int = 1) -> CodeType:
             return compile(text, name, "eval", _ALLOW_AWAIT, dont_inherit=True)
         except SyntaxError:
             pass
+    _import_ast()
     try:
         return _compile_statements(_pieces(text), name)
     except SyntaxError as error:

@@ -1,76 +1,40 @@
-"""Runs the fragment in this folder as the main module. A copy of the fragment sets `runcode_job` and runs this too."""
+"""Loads the driver, compiled if an earlier run has kept that. A copy of the fragment runs this too."""
 
 
 def main(namespace: dict) -> None:
     # The fragment takes over this module's globals, so everything here is local.
+    import _imp
+    import marshal
     import os
     import sys
 
-    here = os.path.dirname(namespace["__file__"])
-    copy = namespace.pop("runcode_job", None)
-
-    def load_driver():  # type: ignore[no-untyped-def]
-        sys.path.insert(0, here)
-        driver = __import__("runcode_fragment")
-        sys.path[:] = [entry for entry in sys.path if entry not in (here, os.path.realpath(here))]
-        return driver
-
-    stands_by = not copy and sys.hexversion >= 0x03080000 and os.path.exists(os.path.join(here, "runcode_standby"))
-    if stands_by:
-        load_driver().warm_up()
-        os.read(0, 1)
-    if copy:
-        text, name, itself, folder, cwd, in_file, may_fail = copy
-    else:
-        with open(os.path.join(here, "runcode_job"), encoding="utf-8", newline="") as file:
-            name, source, itself, folder, cwd = file.read().split("\x1f")[:5]
+    del namespace["main"]
+    here = os.path.dirname(namespace["__file__"]) + os.sep
+    cache = None
+    try:
+        with open(here + "runcode_cache", "rb") as file:
+            cache = os.path.join(
+                os.fsdecode(file.read()),
+                "python-%s-%x-%d" % (sys.implementation.name, sys.hexversion, sys.flags.optimize),
+            )
+        with open(cache, "rb") as file:
+            compiled = marshal.loads(file.read())
+        driver = sys.modules["runcode_fragment"] = type(sys)("runcode_fragment")
+    except (OSError, EOFError, ValueError):
         if sys.hexversion < 0x03080000:
             # Too old for `await` outside a function, so the code runs as a plain script.
-            os.execv(sys.executable, [sys.executable, source, *sys.argv[1:]])
-        with open(source, encoding="utf-8", newline="") as file:
-            text, in_file = file.read(), itself != source
-    fragment = load_driver()
-
-    del namespace["main"]
-    namespace.update(__file__=itself, __doc__=None)
-    sys.argv[0] = itself
-    fragment.enter_project(namespace, folder, cwd, in_file, text)
-    # A selection that only starts its own file would go on doing so for ever.
-    fragment.copies.by_name = not (copy and in_file)
-    figures = fragment.Figures(os.path.join(here, "images"))
-    if namespace["__name__"] != "__main__":
-        try:
-            fragment.run(fragment.compile_fragment(text, name), namespace)
-        except Exception:
-            if not (copy and may_fail):
-                raise
-        return
-
-    process, value = os.getpid(), None
-    if not copy and os.path.exists(os.path.join(here, "runcode_trace")):
-        fragment.traces_next = True
-        # The first to be registered is called last, after the code's threads and its own handlers.
-        __import__("atexit").register(fragment.tracer().finish)
-    try:
-        value = fragment.run(fragment.compile_fragment(text, name), namespace)
-        shown = fragment.describe(value)
-        if shown is not None and not copy and os.getpid() == process:
-            with open(os.path.join(here, "value"), "w", encoding="utf-8", errors="backslashreplace") as file:
-                file.write(shown)
-    except SystemExit:
-        raise
-    except BaseException as error:
-        fragment.print_error(error)
-        if not copy and os.getpid() == process:
-            fragment.save_locals(error)
-        # The interpreter still chooses how to exit, which after Ctrl-C is by the signal.
-        sys.excepthook = lambda *_: None
-        raise
-    finally:
-        if os.getpid() == process and stands_by:
-            fragment.exit_quickly(sys.exc_info()[1])
-        elif os.getpid() == process:
-            figures.save(value)
+            os.execv(sys.executable, [sys.executable, here + "snippet.py", *sys.argv[1:]])
+        sys.path.insert(0, here[:-1])
+        driver = __import__("runcode_fragment")
+        driver.keep_compiled(cache)
+    else:
+        driver.__file__ = here + "runcode_fragment.py"
+        _imp._fix_co_filename(compiled["runcode_fragment"], driver.__file__)  # type: ignore[attr-defined]
+        exec(compiled["runcode_fragment"], vars(driver))
+        driver.COMPILED.update(compiled)
+    own = (here[:-1], os.path.realpath(here))
+    sys.path[:] = [entry for entry in sys.path if entry not in own]
+    driver.part("runcode_program").main(namespace)
 
 
 main(globals())

@@ -5,29 +5,31 @@ use runcode_source::errors::Rewrite;
 use runcode_source::imports::{ImportRules, Item, each};
 use runcode_source::lex::literals;
 use runcode_source::lex::syntax::{HASH, Quote, Syntax, TRIPLE, line, raw};
+use runcode_source::program::Program;
 use runcode_source::shape::blocks;
 use runcode_source::source::Source;
 
-use crate::spec::{LanguageSpec, REPLACEABLE};
+use crate::spec::{LanguageSpec, REPLACEABLE, driver};
 
 #[rustfmt::skip]
 pub static SPEC: LanguageSpec = LanguageSpec {
     name: "nim",
     extensions: &["nim"],
     compile: &[
-        "nim", "c", "--hints:off", "--warning:UnusedImport:off", "--nimcache:{dir}/cache", "--path:{folder}",
-        "--path:{root}/src", "--import:{dir}/runcode_unbuffer", "-o:{output}", "{file}",
+        "nim", "c", "--hints:off", "--warning:UnusedImport:off", "--path:{folder}",
+        "--path:{root}/src", "--import:{dir}/runcode_unbuffer", "-o:{output}", "--nimcache:{dir}/cache", "{file}",
     ],
-    files: &[("runcode_unbuffer.nim", "setStdIoUnbuffered()\n")],
+    files: &[("runcode_unbuffer.nim", "setStdIoUnbuffered()\n"), driver!("runcode_compile.sh")],
     syntax: &SYNTAX,
     imports: Some(&IMPORTS),
     shape,
-    rewrites: &[("{file_name}", Rewrite::RealName)],
+    rewrites: &[("{file_name}", Rewrite::RealName), ("{kept}", Rewrite::TemporaryName)],
     error_patterns: &[
         r"{name}\((?<line>\d+), (?<column>\d+)\) (?<severity>Error|Warning): (?<message>.*)",
         // The innermost frame is the last.
         r"(?:{name}\((?<line>\d+)\) .*\n(?:.*\(\d+\) .*\n)*?)+(?:Error: unhandled exception: |SIG[A-Z]+: )(?<message>.*)",
     ],
+    adapt: keep_compiled,
     ..REPLACEABLE
 };
 
@@ -62,5 +64,26 @@ fn shape(draft: &Draft) -> Shaped {
     });
     let mut source = Source::default();
     source.code(snippet.edited(0..snippet.code.len(), &edits.collect::<Vec<_>>()), snippet.line);
-    draft.after_taken(source).into()
+    let kept = kept_folder(draft).map(|folder| folder + "/snippet.nim");
+    Shaped {
+        values: vec![("{kept}", kept.unwrap_or_default())],
+        ..draft.after_taken(source).into()
+    }
+}
+
+fn kept_folder(draft: &Draft) -> Option<String> {
+    draft
+        .project
+        .cache()
+        .filter(|_| cfg!(unix) && draft.project.has_program("nim"))
+        .map(|cache| format!("{cache}/nim"))
+}
+
+/// Nim compiles its whole library again for a file in a new folder, so the code is copied to one that stays.
+fn keep_compiled(draft: &Draft, program: &mut Program) {
+    if let (Some(folder), Some(compile)) = (kept_folder(draft), &mut program.compile) {
+        compile.truncate(compile.len() - 2);
+        let script = draft.project.site.dir.join("runcode_compile.sh").display().to_string();
+        compile.splice(..0, ["sh".to_owned(), script, folder]);
+    }
 }

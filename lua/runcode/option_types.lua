@@ -1,0 +1,108 @@
+---@meta
+-- What `setup()` takes. Generated from `Options` by crates/engine/tests/schema.rs.
+
+---@class runcode.Config.confirm
+---For tool calls and the servers.
+---@field agent? "always"|"never"|"unsandboxed"
+---For the commands and the Lua API.
+---@field user? "always"|"never"|"unsandboxed"
+
+---@class runcode.Config.history
+---Whether anything is recorded.
+---@field enabled? boolean
+---How many entries are kept.
+---@field max_entries? integer
+
+---@class runcode.Config.languages
+---More names for it.
+---@field aliases? string[]
+---A command that makes `{output}` from `{file}` first.
+---@field compile? string[]
+---The extension of its source files.
+---@field extension? string
+---The command that runs `{file}` or `{output}`, as a list of words.
+---@field run? string[]
+
+---@class runcode.Config.limits
+---The memory of all of a run's processes, in MiB. Default: three quarters of the machine's.
+---@field memory_mb? integer
+---How many processes it may have at once. Default: 4096.
+---@field processes? integer
+
+---@class runcode.Config.sandbox
+---Confine agents' runs.
+---@field agent? boolean
+---Files and folders that they can't read, as well as the usual credentials.
+---@field hidden? string[]
+---The hosts that they may reach without the network.
+---@field hosts? string[]
+---Let confined programs use the network.
+---@field network? boolean
+---The ports on which a confined server can be reached from this machine.
+---@field ports? integer[]
+---Confine the person's runs.
+---@field user? boolean
+---Folders outside the project that they may write.
+---@field writable? string[]
+
+---@class runcode.Config.snapshot
+---For tool calls and the servers.
+---@field agent? boolean
+---For the commands and the Lua API.
+---@field user? boolean
+
+---@class runcode.Config.split
+---The edge of the editor that it is on.
+---@field side? "below"|"above"|"left"|"right"
+---Its lines or columns, or below 1 its share of the screen. Default: it fits short output.
+---@field size? number
+
+---@class runcode.Config.targets
+---A command that runs the words after it there.
+---@field exec? string[]
+---A destination for OpenSSH.
+---@field ssh? string
+
+---@class runcode.Config.tools
+---Whether there are any.
+---@field enabled? boolean
+
+---@class runcode.Config
+---The leading words of commands that need no prompt.
+---@field allow? string[]
+---When to ask.
+---@field confirm? runcode.Config.confirm
+---The leading words of commands that never run.
+---@field deny? string[]
+---Where the editor shows commands and tool calls.
+---@field display? "scratch"|"terminal"|"inline"|"none"
+---The record of past requests.
+---@field history? runcode.Config.history
+---What a selection takes from the buffer around it.
+---@field include? "imports"|"definitions"|"all"
+---The Jupyter kernel that `:RunCode` uses for each language.
+---@field kernel? table<string, string>
+---New languages, and changes to built-in ones.
+---@field languages? table<string, runcode.Config.languages>
+---What an agent's runs and sandboxed ones may use.
+---@field limits? runcode.Config.limits
+---Whether the debug log is written.
+---@field log? boolean
+---Who is confined, and how.
+---@field sandbox? runcode.Config.sandbox
+---The session that `:RunCode` uses by default.
+---@field session? string
+---Whether `listRuns` gives agents the person's latest runs.
+---@field share_runs? boolean
+---Whose runs can be undone.
+---@field snapshot? runcode.Config.snapshot
+---Where the editor's split for output is.
+---@field split? runcode.Config.split
+---Other machines, by name.
+---@field targets? table<string, runcode.Config.targets>
+---The timeout of a request that gives none. 0 is none.
+---@field timeout_ms? integer|string
+---The tools that clients get.
+---@field tools? runcode.Config.tools
+---Returns the project root. Default: the global current directory.
+---@field root? fun(): string?
