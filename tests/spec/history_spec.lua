@@ -174,6 +174,7 @@ t.test("a control character in any field spoils no label", function()
     for name, value in pairs(vim.tbl_extend("error", fields, { call = odd, args = { odd }, time = 2 ^ 40 })) do
       local entry =
         { version = 1, time = 1, caller = "user", kind = "code", text = "1", root = "/", cwd = "/", status = "ok" }
+      entry.timeout_ms = #lines
       lines[#lines + 1] = vim.json.encode(vim.tbl_extend("force", entry, { [name] = value }))
     end
   end

@@ -49,6 +49,7 @@ t.test("it has every subcommand, map, option, field, tool and language", functio
   t.eq(defined_maps(), documented_maps())
   for name in pairs(schemas.options.properties) do
     t.ok(lists(section("runcode-options"), name), name)
+    t.contains(manual, ("*runcode-option-%s*"):format(name))
   end
   for name in pairs(schemas.request.properties) do
     t.ok(lists(section("runcode-request"), name), name)
@@ -62,6 +63,7 @@ t.test("it has every subcommand, map, option, field, tool and language", functio
   end
   for _, name in ipairs(require("runcode.native").get().languages()) do
     t.ok(lists(section("runcode-languages"), name), name)
+    t.contains(section("runcode-projects"), ("*runcode-%s*"):format(name))
   end
 end)
 
@@ -92,4 +94,12 @@ t.test("its Lua examples, and the README's, run", function()
     child:lua("require('runcode').setup()")
   end
   t.eq(child:lua("vim.v.errmsg"), "")
+end)
+
+t.test("the README's set-up has valid options, and maps that exist", function()
+  local spec = assert(loadstring("return " .. t.read(t.root .. "/README.md"):match("```lua\n({.-)```")))()
+  t.eq(require("runcode.config").parse(spec.opts).confirm, { user = "never", agent = "always" })
+  for _, key in ipairs(spec.keys) do
+    t.eq(#defined_maps()[key[2]:match("runcode%-(.*)%)")], #(key.mode or { "n" }), key[2])
+  end
 end)

@@ -245,3 +245,15 @@ t.test("without a working bubblewrap the run is denied, with the remedy", functi
   end
   t.eq(vim.fn.readdir(root), { "bin" })
 end)
+
+t.test("a sandboxed run can't change the bytecode that later runs load", function()
+  t.need("python3")
+  box.enter()
+  local find =
+    "import runcode_fragment as f, os, glob\nprint(*glob.glob(os.path.dirname(f.HERE) + '/python-*'), end='')"
+  local kept = box.run({ code = find, sandbox = false }).stdout:match("^%S+")
+  local before = t.ok(t.read(kept))
+  box.run({ command = ("mkdir -p %s; echo bad > %s"):format(vim.fs.dirname(kept), kept) })
+  t.eq(t.read(kept), before)
+  t.eq(box.run({ code = "__import__('runcode_fragment').COMPILED" }).value, "{}")
+end)

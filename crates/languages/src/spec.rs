@@ -78,8 +78,8 @@ pub(crate) struct LanguageSpec {
     pub adapt: fn(&Draft, &mut Program),
     /// Another spec that a project asks for in place of this one.
     pub for_project: fn(&Project) -> Option<&'static LanguageSpec>,
-    /// Its shape suits only its own commands, so an entry of the `languages` option that has a command
-    /// starts from nothing.
+    /// Its shape suits only its own commands, so an entry of the `languages` option that gives more
+    /// than aliases starts from nothing.
     pub is_replaceable: bool,
 }
 

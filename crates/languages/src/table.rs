@@ -206,8 +206,8 @@ impl Table {
                 compile: None,
                 spec: None,
             };
-            let only_renames =
-                entry.run.is_none() && entry.compile.is_none() && *entry != Override::default();
+            let only_renames = entry.aliases.is_some()
+                && (&entry.extension, &entry.run, &entry.compile) == (&None, &None, &None);
             let is_kept =
                 |it: &&Language| only_renames || !it.spec.is_some_and(|spec| spec.is_replaceable);
             let mut language = table.named(&name).filter(is_kept).cloned().unwrap_or_else(blank);

@@ -27,7 +27,8 @@ end
 --- The window to take code from, if the subcommand must run in |nvim_win_call()|.
 ---
 --- A script's second :RunCode finds the cursor in the prompt of its first, so it uses the window that the cursor came
---- from. And |:global|, |:bufdo| and their like need the cursor back in their own window after a prompt has taken it.
+--- from. So does one that is typed in `:RunCode list`. And |:global|, |:bufdo| and their like need the cursor back in
+--- their own window after a prompt has taken it.
 ---@param typed? string
 ---@param in_global? boolean
 ---@return integer?
@@ -35,6 +36,8 @@ local function code_window(typed, in_global)
   local before_prompt = vim.bo.filetype == "runcode-prompt" and require("runcode.ui.prompt.focus").origin_window()
   if before_prompt then
     return before_prompt
+  elseif vim.fn.bufname() == "runcode://list" and vim.fn.winnr("#") > 0 then
+    return vim.fn.win_getid(vim.fn.winnr("#"))
   end
   local in_do_command = (typed or ""):find("%ldo!? .*RunC") ~= nil
   return (in_global or in_do_command) and vim.api.nvim_get_current_win() or nil

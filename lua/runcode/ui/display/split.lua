@@ -228,7 +228,7 @@ function M.show_output(pane, row, result)
       and result.value:find("\n")
     then
       vim.fn.winrestview({ topline = top, lnum = top, col = 0, skipcol = 0 })
-    elseif not is_typing then
+    elseif not is_typing and size.needed(win, row) <= size.most() then
       vim.cmd("keepjumps normal! zb")
     end
   end)
