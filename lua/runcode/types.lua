@@ -153,6 +153,7 @@
 ---@field plan? runcode.Plan For a dry run.
 ---@field edited? string What ran, when the person changed it at the prompt.
 ---@field value? string
+---@field value_is_printed? boolean The output shows the value already.
 ---@field images? string[]
 ---@field diagnostics? runcode.Diagnostic[]
 ---@field missing? { name: string, line: integer }[]

@@ -63,6 +63,11 @@ t.test("view pages, sorts and filters, under a header that stays, and wraps no r
   child:see("last ▲")
   child:type("s")
   child:see("last ▼")
+  -- Each key counts, though the rows of the one before have not come.
+  child:type("ss")
+  child:see("last ▲")
+  child:type("s")
+  child:see("last ▼")
   child:type("fid < 3<CR>")
   child:see("1-3 of 3")
   t.eq(child:lua("vim.fn.getline(2):match('%d+')"), "2")

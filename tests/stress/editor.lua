@@ -37,12 +37,20 @@ local WORK = {
   { 2, "print(N)", "N\n", { language = "python" } },
   { 3, "print(N)", "N\n", { language = "python", session = "stress" } },
   { 2, "echo N", "N\n", { session = "stress" } },
+  { 1, "print(N)", "N\n", { language = "python", trace = true } },
+  { 1, "print(N)", "N\n", { language = "lua", session = "stress" } },
+  { 1, "echo N", "N\n", { language = "vim" } },
+  { 2, "printf '\\033[1;32m%s\\033[0m\\n' N >&2; echo N", "N\n", { display = "scratch" } },
   { 2, "echo N", "N\n", { script = true } },
   { 2, "echo N", "N\n", { sandbox = IS_SANDBOXED } },
 }
 
+local TOTAL_WEIGHT = vim.iter(WORK):fold(0, function(sum, work)
+  return sum + work[1]
+end)
+
 local function pick()
-  local left = math.random(83)
+  local left = math.random(TOTAL_WEIGHT)
   for _, work in ipairs(WORK) do
     left = left - work[1]
     if left <= 0 then
@@ -97,6 +105,11 @@ local function start(number)
       wrong[#wrong + 1] = vim.inspect({ request, result }):sub(1, 1500)
     end
   end)
+  if fate == 1 and prints and math.random(2) == 1 then
+    vim.defer_fn(function()
+      run:lift_timeout()
+    end, math.random(0, 60))
+  end
   if request.display == "terminal" then
     run:resize(80, 24)
   end

@@ -87,6 +87,11 @@ return {
     return to_the_end(folder, {}, editor(folder, seed, size, "kills"))
   end),
 
+  phase("a person who edits, reruns and restarts", function(folder, seed, size)
+    local script, steps = t.root .. "/tests/stress/person.lua", tostring(math.ceil(size / 4))
+    return to_the_end(folder, {}, { vim.v.progpath, "--clean", "-l", script, folder, tostring(seed), steps })
+  end),
+
   phase("a full descriptor table", function(folder, seed, size)
     local limited = { "sh", "-c", 'ulimit -n 256 && exec "$@"', "sh" }
     return to_the_end(folder, limited, editor(folder, seed, math.max(100, size / 10), "descriptors"))

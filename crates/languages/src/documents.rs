@@ -22,9 +22,7 @@ pub fn code(fence: &Fence, language: Option<&Language>, document: &[&str]) -> St
     spec.prompt.and_then(|prompt| prompt.find_commands(spec.syntax, &text)).unwrap_or(text)
 }
 
-/// The fences that run when a whole document does, if their language is known. In Quarto and R Markdown
-/// a fence without braces is only shown.
+/// The fences that run when a whole document does, if their language is known.
 pub fn evaluated(fences: &[Fence], is_knitted: bool) -> impl Iterator<Item = &Fence> {
-    let needs_braces = is_knitted && fences.iter().any(|fence| fence.is_chunk);
-    fences.iter().filter(move |fence| fence.evaluates && (fence.is_chunk || !needs_braces))
+    fences.iter().filter(move |fence| fence.evaluates && !(is_knitted && fence.is_only_shown))
 }

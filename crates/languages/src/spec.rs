@@ -50,6 +50,8 @@ pub(crate) struct LanguageSpec {
     pub sandboxed_env: Pairs,
     /// Whether `run` hands further words to the program, as its arguments.
     pub takes_arguments: bool,
+    /// Whether the value of its last expression is in its output too.
+    pub prints_value: bool,
     pub shell: Option<Shell>,
     /// What keeps an interpreter alive between runs.
     pub session: Option<&'static SessionSpec>,
@@ -103,6 +105,7 @@ pub(crate) const DEFAULTS: LanguageSpec = LanguageSpec {
     env: &[],
     sandboxed_env: &[],
     takes_arguments: true,
+    prints_value: false,
     shell: None,
     session: None,
     syntax: &NONE,

@@ -63,6 +63,11 @@ impl Language {
         self.compile.as_ref().unwrap_or(&self.run).first().map_or("", String::as_str)
     }
 
+    /// Whether the value of its last expression is in its output too.
+    pub fn prints_value(&self) -> bool {
+        self.spec.is_some_and(|spec| spec.prints_value)
+    }
+
     /// Whether words after its command reach the program. A person's own command is assumed to pass
     /// them on.
     pub(crate) fn takes_arguments(&self) -> bool {

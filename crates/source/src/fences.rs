@@ -31,8 +31,8 @@ pub struct Fence {
     pub transcript: Option<Prompt>,
     /// It runs with the rest of the document: nothing says `eval: false` of it.
     pub evaluates: bool,
-    /// Its language is in braces, as that of a chunk that Quarto or knitr runs.
-    pub is_chunk: bool,
+    /// Quarto and knitr would only show it: other fences have their language in braces, and it has not.
+    pub is_only_shown: bool,
 }
 
 fn is_name_character(character: char) -> bool {
@@ -120,7 +120,7 @@ impl Fence {
             language: transcript.map(|(_, language, _)| (*language).to_owned()).or(label),
             transcript: transcript.map(|(.., prompt)| *prompt),
             evaluates: true,
-            is_chunk: info
+            is_only_shown: !info
                 .strip_prefix('{')
                 .is_some_and(|rest| rest.starts_with(char::is_alphabetic)),
         };
@@ -169,6 +169,9 @@ pub fn find(lines: &[&str]) -> Vec<Fence> {
         let inside = lines[fence.open..fence.last].iter().filter_map(|line| fence.strip(line));
         fence.evaluates = eval_option(inside).or(eval).or(default).unwrap_or(true);
         fences.push(fence);
+    }
+    if fences.iter().all(|fence| fence.is_only_shown) {
+        fences.iter_mut().for_each(|fence| fence.is_only_shown = false);
     }
     fences
 }

@@ -10,7 +10,6 @@ local M = {}
 local MAX_LEXED_BYTES = 1024 * 1024
 --- A line that begins a cell. `\%#=1` chooses Vim's older regex engine, which is much quicker at this.
 local CELL_MARKER = [=[\%#=1\m^\s*[#/;(*-]\+\s*%%\%([[:space:]%[]\|$\)]=]
-local KNITTED_FILETYPES = { quarto = true, rmd = true }
 
 ---@class runcode.Cell: runcode.Region
 ---@field top integer Its first row, with its marker.
@@ -47,12 +46,7 @@ end
 ---@param above integer How many rows the buffer has above them.
 ---@return runcode.Cell[]
 local function fenced_cells(lines, above)
-  local all = document.fences(lines)
-  -- In Quarto and R Markdown a fence without braces is only shown.
-  local needs_braces = KNITTED_FILETYPES[vim.bo.filetype]
-    and vim.iter(all):any(function(fence)
-      return fence.is_chunk
-    end)
+  local is_knitted = fences.is_knitted(0)
   return vim.tbl_map(function(fence)
     local language = document.language_name(fence.language)
     return {
@@ -60,11 +54,11 @@ local function fenced_cells(lines, above)
       first = above + fence.open,
       start = above + math.min(fence.open + 1, fence.close),
       last = above + fence.close,
-      evaluates = language ~= nil and fence.evaluates and (fence.is_chunk or not needs_braces),
+      evaluates = language ~= nil and fence.evaluates and not (is_knitted and fence.is_only_shown),
       is_prose = fence.language ~= nil and language == nil,
       language = language,
     }
-  end, all)
+  end, document.fences(lines))
 end
 
 ---@param language? string The buffer's.

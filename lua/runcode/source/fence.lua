@@ -13,7 +13,7 @@ local DOCUMENTS = { markdown = true, quarto = true, rmd = true, pandoc = true, m
 ---@field prefix string What a quote or a list puts before each line.
 ---@field language? string
 ---@field evaluates boolean Nothing says `eval: false` of it.
----@field is_chunk boolean Its language is in braces.
+---@field is_only_shown boolean Other fences have their language in braces, and it has not.
 
 ---@param buf integer
 ---@return boolean
@@ -21,6 +21,13 @@ function M.is_document(buf)
   return vim.iter(vim.gsplit(vim.bo[buf].filetype, ".", { plain = true })):any(function(name)
     return DOCUMENTS[name]
   end)
+end
+
+--- Whether Quarto or knitr renders the buffer.
+---@param buf integer
+---@return boolean
+function M.is_knitted(buf)
+  return vim.list_contains({ "quarto", "rmd" }, vim.bo[buf].filetype)
 end
 
 ---@param lines string[]

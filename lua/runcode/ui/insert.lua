@@ -11,14 +11,12 @@ local MAX_LINES = 1000
 local RESULT_LANGUAGE = "result"
 --- Tells our comments from the person's own, which must never be replaced.
 local MARK = ">>"
-local KNITR_FILETYPES = { quarto = true, rmd = true }
 
 ---@param result runcode.Result
----@param plan? runcode.Plan
 ---@return string[]
-local function output(result, plan)
+local function output(result)
   local lines = vim.list_extend(text.lines(result.stdout), text.lines(result.stderr))
-  vim.list_extend(lines, text.lines(text.unprinted_value(result, plan) or ""))
+  vim.list_extend(lines, text.lines(not result.value_is_printed and result.value or ""))
   lines[#lines + 1] = result.stderr == "" and result.message or nil
   if #lines > MAX_LINES then
     local rest = #lines - MAX_LINES
@@ -111,7 +109,7 @@ local function as_fence(buf, last, lines)
     end
   end
   lines = vim.tbl_map(escape.modelines, lines)
-  if KNITR_FILETYPES[vim.bo[buf].filetype] then
+  if fences.is_knitted(buf) then
     lines = vim.tbl_map(escape.knitr_code, lines)
   end
   -- The marker must be longer than any run of backticks in the output.
@@ -149,7 +147,7 @@ function M.write(run)
   elseif not vim.bo[anchor.buf].modifiable then
     error("the buffer is not modifiable, so the output was not inserted", 0)
   end
-  local lines = output(assert(run.result, "the run has not ended"), run.plan)
+  local lines = output(assert(run.result, "the run has not ended"))
   local from, to, replacement
   if fences.is_document(anchor.buf) then
     from, to, replacement = as_fence(anchor.buf, last, lines)

@@ -90,15 +90,6 @@ function M.lines(text)
   return lines
 end
 
---- A run's value, unless its output shows that already, as R's and SQL's do.
----@param result runcode.Result
----@param plan? runcode.Plan
----@return string?
-function M.unprinted_value(result, plan)
-  local printed = plan and (plan.language == "r" or plan.language == "sql") and not plan.kernel
-  return not printed and result.value or nil
-end
-
 ---@param count integer
 ---@param noun string
 ---@return string

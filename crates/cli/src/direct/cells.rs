@@ -64,7 +64,7 @@ pub async fn run(
         let Ending { outcome, stopped } = relay::until_end(execution, wiring, &mut signals).await?;
         let Some(outcome) = outcome else { return Ok(stopped.unwrap_or(REFUSED)) };
         let result = &outcome.result;
-        let value = document::unprinted_value(&cell.request, result).filter(|_| is_shown);
+        let value = document::unprinted_value(result).filter(|_| is_shown);
         value.map_or(Ok(()), |value| report::print(&format!("{value}\n")))?;
         if check && !reporter.json && result.status != Status::Ok {
             report::print_output(result)?;
@@ -82,8 +82,7 @@ pub async fn run(
             }
         }
         let recorded = cell.recorded.as_ref().filter(|_| check);
-        if let Some(lines) = recorded.and_then(|it| document::difference(&cell.request, result, it))
-        {
+        if let Some(lines) = recorded.and_then(|it| document::difference(result, it)) {
             say(format!("{}: its result is out of date; :RunCode insert renews it", cell.place));
             if !reporter.json {
                 report::print(&lines)?;

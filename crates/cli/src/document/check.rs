@@ -1,20 +1,18 @@
 //! Whether a `result` fence has what `:RunCode insert` would write there now.
 
+use runcode_engine::RunResult;
 use runcode_engine::rows::reveal;
-use runcode_engine::{Request, RunResult};
 
 /// As in lua/runcode/ui/insert.lua.
 const MAX_LINES: usize = 1000;
 
-/// A run's value, unless its output shows that already, as R's and SQL's do.
-pub fn unprinted_value<'a>(request: &Request, result: &'a RunResult) -> Option<&'a str> {
-    let is_printed =
-        matches!(request.language.as_deref(), Some("r" | "sql")) && request.kernel.is_none();
-    result.value.as_deref().filter(|_| !is_printed)
+/// A run's value, unless its output shows that already.
+pub fn unprinted_value(result: &RunResult) -> Option<&str> {
+    result.value.as_deref().filter(|_| !result.value_is_printed)
 }
 
-fn output(request: &Request, result: &RunResult) -> Vec<String> {
-    let texts = [&result.stdout, &result.stderr, unprinted_value(request, result).unwrap_or("")];
+fn output(result: &RunResult) -> Vec<String> {
+    let texts = [&result.stdout, &result.stderr, unprinted_value(result).unwrap_or("")];
     let mut all = texts.into_iter().flat_map(|text| text.split_terminator('\n'));
     let mut lines: Vec<String> = all.by_ref().take(MAX_LINES).map(reveal).collect();
     match all.count() {
@@ -48,8 +46,8 @@ fn is_recorded_as(line: &str, recorded: &str) -> bool {
 }
 
 /// The lines from the first that differs to the last, marked as in a diff. None if all are the same.
-pub fn difference(request: &Request, result: &RunResult, recorded: &[String]) -> Option<String> {
-    let now = output(request, result);
+pub fn difference(result: &RunResult, recorded: &[String]) -> Option<String> {
+    let now = output(result);
     let is_same = |(line, recorded): &(&String, &String)| is_recorded_as(line, recorded);
     let head = now.iter().zip(recorded).take_while(is_same).count();
     let (now, recorded) = (&now[head..], &recorded[head..]);

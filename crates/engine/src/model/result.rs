@@ -91,6 +91,9 @@ pub struct RunResult {
     /// The value of the code's last expression.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<String>,
+    /// The output shows the value already.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub value_is_printed: bool,
     /// The pictures that it made. They go when the engine does.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<PathBuf>,

@@ -55,6 +55,9 @@ impl Outcome {
         } else {
             self.errors.read(&result.stdout, &result.stderr)
         };
+        result.value_is_printed = result.value.is_some()
+            && checked.request.kernel.is_none()
+            && checked.language().is_ok_and(runcode_languages::Language::prints_value);
         result.diagnostics = reading.diagnostics;
         if let Some(failure) = reading.failure
             && (result.status == Status::Ok || self.is_unexplained)

@@ -84,7 +84,7 @@ end
 function Inline:visible_rows()
   local rows = vim.list_extend(vim.list_slice(self.rows), self.partial)
   if self.result then
-    for _, note in ipairs(require("runcode.ui.display.summary")(self.result, self.run.plan)) do
+    for _, note in ipairs(require("runcode.ui.display.summary")(self.result)) do
       rows[#rows + 1] = { note.lines[1], note.group }
     end
   end

@@ -1,5 +1,5 @@
 -- The end of a transcript, where the person types after a prompt. Nothing else in its buffer can be changed.
-local message = require("runcode.ui.message")
+local keyed_buffer = require("runcode.ui.keyed_buffer")
 local windows = require("runcode.ui.windows")
 
 local MAX_HISTORY = 200
@@ -25,9 +25,7 @@ function InputLine.new(page, actions)
   local buf = page.buf
   vim.bo[buf].textwidth, vim.bo[buf].autoindent = 0, false
   local function map(key, action)
-    vim.keymap.set("i", key, function()
-      message.try(action)
-    end, { buffer = buf })
+    keyed_buffer.map(buf, "i", key, action)
   end
   map("<CR>", function()
     self:send(actions.send)

@@ -86,7 +86,7 @@ end
 
 ---@param result runcode.Result
 function Scratch:finish(result)
-  self.result, self.summary = result, require("runcode.ui.display.summary")(result, self.run.plan)
+  self.result, self.summary = result, require("runcode.ui.display.summary")(result)
   self:render({})
   split.refresh()
   split.show_output(self, 1, result)

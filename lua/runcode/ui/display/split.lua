@@ -274,10 +274,6 @@ end
 ---@param keys table<string, fun()>
 ---@return integer
 function M.buffer(name, keys)
-  local buf = windows.buffer()
-  -- With "nofile", a |:mksession| file would make a new buffer of this name, which fails while this one exists.
-  vim.bo[buf].buftype = "nowrite"
-  pcall(vim.api.nvim_buf_set_name, buf, "runcode://" .. name)
   local common = {
     q = M.close,
     ["]r"] = function()
@@ -287,11 +283,7 @@ function M.buffer(name, keys)
       M.step(-1)
     end,
   }
-  for key, action in pairs(vim.tbl_extend("error", common, keys)) do
-    vim.keymap.set("n", key, function()
-      require("runcode.ui.message").try(action)
-    end, { buffer = buf, nowait = true })
-  end
+  local buf = require("runcode.ui.keyed_buffer").new(name, "runcode", vim.tbl_extend("error", common, keys))
   -- :bdelete only unloads a buffer, so wipe it out too.
   vim.api.nvim_create_autocmd("BufUnload", {
     buffer = buf,
@@ -299,9 +291,6 @@ function M.buffer(name, keys)
       windows.discard(buf)
     end),
   })
-  vim.api.nvim_buf_call(buf, function()
-    vim.bo.filetype = "runcode"
-  end)
   return buf
 end
 

@@ -12,14 +12,13 @@ local MAX_VALUE = { bytes = 64 * 1024, lines = 1000 }
 ---@field colours? table<integer, runcode.StyledPart[]> By the line's index.
 
 ---@param result runcode.Result
----@param plan? runcode.Plan
 ---@return runcode.Note[]
-return function(result, plan)
+return function(result)
   local notes = {}
   local function add(group, line, image)
     notes[#notes + 1] = { group = group, lines = { (text.reveal(line)) }, image = image }
   end
-  if text.unprinted_value(result, plan) then
+  if result.value and not result.value_is_printed then
     local value = text.head(result.value, MAX_VALUE.bytes)
     local lines = text.lines(value)
     for index, line in ipairs(vim.list_slice(lines, 1, MAX_VALUE.lines)) do

@@ -291,7 +291,7 @@ function Section:finish(result)
     pane:render({ { group = "RuncodeMuted", lines = { text.fit(line, 400) } } })
   elseif vim.api.nvim_buf_is_loaded(pane.buf) then
     self:bring_to_end()
-    local summary = require("runcode.ui.display.summary")(result, self.run.plan)
+    local summary = require("runcode.ui.display.summary")(result)
     pane:render(vim.list_extend(self:take_partial(), summary))
     if self.heading >= pane.page.dropped + (pane.page.dropped > 0 and 1 or 0) then
       pane.page:annotate(self.heading - pane.page.dropped, { status.outcome(result) })

@@ -1,32 +1,26 @@
 -- What the list of variables and the view of a table share: a buffer with keys, and a header.
-local message = require("runcode.ui.message")
+local keyed_buffer = require("runcode.ui.keyed_buffer")
 local text = require("runcode.ui.text")
 local windows = require("runcode.ui.windows")
 
 local M = {}
+
+--- How many buffers have been made. It keeps their names apart.
+local made = 0
 
 --- A buffer that goes with its window. `q` closes it.
 ---@param name string
 ---@param keys table<string, fun()>
 ---@return integer
 function M.buffer(name, keys)
-  local buf = windows.buffer()
-  -- As for the panes of the split, which a |:mksession| file reopens by name.
-  vim.bo[buf].buftype, vim.bo[buf].bufhidden = "nowrite", "wipe"
-  pcall(vim.api.nvim_buf_set_name, buf, ("runcode://%s/%d"):format(name, buf))
+  made = made + 1
   keys = vim.tbl_extend("keep", keys, {
     q = function()
-      windows.discard(buf)
+      windows.discard(vim.api.nvim_get_current_buf())
     end,
   })
-  for key, action in pairs(keys) do
-    vim.keymap.set("n", key, function()
-      message.try(action)
-    end, { buffer = buf, nowait = true })
-  end
-  vim.api.nvim_buf_call(buf, function()
-    vim.bo.filetype = "runcode-" .. name
-  end)
+  local buf = keyed_buffer.new(("%s/%d"):format(name, made), "runcode-" .. name, keys)
+  vim.bo[buf].bufhidden = "wipe"
   return buf
 end
 

@@ -17,6 +17,7 @@ local LEAD = 50
 ---@field is_table? boolean Otherwise the rows are the parts of a value.
 ---@field problem? string Why the last fetch failed.
 ---@field is_loading? boolean
+---@field private asked? runcode.Inspect The subject of the last fetch.
 ---@field private next_fetch? fun() What was asked for while a fetch was under way.
 ---@field private next_changes? table
 ---@field private on_change fun()
@@ -45,6 +46,23 @@ local function page_of(result)
   return page
 end
 
+---@param subject runcode.Inspect
+---@param changes? table `vim.NIL` removes a field.
+---@return runcode.Inspect
+local function changed(subject, changes)
+  return vim.tbl_map(function(value)
+    if value ~= vim.NIL then
+      return value
+    end
+  end, vim.tbl_extend("force", subject, changes or {}))
+end
+
+--- The subject as it will be once the rows that were asked for have come.
+---@return runcode.Inspect
+function Rows:wanted()
+  return self.is_loading and changed(self.asked, self.next_changes) or self.subject
+end
+
 --- Whether the session has to finish other code first.
 ---@return boolean
 function Rows:is_waiting()
@@ -65,11 +83,7 @@ function Rows:fetch(row, changes, may_ask)
     return
   end
   self.next_fetch, self.next_changes = nil, nil
-  local subject = vim.tbl_map(function(value)
-    if value ~= vim.NIL then
-      return value
-    end
-  end, vim.tbl_extend("force", self.subject, changes or {}))
+  local subject = changed(self.subject, changes)
   local offset = math.max(0, row - LEAD)
   local function on_done(result, run)
     self.is_loading, self.problem = false, result.status ~= "ok" and status.problem(result) or nil
@@ -87,7 +101,7 @@ function Rows:fetch(row, changes, may_ask)
   end
   local function start()
     local run = runs.inspect(vim.tbl_extend("force", subject, { offset = offset, limit = CHUNK }), on_done)
-    self.is_loading = true
+    self.is_loading, self.asked = true, subject
     return run
   end
   if may_ask then

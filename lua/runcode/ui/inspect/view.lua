@@ -156,7 +156,7 @@ function View:change(changes)
 end
 
 function View:sort()
-  local subject, name = self.rows.subject, self.rows.page.columns[self:column()]
+  local subject, name = self.rows:wanted(), self.rows.page.columns[self:column()]
   if not name or (subject.sort == name and subject.descending) then
     return self:change({ sort = vim.NIL, descending = false })
   end

@@ -29,6 +29,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     imports: Some(&IMPORTS),
     shape,
     adapt: utf8_locale,
+    prints_value: true,
     session: Some(&SESSION),
     ..DEFAULTS
 };

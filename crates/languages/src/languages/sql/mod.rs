@@ -13,6 +13,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     run: &["sqlite3", "-batch", "-bail", ":memory:", ".read '{file}'"],
     // sqlite3 would run arguments as more SQL.
     takes_arguments: false,
+    prints_value: true,
     session: Some(&session::SESSION),
     rewrites: session::REWRITES,
     ..DEFAULTS
