@@ -37,7 +37,7 @@ t.test("a mistake gets one line that names it", function()
     editor.calm(child)
   end
   child:type(":RunCode " .. ("x"):rep(300) .. "<CR>")
-  child:see("xx…")
+  child:see(("x"):rep(70))
   t.contains(child:lua("vim.fn.execute('messages')"), ("x"):rep(300))
   editor.calm(child)
 end)
@@ -47,6 +47,26 @@ t.test("a message needs no key even without a command line", function()
   child:type(":RunCode stop<CR>")
   child:see("nothing is running")
   editor.calm(child)
+end)
+
+t.test("a message that is too long for the command line is shown whole, until a key is typed", function()
+  local child = editor.open("a.py", { "1" }, { columns = 80, lines = 24 })
+  local remedies = {
+    ["RunCode language=cobol"] = "add it to the `languages` option",
+    ["RunCode display=tab"] = "`none`",
+    ["RunCode trace language=c"] = "lua",
+  }
+  for command, remedy in pairs(remedies) do
+    child:type((":%s<CR>"):format(command))
+    child:wait("#vim.api.nvim_list_wins() == 2")
+    local whole = child:lua("vim.fn.execute('1messages')")
+    t.contains(whole, remedy)
+    child:see(whole:match("%S+$"))
+    t.contains(child:screen():gsub("%s", ""), (whole:gsub("%s", "")))
+    editor.calm(child)
+    child:type("0")
+    child:wait("#vim.api.nvim_list_wins() == 1")
+  end
 end)
 
 t.test("completion", function()

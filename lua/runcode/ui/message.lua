@@ -1,12 +1,12 @@
--- Shows one-line messages, without ever causing a hit-enter prompt.
+-- Shows messages whole, without ever causing a hit-enter prompt.
+local flash = require("runcode.ui.flash")
 local text = require("runcode.ui.text")
+local windows = require("runcode.ui.windows")
 
 local M = {}
 
 --- Keeps a message within one screen, past which Neovim would page it.
 local MAX_CELLS = 600
-
-local FLASH_MS = 4000
 
 --- Whether a command, or the answer to one of Neovim's own questions, is being typed.
 ---@return boolean
@@ -26,33 +26,6 @@ local function is_notify_builtin()
   return type(notify) == "function" and debug.getinfo(notify, "S").source:find("vim/_[%w/]*editor") ~= nil
 end
 
---- Shortens a line, but keeps a remedy such as "Run :RunCode build" at its end.
----@param line string
----@param width integer
----@return string
-local function shorten(line, width)
-  local tail = line:match(" %a+ :RunCode %a+$") or ""
-  return text.fit(line:sub(1, #line - #tail), width - #tail) .. tail
-end
-
---- Shows a line for a moment in a float, for a screen on which the command line cannot hold it.
----@param line string
----@param group? string
-local function flash(line, group)
-  local windows = require("runcode.ui.windows")
-  local buf = windows.buffer()
-  windows.write(buf, 0, -1, { shorten(line, vim.o.columns) })
-  local place = { relative = "editor", row = vim.o.lines - 1, col = 0, width = vim.o.columns, height = 1 }
-  local look = { style = "minimal", border = "none", focusable = false, noautocmd = true }
-  local ok, win = pcall(vim.api.nvim_open_win, buf, false, vim.tbl_extend("error", place, look))
-  if ok then
-    windows.set(win, { winhighlight = "NormalFloat:" .. (group or "Normal") })
-  end
-  vim.defer_fn(function()
-    windows.discard(buf)
-  end, FLASH_MS)
-end
-
 ---@param line string
 ---@param group? string
 local function echo(line, group)
@@ -62,18 +35,24 @@ local function echo(line, group)
     end, 200)
     return
   elseif has_no_echo_area() then
-    return flash(line, group)
+    flash.show(line, group)
+    return
   end
+  flash.hide()
   vim.cmd.redraw()
-  local shown = shorten(line, vim.v.echospace - 1)
-  if shown ~= line then
-    -- Put the whole line in :messages. The redraw in the same command dismisses the hit-enter prompt.
-    local more = vim.o.more
-    vim.o.more = false
-    vim.cmd(("echomsg %s | redraw"):format(vim.fn.string(line)))
-    vim.o.more = more
+  local short = text.fit(line, vim.v.echospace - 1)
+  if short == line then
+    vim.api.nvim_echo({ { line, group } }, true, {})
+    return
   end
-  vim.api.nvim_echo({ { shown, group } }, shown == line, {})
+  -- Put the whole line in :messages. The redraw in the same command dismisses the hit-enter prompt.
+  local more = vim.o.more
+  vim.o.more = false
+  vim.cmd(("echomsg %s | redraw"):format(vim.fn.string(line)))
+  vim.o.more = more
+  -- A float that has the focus may lie over ours.
+  local is_whole = flash.show(line, group) and not windows.is_floating(0)
+  vim.api.nvim_echo({ { is_whole and "" or short, group } }, false, {})
 end
 
 ---@param level integer
@@ -81,7 +60,7 @@ end
 ---@return fun(message: string)
 local function notifier(level, group)
   return function(message)
-    -- A field's name says nothing before "unknown language", and takes the room of the remedy.
+    -- A field's name says nothing before "unknown language".
     message = message:gsub("^runcode: ", ""):gsub("^language: unknown", "unknown")
     local line = text.fit("runcode: " .. message, MAX_CELLS)
     if is_notify_builtin() and #vim.api.nvim_list_uis() > 0 then
@@ -103,9 +82,9 @@ function M.progress(message)
   if #vim.api.nvim_list_uis() == 0 or is_at_command_line() then
     return
   elseif has_no_echo_area() then
-    flash(line)
+    flash.show(text.fit(line, vim.o.columns))
   else
-    vim.api.nvim_echo({ { shorten(line, vim.v.echospace - 1) } }, false, {})
+    vim.api.nvim_echo({ { text.fit(line, vim.v.echospace - 1) } }, false, {})
   end
   vim.cmd.redraw()
 end
