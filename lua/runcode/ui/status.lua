@@ -81,11 +81,12 @@ local function place_or_start(run)
   return text.head((run.plan or {}).code or run.request[run.kind] or "", 400):match("^%s*([^\n]*)")
 end
 
---- What a run is, such as "python: print(1)".
+--- What a run is, such as "python: print(1)", or on a target "gpu · python: print(1)".
 ---@param run runcode.Run
 ---@return string
 function M.label(run)
   local name = run.kind == "code" and ((run.plan or {}).language or run.request.language or "code") .. ": " or "$ "
+  name = (run.request.target and run.request.target .. " · " or "") .. name
   return (run.caller == "agent" and "Claude · " or "") .. name .. place_or_start(run)
 end
 

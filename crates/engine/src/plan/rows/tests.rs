@@ -30,8 +30,8 @@ fn row<'a>(description: &'a Description, label: &str, position: Position) -> &'a
 }
 
 #[test]
-fn a_plain_command_has_four_rows() {
-    let expected = ["Run: /bin/sh -c …", "Folder: /project", "Input: none", "Timeout: none"];
+fn a_plain_command_has_three_rows() {
+    let expected = ["Run: /bin/sh -c …", "Folder: /project", "Timeout: none"];
     assert_eq!(rows(&subject(json!({}))), expected);
 }
 
