@@ -22,7 +22,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     syntax: &SYNTAX,
     imports: Some(&IMPORTS),
     shape,
-    rewrites: &[("runcode_main.ps1", Rewrite::DropLine)],
+    rewrites: &[("runcode_main.ps1", Rewrite::DropLine), ("$__script.GetScriptBlock", Rewrite::DropLine)],
     error_patterns: &[r"{name}:(?<line>\d+)(?::(?<column>\d+): |\nLine \|\n(?:.*\n)*? +\| +~+ *\n +\|)(?<message>.*)"],
     adapt: without_colour,
     ..REPLACEABLE

@@ -11,5 +11,13 @@ foreach ($problem in $__errors) {
     [Console]::Error.WriteLine("${__file}:$($place.StartLineNumber):$($place.StartColumnNumber): $($problem.Message)")
     exit 1
 }
+# PowerShell heeds `#Requires` only in a file, so those lines get one of their own.
+if ($__script.ScriptRequirements) {
+    $__requirements = "$PSScriptRoot/requirements.ps1"
+    @(Get-Content -LiteralPath $__file) -match '^\s*#requires\s' | Set-Content -LiteralPath $__requirements
+    try { & $__requirements } catch { [Console]::Error.WriteLine($_.Exception.Message); exit 1 }
+}
 if ($IsWindows) { [Console]::OutputEncoding = [System.Text.UTF8Encoding]::new($false) }
 & $__script.GetScriptBlock() @__arguments
+# Such as for an argument that doesn't fit its parameter.
+if (-not $?) { exit 1 }
