@@ -7,7 +7,7 @@ use runcode_source::errors::Rewrite;
 use runcode_source::imports::{ImportRules, Item, each};
 use runcode_source::lex::syntax::{SLASHES, Syntax, line};
 use runcode_source::lex::{Kind, Lexer, Token, Tokens, lex};
-use runcode_source::shape::braces::statements;
+use runcode_source::shape::braces;
 use runcode_source::snippet::insert;
 
 use crate::spec::{LanguageSpec, REPLACEABLE};
@@ -43,12 +43,11 @@ fn line_string(lexer: &mut Lexer) -> Option<Kind> {
     Some(Kind::Text)
 }
 
-const BLOCKS: &str = "fn test comptime";
 const MAX_SIBLINGS: usize = 50;
 
 static IMPORTS: ImportRules = ImportRules::new(
     |context, _| {
-        each(statements(&context.tokens, BLOCKS), |tokens, text| {
+        each(statements(&context.tokens), |tokens, text| {
             is_import(tokens).then(|| declared(tokens).map(|name| Item::named(text, name)))?
         })
     },
@@ -71,8 +70,13 @@ const MAIN: Main = Main {
 
 fn shape(draft: &Draft) -> Shaped {
     let tokens = &draft.snippet.tokens;
-    let mut shaped =
-        if has_main(tokens, |head| head == "fn") { draft.plain() } else { wrapped(draft) };
+    let mut shaped = if has_main(tokens, |head| head == "fn") {
+        draft.plain()
+    } else if is_library(tokens) {
+        Shaped { more: vec!["test".to_owned(), "--test-no-exec".to_owned()], ..draft.plain() }
+    } else {
+        wrapped(draft)
+    };
     if shaped.more.is_empty() {
         shaped.more.push("build-exe".to_owned());
     }
@@ -81,14 +85,12 @@ fn shape(draft: &Draft) -> Shaped {
 }
 
 fn wrapped(draft: &Draft) -> Shaped {
-    let place =
-        |statement: &[Token]| match statement[0].among("pub fn export extern test threadlocal") {
-            _ if is_import(statement) => Place::Head,
-            true => Place::Outside,
-            false if statement.text(1) == "fn" => Place::Outside,
-            false => Place::Inside,
-        };
-    let all = statements(&draft.snippet.tokens, BLOCKS);
+    let place = |statement: &[Token]| match statement {
+        _ if is_import(statement) => Place::Head,
+        _ if is_definition(statement) => Place::Outside,
+        _ => Place::Inside,
+    };
+    let all = statements(&draft.snippet.tokens);
     let mut placed: Placed =
         all.into_iter().map(|statement| (statement, place(statement))).collect();
     // No function can be inside another, so the variables that one names move out to it.
@@ -116,18 +118,37 @@ fn wrapped(draft: &Draft) -> Shaped {
     edits.reverse();
     let ends_early = draft.snippet.tokens.last().filter(|last| !last.among("; }"));
     edits.extend(ends_early.map(|last| insert(last.end(), ";")));
-    let has_tests = placed.iter().any(|(statement, _)| statement[0].text == "test");
-    if has_tests
-        && placed
-            .iter()
-            .all(|(statement, place)| *place != Place::Inside || statement[0].among("const var"))
-    {
-        return Shaped {
-            more: vec!["test".to_owned(), "--test-no-exec".to_owned()],
-            ..draft.plain()
-        };
-    }
     MAIN.around(draft, &placed, &edits)
+}
+
+/// Whether the code is for `zig test`: it has tests, or it is a struct's file.
+fn is_library(tokens: &[Token]) -> bool {
+    let is_field = |it: &&[Token]| {
+        it.text(1) == ":" && !it.get(2).is_some_and(|next| next.among("{ for while switch inline"))
+    };
+    tokens.outer("test").is_some() || statements(tokens).iter().any(is_field)
+}
+
+/// The outermost statements. A brace ends no declaration, and no function whose result is a type
+/// such as `error{A}!void`.
+fn statements<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
+    let (mut all, mut start, mut end) = (Vec::new(), 0, 0);
+    for piece in braces::statements(tokens, "fn test comptime") {
+        end += piece.len();
+        let so_far = &tokens[start..end];
+        let is_declaration = so_far.iter().take(2).any(|it| it.among("const var") && it.depth == 0);
+        let is_head = is_definition(so_far) && ["!", "{"].contains(&tokens.text(end));
+        if end == tokens.len() || tokens[end - 1].text == ";" || !(is_declaration || is_head) {
+            all.push(so_far);
+            start = end;
+        }
+    }
+    all
+}
+
+/// Whether a statement can't stand inside a function.
+fn is_definition(statement: &[Token]) -> bool {
+    statement[0].among("pub fn export extern test threadlocal") || statement.text(1) == "fn"
 }
 
 /// Zig imports only from below the folder of the first file, so that folder gets copies.

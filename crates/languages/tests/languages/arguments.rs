@@ -55,6 +55,7 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("scheme", "(for-each (lambda (word) (format #t \"~a|\" word)) (cdr (command-line)))"),
     ("lisp", "(format t \"~{~a|~}\" (cdr sb-ext:*posix-argv*))"),
     ("powershell", "[Console]::Write(($args -join '|') + '|')"),
+    ("powershell", "if ($PSScriptRoot) { [Console]::Write(($args -join '|') + '|') }"),
     ("vim", "call writefile([join(g:args, '|') . '|'], '/dev/stdout', 'b')"),
 ];
 

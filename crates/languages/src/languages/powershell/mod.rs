@@ -5,6 +5,7 @@ use runcode_source::errors::Rewrite;
 use runcode_source::imports::{ImportRules, Item, each};
 use runcode_source::lex::syntax::{HASH, Quote, Syntax, raw};
 use runcode_source::lex::{Kind, Lexer, Tokens, lines, listed};
+use runcode_source::program::Program;
 
 use crate::spec::{LanguageSpec, REPLACEABLE, Shell, driver, without_colour};
 
@@ -24,7 +25,7 @@ pub static SPEC: LanguageSpec = LanguageSpec {
     shape,
     rewrites: &[("runcode_main.ps1", Rewrite::DropLine), ("$__script.GetScriptBlock", Rewrite::DropLine)],
     error_patterns: &[r"{name}:(?<line>\d+)(?::(?<column>\d+): |\nLine \|\n(?:.*\n)*? +\| +~+ *\n +\|)(?<message>.*)"],
-    adapt: without_colour,
+    adapt,
     ..REPLACEABLE
 };
 
@@ -68,4 +69,22 @@ fn shape(draft: &Draft) -> Shaped {
             .plumbing("\nif (-not $?) { exit $(if ($LASTEXITCODE) { $LASTEXITCODE } else { 1 }) }");
     }
     shaped
+}
+
+/// Signs, in lower case, that code depends on where its file is.
+const PLACE_WORDS: [&str; 6] =
+    ["psscriptroot", "pscommandpath", "myinvocation", "using ", "#requires", "localizeddata"];
+
+/// The driver makes the start a third longer, so only code that asks where it is keeps it. On
+/// Windows all code does, for the encoding.
+fn adapt(draft: &Draft, program: &mut Program) {
+    without_colour(draft, program);
+    let code = draft.plain().source.shown().to_lowercase();
+    let asks = PLACE_WORDS.iter().any(|word| code.contains(word));
+    let driver = program.run.iter().position(|word| word.ends_with("runcode_main.ps1"));
+    if let Some(at) = driver.filter(|_| !asks && cfg!(unix)) {
+        // What is left is `{file}`.
+        program.run.remove(at + 2);
+        program.run.remove(at);
+    }
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from runcode_fragment import HERE, SOURCES, part, standard, when_imported, with_standard_path
+from runcode_fragment import HERE, part, sources, standard, when_imported, with_standard_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Copies:
         return self._launcher[1]
 
     def _load_workers(self) -> Any:
-        self._workers = self._workers or with_standard_path(lambda: part("runcode_load").load_workers(SOURCES))
+        self._workers = self._workers or with_standard_path(lambda: part("runcode_load").load_workers(sources()))
         return self._workers
 
     def _watch_spawn(self, spawn: Any) -> None:

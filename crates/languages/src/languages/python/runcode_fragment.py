@@ -32,7 +32,7 @@ _waiting: dict[str, list[Callable[[Any], None]]] = {}
 _lines: dict[str, list[str]] = {}
 # Whether the next fragment to be compiled is traced.
 traces_next = False
-# The text of each part, which drivers.rs appends to this file.
+# The text of each part, which drivers.rs appends to this file. `COMPILED` leaves that out.
 SOURCES: dict[str, str] = {}
 # The code of this module and of the parts that every run needs, if an earlier run has compiled them.
 COMPILED: dict[str, CodeType] = {}
@@ -45,11 +45,24 @@ _PART_OF = {
 }
 
 
+def _halves() -> tuple[str, str]:
+    """This file's own code, and the lines after it that fill `SOURCES`."""
+    with open(__file__, encoding="utf-8") as file:
+        code, start, rest = file.read().partition("\nSOURCES[")
+    return code, start + rest
+
+
+def sources() -> dict[str, str]:
+    if "runcode_program" not in SOURCES:
+        exec(_halves()[1], {"SOURCES": SOURCES})
+    return SOURCES
+
+
 def part(name: str) -> Any:
     """The module of a part, which is compiled when first needed."""
     if name not in sys.modules:
         module, path = type(sys)(name), os.path.join(HERE, name + ".py")
-        code = COMPILED.get(name) or compile(SOURCES[name], path, "exec")
+        code = COMPILED.get(name) or compile(sources()[name], path, "exec")
         _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
         exec(code, vars(module))
         sys.modules[name] = module
@@ -60,9 +73,9 @@ def keep_compiled(cache: str | None) -> None:
     """Writes `COMPILED` to a file for later runs, as compiling takes almost as long as Python does to start."""
     if not cache:
         return
-    with open(__file__, "rb") as file:
-        COMPILED[__name__] = compile(file.read(), __file__, "exec")
-    COMPILED.update({name: compile(SOURCES[name], name, "exec") for name in _ALWAYS_NEEDED})
+    for name, text in {__name__: _halves()[0], **{name: SOURCES[name] for name in _ALWAYS_NEEDED}}.items():
+        # `compile` takes that setting from this file, so the import, which takes time, can go.
+        COMPILED[name] = compile(text.replace("\nfrom __future__ import annotations", "\n", 1), name, "exec")
     try:
         with open(os.path.join(HERE, "runcode_compiled"), "wb") as kept:
             marshal.dump(COMPILED, kept)

@@ -32,8 +32,6 @@ def main(namespace: dict) -> None:
         _imp._fix_co_filename(compiled["runcode_fragment"], driver.__file__)  # type: ignore[attr-defined]
         exec(compiled["runcode_fragment"], vars(driver))
         driver.COMPILED.update(compiled)
-    own = (here[:-1], os.path.realpath(here))
-    sys.path[:] = [entry for entry in sys.path if entry not in own]
     driver.part("runcode_program").main(namespace)
 
 

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 def main(namespace: dict[str, Any]) -> None:
     """A copy of the fragment has set `runcode_job`."""
+    own = (HERE, os.path.realpath(HERE))
+    sys.path[:] = [entry for entry in sys.path if entry not in own]
     copy = namespace.pop("runcode_job", None)
     stands_by = not copy and os.path.exists(os.path.join(HERE, "runcode_standby"))
     if stands_by:
