@@ -204,7 +204,7 @@ end)
 
 t.test("it leaves out our temporary files until d is pressed, but never an argument", function()
   t.need("python3")
-  local child = editor.open("a.py", { "print(1)" }, { columns = 80, lines = 24 })
+  local child = editor.open("a.py", { "print(1)" }, { columns = 200 })
   child:type(":RunCode -- /runcode-0123456789ab/x<CR>")
   local screen = editor.ready(child)
   t.matches(screen, "You asked to run python")

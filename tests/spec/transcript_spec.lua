@@ -65,6 +65,9 @@ t.test("typed input shows after its prompt, and pdb needs no key for each comman
   t.contains(text(child), "\nName: Ada\n")
   child:type("while True: pass<CR>")
   wait_text(child, "> while True: pass\n")
+  -- Neovim takes a CTRL-C for itself if that comes while it is busy, as it is when a run starts.
+  child:wait("require('runcode.runs').last().has_started")
+  child:see("● running")
   child:type("<C-c>")
   t.eq(editor.ended(child).status, "cancelled")
   editor.calm(child)

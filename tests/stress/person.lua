@@ -6,6 +6,8 @@ local t = require("support")
 math.randomseed(tonumber(arg[2]))
 vim.opt.runtimepath:prepend(arg[1] .. "/plugin")
 vim.cmd("runtime plugin/runcode.lua")
+-- Lua's needs a parser that some builds of Neovim lack.
+vim.cmd("filetype plugin off")
 local runcode, runs = require("runcode"), require("runcode.runs")
 runcode.setup({ confirm = { user = "never" } })
 

@@ -99,8 +99,8 @@ end
 ---@return string[]
 local function output_of(run)
   local pane, result = (run.display or {}).pane, run.result
-  local is_shown = pane and not pane.session and vim.api.nvim_buf_is_loaded(pane.buf)
-  local lines = is_shown and vim.api.nvim_buf_get_lines(pane.buf, 0, -1, false) or {}
+  local buf = pane and not pane.session and pane.buf
+  local lines = buf and vim.api.nvim_buf_is_loaded(buf) and vim.api.nvim_buf_get_lines(buf, 0, -1, false) or {}
   -- A pane may have dropped its first lines, and a terminal wraps long ones.
   if result and (not lines[1] or vim.startswith(lines[1], "… ") or run.display_name == "terminal") then
     return vim.split(result.stdout .. "\n" .. result.stderr, "\n", { plain = true })

@@ -9,6 +9,8 @@ use crate::plan::rows::command_line;
 
 /// How many of the last lines of each stream are read.
 const LINES: usize = 40;
+/// What shells say of a missing program. dash says the last if it can't read a folder of `PATH`.
+const ABSENCES: [&str; 4] = ["not found", "No such file", "nknown command", "Permission denied"];
 
 /// How to use the virtualenv, if the output says that something is missing. `calls` are the
 /// commands in the run's text.
@@ -20,9 +22,7 @@ pub fn advice(
     let lines = || {
         [&result.stderr, &result.stdout].into_iter().flat_map(|text| text.lines().rev().take(LINES))
     };
-    let is_absence = |line: &&str| {
-        ["not found", "No such file", "nknown command"].iter().any(|it| line.contains(it))
-    };
+    let is_absence = |line: &&str| ABSENCES.iter().any(|it| line.contains(it));
     let lacks_module = lines().any(|line| line.contains("No module named"));
     if !lacks_module && !lines().any(|line| is_absence(&line)) {
         return None;
