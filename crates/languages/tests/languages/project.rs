@@ -106,7 +106,9 @@ fn a_selection_may_start_within_a_line() {
 #[test]
 fn caches_move_to_the_runs_folder_in_the_sandbox() {
     let mut bench = Bench::new();
-    for (language, name) in [("julia", "JULIA_DEPOT_PATH"), ("python", "MPLCONFIGDIR")] {
+    for (language, name) in
+        [("go", "GOCACHE"), ("julia", "JULIA_DEPOT_PATH"), ("python", "MPLCONFIGDIR")]
+    {
         for sandboxed in [false, true] {
             bench.sandboxed = sandboxed;
             let env = bench.prepare(language, "", None).env;

@@ -72,6 +72,10 @@ pub fn adapt(draft: &Draft, program: &mut Program) {
     let valued = take_file(program, VALUED);
     let helper = take_file(program, VALUE_HELPER);
     let project = &draft.project;
+    // A caller that keeps caches from run to run, as the engine does, gives its sandboxes Go's too.
+    if project.site.sandboxed && project.var(crate::CACHE_VARIABLE).is_none() {
+        program.env.push(("GOCACHE".to_owned(), project.site.dir.join("go-cache").into()));
+    }
     let is_build = |words: &Vec<String>| {
         let is_file = |(name, _): &(String, _)| words.last().is_some_and(|it| it.ends_with(name));
         words.len() > 2
