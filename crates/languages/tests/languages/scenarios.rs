@@ -114,7 +114,8 @@ fn check(language: &str, scenario: &Scenario) -> Result<(), Failure> {
         ["error", "warning", "stderr"].into_iter().any(|name| argument(name).is_some());
     let private = |text: &str| {
         // The interpreter's own files may be among CI's tools.
-        let text = text.replace("runcode-ci", "").replace("%20", " ").to_lowercase();
+        let tools = std::env::var("RUNCODE_CI_TOOLS").unwrap_or_else(|_| "runcode-ci".to_owned());
+        let text = text.replace(&tools, "").replace("%20", " ").to_lowercase();
         text.contains("private run") || text.contains("runcode")
     };
     // The editor names a buffer by its whole path, or by a label.
