@@ -9,6 +9,8 @@ const { Array, Atomics, Date, Error, Int32Array, Object, Set, SharedArrayBuffer 
 /** The states of one attempt: the worker asks, the main thread refuses or holds still, and the worker releases it. */
 const [ASKED, REFUSED, HOLDING, RELEASED] = [1, 2, 3, 4];
 const LONGEST_HOLD_MS = 2000;
+/** A loop that makes promises may nearly always be in an async hook. After this long, pause the hooks to get it out. */
+const UNHOOK_AFTER_MS = 250;
 /** Code that only reschedules itself may always be in Node's scheduler. After this long, terminate it even there. */
 const URGENT_AFTER_MS = 500;
 /** The files that keep the lists of timers, ticks and async contexts. */
@@ -58,16 +60,22 @@ function interruptedFrames(called) {
   }
 }
 
+const fileOf = (frame) => frame.getFileName() ?? "";
+/** `callbackTrampoline` is not a hook; it is under every callback from native code. */
+const isHook = (frame) => fileOf(frame) === "node:internal/async_hooks" && frame.getFunctionName() !== "callbackTrampoline";
+
+/** Whether Node is about to call the hooks for a promise. Once it is calling them, a pause would make it miscount. */
+function isBeforePromiseHooks([innermost, ...outer]) {
+  return innermost && isHook(innermost) && innermost.getFunctionName()?.startsWith("promise") && !outer.some(isHook);
+}
+
 /** Whether the person's code is running, and Node is not halfway through a change to its own bookkeeping. */
 function canTerminate(frames, isUrgent) {
-  const fileOf = (frame) => frame.getFileName() ?? "";
   const isRuntime = (file) => file.startsWith("node:") || file.startsWith(path.join(__dirname, "runcode_"));
   const isCode = (frame) => frame.isEval() || (fileOf(frame) !== "" && !isRuntime(fileOf(frame)));
-  // Never terminate inside an async hook: Node would think that the hook was still running.
-  // `callbackTrampoline` is not a hook; it is under every callback from native code.
-  const isHook = (frame) => fileOf(frame) === "node:internal/async_hooks" && frame.getFunctionName() !== "callbackTrampoline";
   const isScheduling = (frame) => SCHEDULER.test(fileOf(frame));
   const innermost = frames.findIndex(isCode);
+  // Never terminate inside an async hook: Node would think that the hook was still running.
   return innermost >= 0 && !frames.some(isHook) && (isUrgent || !frames.slice(0, innermost).some(isScheduling));
 }
 
@@ -75,10 +83,12 @@ function canTerminate(frames, isUrgent) {
 function terminable() {
   const hooks = pausableHooks();
   const state = new Int32Array(new SharedArrayBuffer(4));
-  function hold(isUrgent) {
+  function hold(waitedMs) {
     let answer = REFUSED;
     try {
-      if (!canTerminate(interruptedFrames(hold), isUrgent)) return;
+      const frames = interruptedFrames(hold);
+      if (waitedMs > UNHOOK_AFTER_MS && isBeforePromiseHooks(frames)) hooks.pause();
+      if (!canTerminate(frames, waitedMs > URGENT_AFTER_MS)) return;
       hooks.pause();
       answer = HOLDING;
     } finally {
@@ -92,16 +102,18 @@ function terminable() {
 }
 
 /**
- * The worker's half: tries for as long as `isBusy` says so. Gives whether a termination is on its way. If so, `done`
- * is called after it, and the main thread's hooks are paused.
+ * The worker's half: tries for as long as `isBusy` says so. Gives whether a termination is on its way. If the main
+ * thread's hooks may be paused, with a termination or without, `done` is called once they can be resumed.
  */
 function terminate(state, isBusy, done) {
   const session = new (require("node:inspector").Session)();
   session.connectToMainThread();
-  const urgentAt = Date.now() + URGENT_AFTER_MS;
+  const startedAt = Date.now();
+  let waitedMs;
   do {
+    waitedMs = Date.now() - startedAt;
     Atomics.store(state, 0, ASKED);
-    session.post("Runtime.evaluate", { expression: `__runcode.holdForTermination(${Date.now() > urgentAt})` });
+    session.post("Runtime.evaluate", { expression: `__runcode.holdForTermination(${waitedMs})` });
     Atomics.wait(state, 0, ASKED);
     if (Atomics.load(state, 0) === HOLDING) {
       // Sent while the main thread holds still, so it is carried out before any more of the code.
@@ -111,6 +123,7 @@ function terminate(state, isBusy, done) {
     }
   } while (isBusy());
   session.disconnect();
+  if (waitedMs > UNHOOK_AFTER_MS) done();
   return false;
 }
 
